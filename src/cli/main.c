@@ -1,0 +1,78 @@
+/* main.c: pick the command. */
+#include "base/arena.h"
+#include "cli/cli.h"
+
+#include <getopt.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"rewrite", "make instrumented copies of programs and libraries", command_rewrite},
+    {"report", "show the counts in a profile", command_report},
+};
+
+int report_failure(const Error *err)
+{
+    (void)fprintf(stderr, "inlay: %s\n", err->message);
+    return STATUS_FAILED;
+}
+
+int report_usage(const char *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("inlay: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fprintf(stderr, "; see 'inlay %s%s--help'\n", command, *command ? " " : "");
+    va_end(arguments);
+    return STATUS_USAGE;
+}
+
+int report_bad_option(char **argv, int code)
+{
+    if (code == ':')
+        return report_usage(argv[0], "option '%s' needs a value", argv[optind - 1]);
+    if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+        return report_usage(argv[0], "unknown option '-%c'", optopt);
+    return report_usage(argv[0], "unknown option '%s'", argv[optind - 1]);
+}
+
+static void print_help(FILE *out)
+{
+    (void)fputs("usage: inlay COMMAND [OPTION...]\n\nExact facts about a run, at close to native speed.\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        (void)fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    (void)fputs("\nExample:\n"
+                "  inlay rewrite /usr/bin/gzip -o gzip.inlay\n"
+                "  INLAY_PROFILE=gzip.prof ./gzip.inlay -c big.txt >/dev/null\n"
+                "  inlay report gzip.prof\n\n"
+                "'inlay COMMAND --help' describes a command.\n",
+                out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+        print_help(stdout);
+        return STATUS_OK;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("inlay " INLAY_VERSION);
+        return STATUS_OK;
+    }
+    /* Past a limit on file size, a write must fail and be cleaned up after. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    return report_usage("", "unknown command '%s'", argv[1]);
+}

@@ -1,0 +1,54 @@
+/* map.h: a module's map: all that a report needs to know about the module, so that a profile outlives the binary.
+ *
+ * The translator encodes it once. The runtime copies those bytes into each profile without looking at them. */
+#ifndef INLAY_PROFILE_MAP_H
+#define INLAY_PROFILE_MAP_H
+
+#include "base/bytes.h"
+#include "graph/region_graph.h"
+
+/* One region, which reports show as a function. */
+typedef struct {
+    uint64_t address;       /* its calls are the entries to the block at this address */
+    const char *name;       /* as in the symbol table, or "" */
+    Slice graph;            /* from map_encode_graph; empty if the tool does not count this region */
+    uint32_t counter_count; /* its counters follow those of the region before it */
+} MapRegion;
+
+/* A place where code can run unobserved with no event to show it. */
+typedef enum {
+    GAP_ENTRY,       /* other modules may call this address, and no jump to the copy could be put there */
+    GAP_RETURN_SITE, /* the same for the instruction after a call: it matters if more calls left than came back */
+    GAP_CODE,        /* executable memory from this address on that was not translated */
+} GapKind;
+
+typedef struct {
+    uint64_t address;
+    GapKind kind;
+} MapGap;
+
+/* A row holds from its address up to the next row's. Line 0 means that no line is known there. */
+typedef struct {
+    uint64_t address;
+    uint32_t file, line;
+} MapLine;
+
+typedef struct {
+    const char *path; /* of the original file, absolute */
+    const char *tool;
+    uint64_t content_hash;  /* of the original file */
+    Slice build_id;         /* may be empty */
+    uint64_t base;          /* the lowest address in the file; events hold offsets from it */
+    VEC(MapRegion) regions; /* by rising address */
+    VEC(MapGap) gaps;       /* by rising address */
+    VEC(const char *) files;
+    VEC(MapLine) lines; /* by rising address */
+} ModuleMap;
+
+/* Appends the graph of the region at `address`. Safe to call from several threads. */
+void map_encode_graph(Buffer *out, const RegionGraph *graph, uint64_t address);
+
+/* The compressed map. The same map always gives the same bytes. */
+Slice map_encode(Arena *arena, const ModuleMap *map);
+
+#endif
