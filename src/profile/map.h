@@ -51,4 +51,19 @@ void map_encode_graph(Buffer *out, const RegionGraph *graph, uint64_t address);
 /* The compressed map. The same map always gives the same bytes. */
 Slice map_encode(Arena *arena, const ModuleMap *map);
 
+/* Graphs stay encoded, so that a region that never ran costs next to nothing. The files and lines are left out
+ * unless they are asked for. False if the bytes are damaged. */
+bool map_decode(Arena *arena, Slice bytes, bool with_lines, ModuleMap *map);
+
+/* False if the bytes are damaged. Every index in a graph that decodes is in range. Fields that a block's ending
+ * does not use are zero or NO_BLOCK. */
+bool map_decode_graph(Arena *arena, const MapRegion *region, RegionGraph *graph);
+
+typedef struct {
+    uint64_t start, size;
+} Span;
+
+/* The addresses among which the region's instructions lie, without decoding them. Empty if it has no graph. */
+Span map_region_span(const MapRegion *region);
+
 #endif

@@ -1,0 +1,55 @@
+/* map_streams.h: an encoded graph is a few streams, each holding one kind of value.
+ *
+ * The map gathers the like streams of all its regions, since bytes of one kind compress best side by side. */
+#ifndef INLAY_PROFILE_MAP_STREAMS_H
+#define INLAY_PROFILE_MAP_STREAMS_H
+
+#include "base/bytes.h"
+
+typedef enum {
+    STREAM_OUTLINE, /* span, totals, cases and whatever is unusual about a block */
+    STREAM_SHAPES,  /* a byte for each block: its ending and its counters */
+    STREAM_SIZES,   /* how many instructions each block has */
+    STREAM_LENGTHS, /* a byte for each instruction */
+    STREAM_JUMPS,   /* targets in the region */
+    STREAM_TARGETS, /* targets outside it */
+    STREAM_COUNT
+} StreamKind;
+
+typedef struct {
+    Slice of[STREAM_COUNT];
+} GraphStreams;
+
+/* Appends a MapRegion's `graph`: nothing at all if the outline is empty. */
+void streams_join(Buffer *out, const GraphStreams *streams);
+/* The reverse. Streams that are missing come out empty. */
+GraphStreams streams_split(Slice graph);
+
+/* A size and then that many bytes. */
+static inline void put_sized(Buffer *out, Slice bytes)
+{
+    put_uleb(out, bytes.size);
+    put_bytes(out, bytes.data, bytes.size);
+}
+
+static inline Slice get_sized(Reader *in)
+{
+    return get_slice(in, get_uleb(in));
+}
+
+/* A number that must be below `limit`. Otherwise the reader fails and gives 0. */
+static inline uint32_t get_below(Reader *in, uint64_t limit)
+{
+    uint64_t value = get_uleb(in);
+    if (value < limit && value <= UINT32_MAX)
+        return (uint32_t)value;
+    in->failed = true;
+    return 0;
+}
+
+static inline bool read_exactly(const Reader *in)
+{
+    return !in->failed && reader_left(in) == 0;
+}
+
+#endif
