@@ -1,0 +1,25 @@
+# Targets that check the project; docs/testing.md describes them.
+# Those that install packages do so first and build in a second make, so that they work on a fresh system.
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*_test.c))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+WITH_BUILD = BUILD="$(BUILD)" INLAY="$(or $(INLAY),$(BUILD)/inlay)"
+PARALLEL_MAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: test test-programs demo sweep lint
+
+$(UNIT_TESTS): %: %.o $(BUILD)/libinlay.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
+
+test-programs: all $(UNIT_TESTS)
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) $(PARALLEL_MAKE_FLAGS) test-programs
+	@$(WITH_BUILD) tests/run '$(TESTS)'
+
+demo sweep:
+	@scripts/install-packages build $@
+	@$(MAKE) $(PARALLEL_MAKE_FLAGS) all
+	@$(WITH_BUILD) scripts/$@
+
+-include $(UNIT_TESTS:=.d)
