@@ -106,8 +106,8 @@ static uint32_t file_id(Collector *all, Unit *unit, uint64_t index)
 /* Linkers mark discarded code with the address 0, or with one that no code has. */
 static bool is_code(const Collector *all, uint64_t address)
 {
-    VEC_EACH (range, all->code)
-        if (address && address >= range->start && address < range->end)
+    for (size_t i = 0; address && i < all->code.count; i++)
+        if (address >= all->code.items[i].start && address < all->code.items[i].end)
             return true;
     return false;
 }
