@@ -65,5 +65,5 @@ MODES = {
     "none": Rewriting(("-t", "none"), counts=False),
     "precise": Rewriting(("--precise",)),
 }
-COUNTING_MODES = {name: (mode,) for name, mode in MODES.items() if mode.counts}
+COUNTING_MODES = {name: mode for name, mode in MODES.items() if mode.counts}
 observe = MODES["count"].observe

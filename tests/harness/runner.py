@@ -33,11 +33,15 @@ class Test:
 
 
 def each(rows):
-    """Make one test of each row. `rows` is a dict of names and arguments, or a list of strings."""
+    """Make one test of each row. `rows` is a list of strings, or a dict of arguments (a tuple, or just one) by name."""
     def mark(function):
-        function.rows = rows if isinstance(rows, dict) else {row: (row,) for row in rows}
+        function.rows = rows if isinstance(rows, dict) else {row: row for row in rows}
         return function
     return mark
+
+
+def as_tuple(value):
+    return value if isinstance(value, tuple) else (value,)
 
 
 def discover():
@@ -48,7 +52,7 @@ def discover():
             prefix = f"{path.stem}/{name.removeprefix('test_')}"
             if hasattr(function, "rows"):
                 for row, arguments in function.rows.items():
-                    yield Test(f"{prefix}/{row}", functools.partial(function, *arguments))
+                    yield Test(f"{prefix}/{row}", functools.partial(function, *as_tuple(arguments)))
             else:
                 yield Test(prefix, function)
 
