@@ -1,0 +1,7 @@
+# `make bench BENCH='--configs count,none --sections speed'`; bench/run --help lists the options.
+.PHONY: bench
+
+bench:
+	@scripts/install-packages build bench
+	@$(MAKE) $(PARALLEL_MAKE_FLAGS) all
+	@$(WITH_BUILD) bench/run $(BENCH)
