@@ -1,0 +1,239 @@
+/* profile.c: read a profile file and trust none of it.
+ *
+ * The program may still be running. So each header is copied before it is checked, and the chunks are read only as
+ * far as the file's header reached at first sight. */
+#include "profile/profile.h"
+#include "profile/order.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t key; /* from counters_key */
+    ChunkHeader header;
+    const uint64_t *counters;
+    size_t tally; /* its index in the module's tallies */
+} CounterChunk;
+
+typedef struct {
+    Profile *profile;
+    const char *path;
+    Error *err;
+    Slice bytes;
+    ProfileHeader header;
+    Arena scratch;
+    uint32_t modules[PROFILE_MAX_MODULES]; /* for each number in this file, the Profile's index plus one; or 0 */
+    VEC(CounterChunk) counters;
+    VEC(Slice) events;
+} FileReader;
+
+bool profile_damaged(Error *err, const char *path, const char *cause)
+{
+    return fail(err, "%s: the profile is damaged: %s; run the program again to make a new one", path, cause);
+}
+
+static bool damaged(const FileReader *in, const char *cause)
+{
+    return profile_damaged(in->err, in->path, cause);
+}
+
+static bool cut_short(const FileReader *in)
+{
+    return fail(in->err, "%s: the profile is truncated, at %zu bytes; copy it again whole, or run the program again",
+                in->path, in->bytes.size);
+}
+
+static bool map_file(FileReader *in)
+{
+    MappedFile file;
+    if (!file_map(in->path, &file, in->err))
+        return false;
+    VEC_PUSH(&in->profile->arena, in->profile->files, file);
+    in->bytes = file.bytes;
+    return true;
+}
+
+static bool read_header(FileReader *in)
+{
+    ProfileHeader *header = &in->header;
+    size_t size = in->bytes.size;
+    if (!size)
+        return fail(in->err, "%s: the file is empty, not a profile; run the instrumented program to make one",
+                    in->path);
+    if (memcmp(in->bytes.data, PROFILE_MAGIC, size < sizeof header->magic ? size : sizeof header->magic) != 0)
+        return fail(in->err, "%s: not an Inlay profile; name the file that the instrumented program wrote", in->path);
+    if (size < PROFILE_PAGE)
+        return cut_short(in);
+    memcpy(header, in->bytes.data, sizeof *header);
+    if (header->version > PROFILE_VERSION)
+        return fail(in->err,
+                    "%s: the profile has format version %u, and this Inlay reads version %d; use a newer Inlay",
+                    in->path, header->version, PROFILE_VERSION);
+    if (!header->version || header->end < PROFILE_PAGE || header->end % PROFILE_PAGE ||
+        header->command_size > PROFILE_COMMAND_SIZE ||
+        header->lost & ~(uint32_t)(PROFILE_LOST_THREAD | PROFILE_LOST_MODULE | PROFILE_LOST_EVENT))
+        return damaged(in, "its header is not valid");
+    /* A chunk may have been added between measuring the file and reading its header. */
+    if (header->end > size && !map_file(in))
+        return false;
+    return header->end <= in->bytes.size || cut_short(in);
+}
+
+static ProfileModule *numbered_module(const FileReader *in, uint32_t number)
+{
+    bool is_known = number < PROFILE_MAX_MODULES && in->modules[number];
+    return is_known ? &in->profile->modules.items[in->modules[number] - 1] : NULL;
+}
+
+static bool is_wanted(const Profile *profile, uint32_t thread)
+{
+    return !profile->one_thread || thread == profile->only_thread;
+}
+
+static bool read_module(FileReader *in, uint32_t number, Slice encoded)
+{
+    Profile *profile = in->profile;
+    if (number >= PROFILE_MAX_MODULES || in->modules[number])
+        return damaged(in, "a module has a wrong number");
+    for (uint32_t i = 0; i < profile->modules.count; i++) {
+        Slice known = profile->modules.items[i].encoded;
+        if (known.size == encoded.size && memcmp(known.data, encoded.data, known.size) == 0) {
+            in->modules[number] = i + 1;
+            return true;
+        }
+    }
+    ProfileModule module = {.profile = in->path, .encoded = encoded};
+    if (!map_decode(&profile->arena, encoded, profile->with_lines, &module.map))
+        return damaged(in, "a module's map cannot be decoded");
+    VEC_EACH (region, module.map.regions)
+        module.counter_count += region->counter_count;
+    VEC_PUSH(&profile->arena, profile->modules, module);
+    in->modules[number] = (uint32_t)profile->modules.count;
+    return true;
+}
+
+static uint64_t counters_key(uint32_t thread, uint32_t module)
+{
+    return (uint64_t)thread * PROFILE_MAX_MODULES + module;
+}
+
+static bool read_counters(FileReader *in, const ChunkHeader *chunk, Slice payload)
+{
+    const ProfileModule *module = numbered_module(in, chunk->module);
+    if (!module || chunk->thread >= PROFILE_MAX_THREADS)
+        return damaged(in, "some counters belong to no module or thread");
+    if (payload.size != module->counter_count * sizeof(uint64_t))
+        return damaged(in, "some counters do not fit their module");
+    if (is_wanted(in->profile, chunk->thread))
+        VEC_PUSH(&in->scratch, in->counters,
+                 (CounterChunk){counters_key(chunk->thread, chunk->module), *chunk, (const void *)payload.data, 0});
+    return true;
+}
+
+static bool read_chunk(FileReader *in, const ChunkHeader *chunk, Slice payload)
+{
+    if (chunk->kind == CHUNK_MODULE)
+        return read_module(in, chunk->module, payload);
+    if (chunk->kind == CHUNK_COUNTERS)
+        return read_counters(in, chunk, payload);
+    if (chunk->kind != CHUNK_EVENTS || payload.size % sizeof(ProfileEvent))
+        return damaged(in, "a chunk is of no known kind");
+    VEC_PUSH(&in->scratch, in->events, payload);
+    return true;
+}
+
+static bool read_chunks(FileReader *in)
+{
+    ChunkHeader chunk;
+    for (uint64_t at = PROFILE_PAGE; at < in->header.end; at += chunk.size) {
+        memcpy(&chunk, in->bytes.data + at, sizeof chunk);
+        if (!chunk.size || chunk.size % PROFILE_PAGE || chunk.size > in->header.end - at ||
+            chunk.payload_size > chunk.size - sizeof chunk)
+            return damaged(in, "a chunk has a wrong size");
+        if (!read_chunk(in, &chunk, (Slice){in->bytes.data + at + sizeof chunk, chunk.payload_size}))
+            return false;
+    }
+    return true;
+}
+
+static bool add_tallies(FileReader *in)
+{
+    Profile *profile = in->profile;
+    VEC_SORT(in->counters, compare_keys);
+    const CounterChunk *previous = NULL;
+    VEC_EACH (chunk, in->counters) {
+        const ChunkHeader *header = &chunk->header;
+        if (previous && previous->key == chunk->key)
+            return damaged(in, "a thread has two sets of counters for one module");
+        if (!previous || previous->header.thread != header->thread)
+            VEC_PUSH(&profile->arena, profile->threads,
+                     (ProfileThread){in->path, header->thread, in->header.pid, header->tid, 0});
+        if (header->thread_reuse > VEC_LAST(profile->threads).reuse)
+            VEC_LAST(profile->threads).reuse = header->thread_reuse;
+        ProfileModule *module = numbered_module(in, header->module);
+        chunk->tally = module->tallies.count;
+        VEC_PUSH(&profile->arena, module->tallies,
+                 (Tally){.thread = (uint32_t)profile->threads.count - 1, .counters = chunk->counters});
+        previous = chunk;
+    }
+    return true;
+}
+
+static bool add_event(FileReader *in, ProfileEvent stored)
+{
+    Profile *profile = in->profile;
+    uint64_t kind = stored.key >> EVENT_KIND_SHIFT;
+    uint32_t number = (stored.key >> EVENT_MODULE_SHIFT) % PROFILE_MAX_MODULES;
+    uint32_t thread = (stored.key >> EVENT_THREAD_SHIFT) % PROFILE_MAX_THREADS;
+    if (kind < EVENT_CUT_BEFORE || kind > EVENT_MISS || (kind == EVENT_MISS && stored.value < 0))
+        return damaged(in, "an event is not valid");
+    if (!stored.value || !is_wanted(profile, thread))
+        return true;
+    ProfileModule *module = numbered_module(in, number);
+    if (!module) { /* it was lost, or came after the header was read */
+        profile->lost |= PROFILE_LOST_MODULE;
+        return true;
+    }
+    ModuleEvent event = {module->map.base + (uint32_t)stored.key, stored.value, (EventKind)kind};
+    if (kind == EVENT_MISS) {
+        VEC_PUSH(&profile->arena, module->misses, event);
+        return true;
+    }
+    /* A cut only corrects counters, so without them it says nothing. */
+    uint64_t key = counters_key(thread, number);
+    size_t after = VEC_COUNT_UP_TO(in->counters, key);
+    if (after && in->counters.items[after - 1].key == key) {
+        Tally *tally = &module->tallies.items[in->counters.items[after - 1].tally];
+        VEC_PUSH(&profile->arena, tally->cuts, event);
+    }
+    return true;
+}
+
+static bool add_events(FileReader *in)
+{
+    VEC_EACH (payload, in->events) {
+        for (size_t at = 0; at < payload->size; at += sizeof(ProfileEvent)) {
+            ProfileEvent event;
+            memcpy(&event, payload->data + at, sizeof event);
+            if (event.key && !add_event(in, event))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool profile_add_file(Profile *profile, const char *path, Error *err)
+{
+    FileReader in = {.profile = profile, .path = path, .err = err};
+    bool sound = map_file(&in) && read_header(&in) && read_chunks(&in) && add_tallies(&in) && add_events(&in);
+    profile->lost |= in.header.lost;
+    arena_free(&in.scratch);
+    return sound;
+}
+
+void profile_free(Profile *profile)
+{
+    VEC_EACH (file, profile->files)
+        file_unmap(file);
+    arena_free(&profile->arena);
+    *profile = (Profile){0};
+}

@@ -1,0 +1,106 @@
+/* spell.c: a report can have millions of numbers, for which printf would take most of its time. No locale is
+ * consulted, so a report is the same everywhere. */
+#include "report/spell.h"
+
+#include <string.h>
+
+static const char digits[] = "0123456789abcdef";
+
+void put_characters(Buffer *out, const char *text)
+{
+    put_bytes(out, text, strlen(text));
+}
+
+static inline void put_digits(Buffer *out, uint64_t value, unsigned base, bool is_grouped)
+{
+    char text[sizeof "18,446,744,073,709,551,615"], *end = text + sizeof text, *start = end;
+    for (unsigned count = 0; value || !count; count++, value /= base) {
+        if (is_grouped && count && count % 3 == 0)
+            *--start = ',';
+        *--start = digits[value % base];
+    }
+    put_bytes(out, start, (size_t)(end - start));
+}
+
+void put_decimal(Buffer *out, uint64_t value)
+{
+    put_digits(out, value, 10, false);
+}
+
+void put_grouped(Buffer *out, uint64_t value)
+{
+    put_digits(out, value, 10, true);
+}
+
+void put_address(Buffer *out, uint64_t value)
+{
+    put_characters(out, "0x");
+    put_digits(out, value, 16, false);
+}
+
+/* The length of the well-formed UTF-8 character at `text`, or 0. */
+static size_t decode_utf8(const uint8_t *text, uint32_t *character)
+{
+    static const uint32_t least_for_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    *character = *text;
+    if (*text < 0x80)
+        return 1;
+    if (*text < 0xc0 || *text >= 0xf8)
+        return 0;
+    size_t length = 2 + (size_t)(*text >= 0xe0) + (size_t)(*text >= 0xf0);
+    *character &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *character = *character << 6 | (text[i] & 0x3fU);
+    }
+    bool is_surrogate = *character >= 0xd800 && *character <= 0xdfff;
+    return *character >= least_for_length[length] && *character <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+static bool is_harmless(uint32_t character, Controls controls)
+{
+    if (character < ' ')
+        return controls == KEEP_ASCII_CONTROLS;
+    bool is_control = character >= 0x7f && character <= 0x9f;
+    bool breaks_or_reorders =
+        (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+    return !is_control && !breaks_or_reorders;
+}
+
+void put_printable(Buffer *out, const char *text, Controls controls)
+{
+    const uint8_t *at = (const uint8_t *)text, *unwritten = at;
+    while (*at) {
+        uint32_t character;
+        size_t length = decode_utf8(at, &character);
+        if (length && is_harmless(character, controls)) {
+            at += length;
+            continue;
+        }
+        put_bytes(out, unwritten, (size_t)(at - unwritten));
+        put_characters(out, (char[]){'\\', 'x', digits[*at >> 4], digits[*at & 15], '\0'});
+        unwritten = ++at;
+    }
+    put_bytes(out, unwritten, (size_t)(at - unwritten));
+}
+
+static const char *as_string(Buffer *buffer)
+{
+    put_u8(buffer, 0);
+    return (const char *)buffer->data;
+}
+
+const char *printable(Arena *arena, const char *text)
+{
+    Buffer out = {.arena = arena};
+    put_printable(&out, text, ESCAPE_CONTROLS);
+    return as_string(&out);
+}
+
+const char *grouped(Arena *arena, uint64_t value)
+{
+    Buffer out = {.arena = arena};
+    put_grouped(&out, value);
+    return as_string(&out);
+}

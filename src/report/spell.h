@@ -1,0 +1,22 @@
+/* spell.h: numbers and untrusted strings as characters that are safe to show. */
+#ifndef INLAY_REPORT_SPELL_H
+#define INLAY_REPORT_SPELL_H
+
+#include "base/bytes.h"
+
+void put_characters(Buffer *out, const char *text);
+void put_decimal(Buffer *out, uint64_t value);
+/* With commas between the thousands. */
+void put_grouped(Buffer *out, uint64_t value);
+void put_address(Buffer *out, uint64_t value);
+
+typedef enum { ESCAPE_CONTROLS, KEEP_ASCII_CONTROLS } Controls;
+
+/* Bytes that are not UTF-8, and those of characters that steer a terminal or reorder text, become \xNN. */
+void put_printable(Buffer *out, const char *text, Controls controls);
+
+/* The same as strings, for messages. */
+const char *printable(Arena *arena, const char *text);
+const char *grouped(Arena *arena, uint64_t value);
+
+#endif

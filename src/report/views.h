@@ -1,0 +1,35 @@
+/* views.h: the ways to look at counts. A view is its columns and a function that adds the rows. */
+#ifndef INLAY_REPORT_VIEWS_H
+#define INLAY_REPORT_VIEWS_H
+
+#include "profile/counts.h"
+#include "report/table.h"
+
+typedef struct {
+    const char *name, *summary;
+    Column columns[MOST_COLUMNS + 1];
+    void (*add_rows)(Table *table, const Counts *counts);
+    bool needs_lines;
+} View;
+
+extern const View view_module, view_function, view_block, view_instruction, view_thread;
+extern const View view_edge, view_line, view_unobserved;
+
+/* A region that ran. */
+typedef struct {
+    const ModuleMap *map;
+    const RegionCounts *counts;
+} Function;
+
+typedef VEC(Function) FunctionList;
+
+/* By module and then by address. */
+FunctionList functions_that_ran(Arena *arena, const Counts *counts);
+
+/* Sentences, safe to print, that go with a table. */
+typedef VEC(const char *) Notes;
+
+/* Says in a few lines what the unobserved view would list. */
+void summarise_unobserved(Arena *arena, const Counts *counts, Notes *notes);
+
+#endif
