@@ -56,7 +56,8 @@ int main(void)
     for (long how = EXITS; how <= SPINS; how++) {
         pthread_t thread;
         void *result;
-        order[0] = ready = 0;
+        order[0] = 0;
+        ready = 0;
         CHECK(pthread_create(&thread, NULL, outer, (void *)how) == 0);
         if (how != EXITS) {
             while (!ready)

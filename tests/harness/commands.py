@@ -1,6 +1,7 @@
 """Run programs in a fixed environment, in which only Debian's own tools are found."""
 import dataclasses
 import os
+import resource
 import shlex
 import subprocess
 
@@ -48,3 +49,8 @@ def succeed(*argv, **options):
 
 def make(*arguments):
     return succeed("make", "-s", "-C", places.ROOT, f"BUILD={places.BUILD}", *arguments)
+
+
+def file_size_limit(size):
+    """Options for `run` that act as `ulimit -f`. Unlike permissions, the limit binds root too."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}

@@ -46,6 +46,16 @@ def calls(function, profile=PROFILE):
     return total([row for row in rows("function", profile) if row["function"] == function], "calls")
 
 
+def calls_by_module(function):
+    """Keyed by the modules' file names."""
+    return {Path(row["module"]).name: int(row["calls"]) for row in rows("function")
+            if row["function"] == function and int(row["calls"])}
+
+
+def run_with_profile(program, *arguments, env=None, **options):
+    return run(program, *arguments, env={"INLAY_PROFILE": Path(PROFILE).absolute()} | (env or {}), **options)
+
+
 @dataclasses.dataclass(frozen=True)
 class Rewriting:
     """A way to observe a program. Another way needs the same three members, and an entry in MODES."""
@@ -53,11 +63,10 @@ class Rewriting:
     counts: bool = True  # the profile holds instruction counts
     serves = ("static",)  # the values of a case's `needs` that it must handle
 
-    def observe(self, program, *arguments, env=None, **options):
+    def observe(self, program, *arguments, **options):
         """Run `program` under observation, leaving PROFILE in the current folder."""
         copy = rewrite(*self.options, program, output=f"{Path(program).name}.inlay")
-        env = {"INLAY_PROFILE": Path(PROFILE).absolute()} | (env or {})
-        return run(program, *arguments, executable=copy, env=env, **options)
+        return run_with_profile(program, *arguments, executable=copy, **options)
 
 
 MODES = {

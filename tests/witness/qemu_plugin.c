@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Debian ships no header for version 1 of QEMU's plugin interface. */
@@ -80,8 +81,9 @@ static void on_translation(uint64_t id, QemuBlock *block)
 
 static void on_system_call_return(uint64_t id, unsigned cpu, int64_t number, int64_t result)
 {
-    (void)id, (void)cpu, (void)number, (void)result;
-    tally_forget_mappings();
+    (void)id, (void)cpu, (void)result;
+    if (number == SYS_mmap || number == SYS_munmap || number == SYS_mremap)
+        tally_forget_mappings();
 }
 
 static void on_thread(uint64_t id, unsigned cpu)

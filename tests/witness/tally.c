@@ -27,7 +27,8 @@ typedef struct {
 } Mapping;
 
 static Tally *tally;
-static Mapping latest;
+static Mapping known[MAX_FILES];
+static size_t known_count;
 
 _Noreturn void witness_fail(const char *what)
 {
@@ -104,15 +105,25 @@ static Mapping find_mapping(pid_t pid, uint64_t address)
 
 void tally_forget_mappings(void)
 {
-    latest = (Mapping){0};
+    known_count = 0;
+}
+
+/* Remembering them also serves QEMU once the program has forbidden new descriptors. */
+static const Mapping *mapping_at(pid_t pid, uint64_t address)
+{
+    for (size_t i = 0; i < known_count; i++)
+        if (address >= known[i].start && address < known[i].end)
+            return &known[i];
+    known_count %= MAX_FILES;
+    known[known_count] = find_mapping(pid, address);
+    return &known[known_count++];
 }
 
 uint64_t *tally_add_counter(pid_t pid, uint64_t address)
 {
-    if (address < latest.start || address >= latest.end)
-        latest = find_mapping(pid, address);
+    const Mapping *mapping = mapping_at(pid, address);
     require_room(tally->record_count, MAX_RECORDS);
     Record *record = &tally->records[tally->record_count++];
-    *record = (Record){.file = latest.file, .offset = address - latest.start + latest.offset};
+    *record = (Record){.file = mapping->file, .offset = address - mapping->start + mapping->offset};
     return &record->count;
 }

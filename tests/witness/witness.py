@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import elf, inlay, places
 from harness.checks import expect, expect_equal
-from harness.commands import run, succeed
+from harness.commands import succeed
 
 MAX_FILES = PATH_SIZE = 1024  # as in tally.c
 TALLY = "witness.tally"
@@ -118,9 +118,9 @@ class Experiment:
 
     def start(self, *command, **options):
         # The program's own folder stands in for $ORIGIN.
-        env = {"INLAY_PROFILE": Path(inlay.PROFILE).absolute(),
-               "LD_LIBRARY_PATH": f"{self.folder}:{Path(self.program).parent}"}
-        return run(*command, *self.arguments, env=env, stdin=self.stdin, preexec_fn=fix_addresses, **options)
+        env = {"LD_LIBRARY_PATH": f"{self.folder}:{Path(self.program).parent}"}
+        return inlay.run_with_profile(*command, *self.arguments, env=env, stdin=self.stdin,
+                                      preexec_fn=fix_addresses, **options)
 
     def witness_counts(self, witness):
         originals = self.stage(shutil.copy)

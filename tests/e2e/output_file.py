@@ -1,0 +1,59 @@
+"""A rewritten file is an ordinary one: reproducible, self-contained, and at home with gdb and strip."""
+import re
+from pathlib import Path
+
+from harness import inlay
+from harness.checks import expect, expect_equal, expect_same_behaviour
+from harness.commands import run, succeed
+from harness.programs import build
+from harness.runner import each
+
+
+@each(["/bin/gzip", "/usr/bin/python3.11"])
+def test_same_bytes(program):
+    first, second = (inlay.rewrite(program, output=name).read_bytes() for name in ("first", "second"))
+    expect(first == second, "two rewrites of one file differ")
+
+
+def test_input_is_untouched():
+    program = build("switch_pic")
+    before = program.read_bytes()
+    inlay.rewrite(program, output="copy")
+    expect(program.read_bytes() == before, "the input changed")
+
+
+def test_needs_no_new_library():
+    def needed(path):
+        return re.findall(r"\(NEEDED\).*", succeed("readelf", "--dynamic", path).text)
+    expect_equal("libraries", needed(inlay.rewrite("/bin/bzip2", output="copy")), needed("/bin/bzip2"))
+
+
+@each(inlay.MODES)
+def test_gdb_backtrace(mode):
+    def frames(program):
+        text = succeed("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", "run", "-ex", "backtrace",
+                       program).text
+        print(text)
+        return re.findall(r"^#\d+ +(?:0x\w+ in )?(\S+)", text, re.MULTILINE)
+
+    program = build("nested_crash")
+    want = frames(program)
+    expect_equal("native frames outside libc", want[:2] + want[-2:], ["innermost", "middle", "outer", "main"])
+    expect_equal("frames", frames(inlay.rewrite(*mode.options, program, output="copy")), want)
+
+
+# llvm-strip 14 refuses static_ifunc even as the linker wrote it.
+@each({f"{stripper}/{name}": (stripper, name) for stripper in ("strip", "llvm-strip")
+       for name in ("cxx_exceptions", "switch_nopic", "static_ifunc", "static_pie_relr", "lld_layout")
+       if (stripper, name) != ("llvm-strip", "static_ifunc")})
+def test_stripped_afterwards(stripper, name):
+    program = build(name)
+    copy = inlay.rewrite(program, output="copy")
+    expect_equal(f"{stripper}'s complaints", succeed(stripper, copy).stderr, b"")
+    expect_same_behaviour(inlay.run_with_profile(copy), run(program))
+    expect_equal("calls of main", inlay.calls("main"), 1)
+
+
+def test_executable_like_its_input():
+    expect(inlay.rewrite("/bin/true", output="copy").stat().st_mode & 0o100, "the output is not executable")
+    expect_equal("files", [path.name for path in Path().iterdir()], ["copy"])
