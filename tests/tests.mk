@@ -5,7 +5,7 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 WITH_BUILD = BUILD="$(BUILD)" INLAY="$(or $(INLAY),$(BUILD)/inlay)"
 PARALLEL_MAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test test-programs demo sweep lint
+.PHONY: test test-programs demo sweep
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libinlay.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
@@ -22,4 +22,5 @@ demo sweep:
 	@$(MAKE) $(PARALLEL_MAKE_FLAGS) all
 	@$(WITH_BUILD) scripts/$@
 
+include tests/lint.mk
 -include $(UNIT_TESTS:=.d)
