@@ -21,10 +21,11 @@ MAY_RUN_UNOBSERVED = {"tiny_functions"}
 # QEMU counts an instruction that faults, though it has not executed. Each of these faults whenever it is reached.
 ALWAYS_FAULTS = {"segv_edit_pc": ("at_load", "at_opcode", "at_divide")}
 
-# A static glibc walks its own program headers at start-up, and a rewritten file has more of them. It also takes its
-# first memory from the heap, which begins after the added segments. Counts in these functions may differ for those
-# reasons; they must be equal in all the rest of the library.
-DEPENDS_ON_LAYOUT = {"__libc_setup_tls", "_dl_non_dynamic_init", "_dl_relocate_static_pie"}
+# A static glibc walks its own program headers at start-up, and a rewritten file has other ones. These are the functions
+# whose counts change when a segment is merely added to the file. The rest of the library must give equal counts: it
+# runs from the same path, and the heap, which moves, still begins on a page boundary.
+DEPENDS_ON_LAYOUT = {"__libc_setup_tls", "_dl_non_dynamic_init", "_dl_find_object_from_map",
+                     "_dlfo_process_initial_noncontiguous_map", "_dlfo_sort_mappings.part.0"}
 
 
 def expect_agreement(comparison, excused=frozenset()):

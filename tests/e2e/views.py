@@ -35,13 +35,13 @@ def test_formats_agree(view, columns, summed):
     expect_equal("total", inlay.total(table, summed), LOOP_REP_INSTRUCTIONS)
     expect_equal("missing columns", set(columns.split(",")) - table[0].keys(), set())
 
-    objects = json.loads(inlay.report(PROFILE, "--by", view, "--format", "json"))["rows"]
+    objects = json.loads(inlay.report(PROFILE, "--by", view, "--format", "json"))
     expect_equal("JSON's rows", [[str(row[name]) for name in columns.split(",")] for row in objects],
                  [[row[name] for name in columns.split(",")] for row in table])
 
-    words = inlay.report(PROFILE, "--by", view, "--format", "text").split()
-    largest = max(int(row[summed]) for row in table)
-    expect(str(largest) in words, f"the text lacks the largest count, {largest}")
+    text = inlay.report(PROFILE, "--by", view, "--format", "text")
+    expect_equal("the text's total", re.findall(r"^ *(\S+) .* total$", text, re.MULTILINE),
+                 [str(LOOP_REP_INSTRUCTIONS)])
 
 
 def test_several_profiles_add_up():

@@ -73,7 +73,7 @@ class Comparison:
 
     def unobserved(self):
         """The differences that the profile owns up to: runs of undercounted instructions from an address it lists."""
-        listed = {inlay.place(row) for row in inlay.rows("unobserved")}
+        listed = {inlay.place(row) for row in inlay.rows("unobserved") if row["address"]}
         found, previous = set(), None
         for place in sorted(self.want):
             follows = previous in found and previous[0] == place[0] and place[1] - previous[1] <= LONGEST_INSTRUCTION
@@ -85,8 +85,8 @@ class Comparison:
     def describe(self, differences, most=20):
         lines = [f"{len(differences)} of {len(self.want)} instructions differ"]
         for path, address in differences[:most]:
-            function = next((s.name for s in elf.code_symbols(path) if s.holds(address)), "")
-            lines.append(f"  {Path(path).name} {address:#x} {function}: "
+            function = next((f" in {s.name}" for s in elf.code_symbols(path) if s.holds(address)), "")
+            lines.append(f"  {Path(path).name} {address:#x}{function}: "
                          f"inlay {self.got[path, address]}, witness {self.want[path, address]}")
         return "\n".join(lines)
 
