@@ -5,12 +5,12 @@
  * all sequences together, after which the two cannot be told apart. */
 #include "image/lines.h"
 #include "base/bytes.h"
+#include "base/sorted.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -250,14 +250,6 @@ static void find_sections(Collector *all, Elf *elf)
     }
 }
 
-static int compare_sequences(const void *left, const void *right)
-{
-    const Sequence *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
-}
-
 /* Of several rows at one address the last holds. A row that changes nothing is left out. */
 static void add_row(Arena *arena, LineTable *table, LineRow row)
 {
@@ -273,8 +265,7 @@ static void add_row(Arena *arena, LineTable *table, LineRow row)
 /* Where functions were folded into one, their sequences coincide, and the first describes the code. */
 static void join_sequences(Collector *all)
 {
-    if (all->sequences.count)
-        qsort(all->sequences.items, all->sequences.count, sizeof(Sequence), compare_sequences);
+    VEC_SORT(all->sequences);
     uint64_t end = 0;
     VEC_EACH (sequence, all->sequences) {
         if (sequence->start < end)

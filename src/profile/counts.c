@@ -3,7 +3,7 @@
  * Most of a large program never runs, so a graph is decoded only when a counter, a cut or a skipped stub points to
  * it. Threads are solved apart, since one that was cut off must not take away from the counts of another. */
 #include "profile/counts.h"
-#include "profile/order.h"
+#include "base/sorted.h"
 
 /* A region's span. Spans can overlap, so a search goes back until `reach` says that none before holds the address. */
 struct RegionExtent {
@@ -46,7 +46,7 @@ static void list_extents(Arena *arena, ModuleCounts *module)
         if (span.size)
             VEC_PUSH(arena, module->extents, (RegionExtent){span.start, span.start + span.size, 0, id});
     }
-    VEC_SORT(module->extents, compare_keys);
+    VEC_SORT(module->extents);
     uint64_t reach = 0;
     VEC_EACH (extent, module->extents)
         extent->reach = reach = extent->end > reach ? extent->end : reach;
@@ -56,7 +56,7 @@ static void list_extents(Arena *arena, ModuleCounts *module)
 /* The next extent that holds `address`, going back from `after`; from the last one if that is NULL. */
 static const RegionExtent *next_extent(const ModuleCounts *module, uint64_t address, const RegionExtent *after)
 {
-    size_t left = after ? (size_t)(after - module->extents.items) : VEC_COUNT_UP_TO(module->extents, address);
+    size_t left = after ? (size_t)(after - module->extents.items) : VEC_COUNT_BELOW(module->extents, address + 1);
     for (; left && module->extents.items[left - 1].reach > address; left--)
         if (module->extents.items[left - 1].end > address)
             return &module->extents.items[left - 1];
@@ -71,7 +71,7 @@ static Place find_in_region(RegionCounts *region, Boundary boundary, uint64_t ad
         return (Place){0};
     const RegionGraph *graph = &region->graph;
     /* Blocks can overlap, so the nearest need not be the one. */
-    for (size_t left = VEC_COUNT_UP_TO(graph->blocks, address); left; left--) {
+    for (size_t left = VEC_COUNT_BELOW(graph->blocks, address + 1); left; left--) {
         const GraphBlock *block = &graph->blocks.items[left - 1];
         uint64_t start = block->address;
         for (uint32_t i = block->first; i < block->first + block->instructions && start <= address; i++) {
@@ -126,7 +126,7 @@ static void place_cuts(ModuleSolver *all)
             VEC_PUSH(all->arena, all->cuts, (PlacedCut){cut_key(region, tally), cut});
         }
     }
-    VEC_SORT(all->cuts, compare_keys);
+    VEC_SORT(all->cuts);
 }
 
 static SkippedStubs find_skipped_stubs(ModuleSolver *all, Arena *scratch, RegionCounts *region)
@@ -229,9 +229,11 @@ bool counts_solve(Arena *arena, const Profile *profile, Counts *counts, Error *e
 
 uint64_t counts_entries(const RegionCounts *region, uint64_t address)
 {
-    size_t after = region ? VEC_COUNT_UP_TO(region->graph.blocks, address) : 0;
-    bool has_block = after && region->graph.blocks.items[after - 1].address == address;
-    return has_block ? region->flow.edges[after - 1][EDGE_ENTRY] : 0;
+    if (!region)
+        return 0;
+    size_t id = VEC_COUNT_BELOW(region->graph.blocks, address);
+    bool has_block = id < region->graph.blocks.count && region->graph.blocks.items[id].address == address;
+    return has_block ? region->flow.edges[id][EDGE_ENTRY] : 0;
 }
 
 uint64_t counts_missing_returns(const ModuleCounts *module, uint64_t address)
@@ -249,9 +251,9 @@ uint64_t counts_missing_returns(const ModuleCounts *module, uint64_t address)
 const MapRegion *counts_region_at(const ModuleCounts *module, uint64_t address)
 {
     const ModuleMap *map = &module->module->map;
-    size_t after = VEC_COUNT_UP_TO(map->regions, address);
-    if (after && map->regions.items[after - 1].address == address)
-        return &map->regions.items[after - 1];
+    size_t id = VEC_COUNT_BELOW(map->regions, address);
+    if (id < map->regions.count && map->regions.items[id].address == address)
+        return &map->regions.items[id];
     const RegionExtent *extent = next_extent(module, address, NULL);
     return extent ? &map->regions.items[extent->region] : NULL;
 }

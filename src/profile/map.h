@@ -66,4 +66,13 @@ typedef struct {
 /* The addresses among which the region's instructions lie, without decoding them. Empty if it has no graph. */
 Span map_region_span(const MapRegion *region);
 
+/* Of the block's instruction number `index`; one past its last gives the address just after the block. */
+static inline uint64_t instruction_address(const RegionGraph *graph, const GraphBlock *block, uint32_t index)
+{
+    uint64_t address = block->address;
+    for (uint32_t i = 0; i < index; i++)
+        address += graph->lengths.items[block->first + i];
+    return address;
+}
+
 #endif

@@ -35,10 +35,7 @@ static unsigned exit_shift(Ending ending)
 
 static uint64_t block_end(const RegionGraph *graph, const GraphBlock *block)
 {
-    uint64_t end = block->address;
-    for (uint32_t i = 0; i < block->instructions; i++)
-        end += graph->lengths.items[block->first + i];
-    return end;
+    return instruction_address(graph, block, block->instructions);
 }
 
 void streams_join(Buffer *out, const GraphStreams *streams)

@@ -3,7 +3,7 @@
  * The program may still be running. So each header is copied before it is checked, and the chunks are read only as
  * far as the file's header reached at first sight. */
 #include "profile/profile.h"
-#include "profile/order.h"
+#include "base/sorted.h"
 
 #include <string.h>
 
@@ -158,7 +158,7 @@ static bool read_chunks(FileReader *in)
 static bool add_tallies(FileReader *in)
 {
     Profile *profile = in->profile;
-    VEC_SORT(in->counters, compare_keys);
+    VEC_SORT(in->counters);
     const CounterChunk *previous = NULL;
     VEC_EACH (chunk, in->counters) {
         const ChunkHeader *header = &chunk->header;
@@ -200,9 +200,9 @@ static bool add_event(FileReader *in, ProfileEvent stored)
     }
     /* A cut only corrects counters, so without them it says nothing. */
     uint64_t key = counters_key(thread, number);
-    size_t after = VEC_COUNT_UP_TO(in->counters, key);
-    if (after && in->counters.items[after - 1].key == key) {
-        Tally *tally = &module->tallies.items[in->counters.items[after - 1].tally];
+    size_t at = VEC_COUNT_BELOW(in->counters, key);
+    if (at < in->counters.count && in->counters.items[at].key == key) {
+        Tally *tally = &module->tallies.items[in->counters.items[at].tally];
         VEC_PUSH(&profile->arena, tally->cuts, event);
     }
     return true;

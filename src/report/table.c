@@ -1,6 +1,6 @@
 /* table.c: cells lie row after row in one array, and sorting moves only the small records that point to them. */
 #include "report/table.h"
-#include "profile/order.h"
+#include "base/sorted.h"
 
 Table table_new(Arena *arena, const Column *columns)
 {
@@ -16,18 +16,12 @@ void table_add(Table *table, const Cell *cells)
 {
     uint64_t cost = table_is_ranked(table) ? cells[table->cost_column].number : 0;
     table->total_cost += cost;
-    VEC_PUSH(table->arena, table->rows, (Row){cost, table->cells.count});
+    VEC_PUSH(table->arena, table->rows, (Row){UINT64_MAX - cost, table->cells.count});
     for (size_t i = 0; i < table->column_count; i++)
         VEC_PUSH(table->arena, table->cells, cells[i]);
 }
 
-static int compare_rows(const void *left, const void *right)
-{
-    const Row *a = left, *b = right;
-    return a->cost != b->cost ? compare_numbers(b->cost, a->cost) : compare_numbers(a->first_cell, b->first_cell);
-}
-
 void table_sort(Table *table)
 {
-    VEC_SORT(table->rows, compare_rows);
+    VEC_SORT(table->rows);
 }

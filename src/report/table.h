@@ -31,7 +31,7 @@ typedef union {
 #define NO_NUMBER UINT64_MAX
 
 typedef struct {
-    uint64_t cost;
+    uint64_t rank; /* lower for a greater cost */
     size_t first_cell;
 } Row;
 

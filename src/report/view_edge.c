@@ -24,15 +24,6 @@ static void add_edge(const EdgeRows *rows, uint64_t from, uint64_t to, const cha
                   {.text = rows->name});
 }
 
-/* With `index` equal to the number of instructions, the address just past the block. */
-static uint64_t instruction_address(const RegionGraph *graph, const GraphBlock *block, uint32_t index)
-{
-    uint64_t address = block->address;
-    for (uint32_t i = 0; i < index; i++)
-        address += graph->lengths.items[block->first + i];
-    return address;
-}
-
 static void add_block_edges(const EdgeRows *rows, size_t id, const Dispatchers *tables)
 {
     const RegionGraph *graph = &rows->function->counts->graph;

@@ -2,9 +2,10 @@
  *
  * Within one function, a line ran as often as its busiest instruction. Copies of the line in other functions, inlined
  * or instantiated, ran at other times, so those add up. */
-#include "profile/order.h"
+#include "base/sorted.h"
 #include "report/views.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -19,7 +20,7 @@ static int compare_lines(const void *left, const void *right)
 {
     const LineCount *a = left, *b = right;
     int order = a->file == b->file ? 0 : strcmp(a->file, b->file);
-    return order ? order : compare_numbers(a->line, b->line);
+    return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
 typedef enum { GREATEST_COUNT, SUM_OF_COUNTS } Combination;
@@ -42,8 +43,9 @@ static void add_part(Arena *arena, LineCounts *lines, LineCount part, Combinatio
 /* Leaves one item for each line. The array only shrinks, so it is rewritten in place. */
 static void combine(Arena *arena, LineCounts *lines, Combination combination)
 {
-    VEC_SORT(*lines, compare_lines);
     size_t count = lines->count;
+    if (count)
+        qsort(lines->items, count, sizeof *lines->items, compare_lines);
     lines->count = 0;
     for (size_t i = 0; i < count; i++)
         add_part(arena, lines, lines->items[i], combination);
@@ -53,7 +55,7 @@ static void add_block_parts(Arena *arena, LineCounts *parts, const Function *fun
 {
     const ModuleMap *map = function->map;
     uint64_t address = block->address;
-    size_t next_row = VEC_COUNT_UP_TO(map->lines, address);
+    size_t next_row = VEC_COUNT_BELOW(map->lines, address + 1);
     for (uint32_t i = block->first; i < block->first + block->instructions; i++) {
         while (next_row < map->lines.count && map->lines.items[next_row].address <= address)
             next_row++;

@@ -2,7 +2,7 @@
  *
  * What the program recorded is definite. A gap in the map is only a possibility: nothing shows whether code ran there.
  */
-#include "profile/order.h"
+#include "base/sorted.h"
 #include "report/names.h"
 #include "report/spell.h"
 #include "report/views.h"
@@ -47,7 +47,7 @@ static Findings find_misses(Arena *arena, const Counts *counts)
             VEC_PUSH(arena, events,
                      (Finding){.address = event->address, .count = (uint64_t)event->value, .module = module});
         }
-        VEC_SORT(events, compare_keys);
+        VEC_SORT(events);
         VEC_EACH (event, events) {
             if (event > events.items && event->address == event[-1].address)
                 VEC_LAST(misses).count += event->count;

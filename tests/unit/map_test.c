@@ -1,0 +1,203 @@
+/* map_test.c: maps survive encoding, the bytes are the documented ones, and damage is caught. */
+#include "profile/map.h"
+#include "random_graph.h"
+
+#include <zstd.h>
+
+static MapRegion encode_region(const RegionGraph *graph, uint64_t address)
+{
+    Buffer out = {.arena = &arena};
+    map_encode_graph(&out, graph, address);
+    return (MapRegion){.address = address, .name = "", .graph = buffer_slice(&out)};
+}
+
+static bool same_bytes(Slice a, Slice b)
+{
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static void check_same_graph(const char *row, const RegionGraph *got, const RegionGraph *want)
+{
+    CHECK(row, got->blocks.count == want->blocks.count && got->cases.count == want->cases.count);
+    CHECK(row, got->table_count == want->table_count);
+    CHECK(row, same_bytes((Slice){got->lengths.items, got->lengths.count},
+                          (Slice){want->lengths.items, want->lengths.count}));
+    for (size_t i = 0; i < want->blocks.count; i++) {
+        const GraphBlock *a = &got->blocks.items[i], *b = &want->blocks.items[i];
+        CHECK(row, a->address == b->address && a->first == b->first && a->instructions == b->instructions);
+        CHECK(row, a->target == b->target && a->taken == b->taken && a->next == b->next && a->table == b->table);
+        CHECK(row, a->ending == b->ending && a->counted == b->counted);
+        CHECK(row, a->is_entry == b->is_entry && a->skips_stub == b->skips_stub);
+    }
+    for (size_t i = 0; i < want->cases.count; i++) {
+        const GraphCase *a = &got->cases.items[i], *b = &want->cases.items[i];
+        CHECK(row,
+              a->address == b->address && a->table == b->table && a->block == b->block && a->counted == b->counted);
+    }
+}
+
+static void test_graph_round_trip(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 500; seed++) {
+        const char *row = seed_random(seed);
+        uint64_t start = one_in(2) ? 0x1000 : 0xffffffff81000000;
+        RegionGraph graph = random_graph(start), decoded;
+        place_random_counters(&graph);
+        MapRegion region = encode_region(&graph, start + random_below(100));
+        CHECK(row, map_decode_graph(&arena, &region, &decoded));
+        check_same_graph(row, &decoded, &graph);
+
+        Span span = map_region_span(&region);
+        uint64_t end = 0;
+        VEC_EACH (block, graph.blocks)
+            if (instruction_address(&graph, block, block->instructions) > end)
+                end = instruction_address(&graph, block, block->instructions);
+        CHECK(row, span.start == graph.blocks.items[0].address && span.start + span.size == end);
+        arena_free(&arena);
+    }
+}
+
+static void test_damaged_graphs_stay_in_range(void **state)
+{
+    (void)state;
+    unsigned refused = 0;
+    for (unsigned seed = 0; seed < 5000; seed++) {
+        const char *row = seed_random(seed);
+        RegionGraph graph = random_graph(0x1000);
+        MapRegion region = encode_region(&graph, 0x1000);
+        ((uint8_t *)region.graph.data)[random_below(region.graph.size)] = (uint8_t)random_below(256);
+        if (map_decode_graph(&arena, &region, &graph)) {
+            EdgeList edges = graph_edges(&arena, &graph);
+            VEC_EACH (edge, edges)
+                CHECK(row, edge->from < graph_node_count(&graph) && edge->to < graph_node_count(&graph));
+            VEC_EACH (block, graph.blocks)
+                CHECK(row, block->instructions && block->first + block->instructions <= graph.lengths.count);
+        } else {
+            refused++;
+        }
+        arena_free(&arena);
+    }
+    assert_in_range(refused, 100, 4900); /* both outcomes were tried */
+}
+
+static ModuleMap random_map(void)
+{
+    ModuleMap map = {
+        "/bin/\xff", "count", 0xfedcba9876543210, {(const uint8_t *)"id", random_below(3)}, .base = 0x400000};
+    VEC_PUSH(&arena, map.files, "a.c");
+    VEC_PUSH(&arena, map.files, "/b.h");
+    uint64_t address = map.base;
+    for (uint32_t left = random_below(one_in(10) ? 3000 : 10); left; left--) {
+        address += 1 + random_below(5000);
+        RegionGraph graph = random_graph(address);
+        MapRegion region = one_in(5) ? (MapRegion){.address = address} : encode_region(&graph, address);
+        region.name = one_in(2) ? "" : arena_printf(&arena, "f%u", left);
+        region.counter_count = random_below(1000);
+        VEC_PUSH(&arena, map.regions, region);
+        VEC_PUSH(&arena, map.gaps, (MapGap){address, (GapKind)random_below(GAP_CODE + 1)});
+        VEC_PUSH(&arena, map.lines, (MapLine){address, random_below(2), random_below(one_in(2) ? 3 : UINT32_MAX)});
+    }
+    return map;
+}
+
+static void test_map_round_trip(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 50; seed++) {
+        const char *row = seed_random(seed);
+        ModuleMap want = random_map(), got;
+        Slice bytes = map_encode(&arena, &want);
+        CHECK(row, map_decode(&arena, bytes, true, &got));
+        CHECK(row, same_bytes(map_encode(&arena, &got), bytes));
+        CHECK(row, !strcmp(got.path, want.path) && !strcmp(got.tool, want.tool) && got.base == want.base);
+        CHECK(row, got.content_hash == want.content_hash && same_bytes(got.build_id, want.build_id));
+        CHECK(row, got.files.count == 2 && !strcmp(got.files.items[1], "/b.h"));
+        size_t count = want.regions.count;
+        CHECK(row, got.regions.count == count && got.gaps.count == count && got.lines.count == count);
+        for (size_t i = 0; i < count; i++) {
+            const MapRegion *a = &got.regions.items[i], *b = &want.regions.items[i];
+            CHECK(row, a->address == b->address && a->counter_count == b->counter_count);
+            CHECK(row, !strcmp(a->name, b->name) && same_bytes(a->graph, b->graph));
+            CHECK(row, got.gaps.items[i].address == a->address && got.gaps.items[i].kind == want.gaps.items[i].kind);
+            CHECK(row, !memcmp(&got.lines.items[i], &want.lines.items[i], sizeof(MapLine)));
+        }
+        CHECK(row, map_decode(&arena, bytes, false, &got) && got.regions.count == count && !got.lines.count);
+        CHECK(row, !map_decode(&arena, (Slice){bytes.data, random_below(bytes.size)}, true, &got));
+        ((uint8_t *)bytes.data)[bytes.size - 1] ^= 1;
+        CHECK(row, !map_decode(&arena, bytes, true, &got));
+        arena_free(&arena);
+    }
+}
+
+static bool decode_plain(const char *plain, size_t size, ModuleMap *map)
+{
+    uint8_t packed[256];
+    return map_decode(&arena, (Slice){packed, ZSTD_compress(packed, sizeof packed, plain, size, 1)}, true, map);
+}
+
+#define BYTES(text) text, sizeof(text) - 1
+#define MODULE "\x01\x0f/m\0t\0\1\0\0\0\0\0\0\0\0\x10"
+
+/* Written from docs/profile-format.md: a branch to the block after next, a call, and a return. */
+static void test_documented_bytes(void **state)
+{
+    (void)state;
+    ModuleMap map;
+    RegionGraph got, want = {0};
+    assert_true(decode_plain(BYTES(MODULE "\x02\x08\x20\x03\x04\x03\x03\x04\x01\x01"
+                                          "\x03\x02g\0"
+                                          "\x08\x04\x0b\0\0\0"
+                                          "\x09\x03\x4a\x43\x2c"
+                                          "\x0a\x03\x04\x02\x02"
+                                          "\x0b\x04\x03\x02\x05\x01"
+                                          "\x0c\x01\x02"
+                                          "\x0d\x01\x70"),
+                             &map));
+    assert_true(map_decode_graph(&arena, &map.regions.items[0], &got));
+    want.blocks.items = (GraphBlock[]){
+        {0x30, 0x3a, 0, 2, 2, 1, 0, END_BRANCH, 1 << EDGE_TAKEN, true, false},
+        {0x35, 0x70, 2, 1, NO_BLOCK, NO_BLOCK, 0, END_CALL, 1 << EDGE_LEAVE, false, false},
+        {0x3a, 0, 3, 1, NO_BLOCK, NO_BLOCK, 0, END_LEAVE, 1 << EDGE_BODY, true, false},
+    };
+    want.blocks.count = 3;
+    want.lengths.items = (uint8_t[]){3, 2, 5, 1};
+    want.lengths.count = 4;
+    check_same_graph("documented", &got, &want);
+}
+
+static void test_sections(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name, *plain;
+        size_t size;
+        bool sound;
+    } cases[] = {
+        {"only the module", BYTES(MODULE), true},
+        {"a later version's section", BYTES("\x63\x02xy" MODULE), true},
+        {"no module", BYTES("\x63\x02xy"), false},
+        {"a section past the end", BYTES(MODULE "\x63\x03xy"), false},
+        {"the last kind of gap", BYTES(MODULE "\x04\x02\x01\x02"), true},
+        {"an unknown kind of gap", BYTES(MODULE "\x04\x02\x01\x03"), false},
+        {"a line in the last file", BYTES(MODULE "\x05\x02x\0\x06\x01\x10\x07\x02\x03\0"), true},
+        {"a line in no file", BYTES(MODULE "\x05\x02x\0\x06\x01\x10\x07\x02\x03\x01"), false},
+        {"a region without a graph", BYTES(MODULE "\x02\x08\0\0\0\0\0\0\0\0\x03\x01\0"), true},
+        {"a region without a name", BYTES(MODULE "\x02\x08\0\0\0\0\0\0\0\0"), false},
+        {"a region past its stream", BYTES(MODULE "\x02\x08\0\0\x01\0\0\0\0\0\x03\x01\0"), false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ModuleMap map;
+        CHECK(cases[i].name, decode_plain(cases[i].plain, cases[i].size, &map) == cases[i].sound);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_graph_round_trip), cmocka_unit_test(test_damaged_graphs_stay_in_range),
+        cmocka_unit_test(test_map_round_trip),   cmocka_unit_test(test_documented_bytes),
+        cmocka_unit_test(test_sections),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,195 @@
+/* report_test.c: each view of the sample program, and each format, as the user sees them. */
+#include "sample_profile.h"
+
+#include "report/names.h"
+
+static void test_views(void **state)
+{
+    (void)state;
+    static const struct {
+        const View *view;
+        const char *want;
+    } cases[] = {
+        {&view_module, "module,instructions\n/m,31\n"},
+        {&view_function, "module,function,address,calls,instructions\n"
+                         "/m,main,0x1100,2,19\n/m,m+0x10,0x1010,6,6\n/m,pick(int),0x1200,3,6\n"},
+        {&view_block, "module,function,address,instructions,count,length\n"
+                      "/m,main,0x1107,10,5,2\n/m,m+0x10,0x1010,6,6,1\n/m,main,0x1102,5,5,1\n"
+                      "/m,pick(int),0x1200,3,3,1\n/m,pick(int),0x1208,3,3,1\n/m,main,0x1100,2,2,1\n"
+                      "/m,main,0x110b,2,2,1\n"},
+        {&view_instruction, "module,address,count,function\n"
+                            "/m,0x1010,6,m+0x10\n/m,0x1102,5,main\n/m,0x1107,5,main\n/m,0x1109,5,main\n"
+                            "/m,0x1200,3,pick(int)\n/m,0x1208,3,pick(int)\n/m,0x1100,2,main\n/m,0x110b,2,main\n"},
+        {&view_edge, "module,from,to,kind,count,function\n"
+                     "/m,,0x1010,entry,6,m+0x10\n/m,0x1010,,leave,6,m+0x10\n/m,0x1102,0x1010,call,5,main\n"
+                     "/m,,0x1107,entry,5,main\n/m,0x1109,0x1102,taken,3,main\n/m,,0x1200,entry,3,pick(int)\n"
+                     "/m,0x1208,,leave,3,pick(int)\n/m,0x1200,0x1208,table,3,pick(int)\n/m,,0x1100,entry,2,main\n"
+                     "/m,0x1100,0x1102,fall,2,main\n/m,0x1109,0x110b,not-taken,2,main\n/m,0x110b,,leave,2,main\n"},
+        {&view_line, "file,line,count,instructions\n/h.h,7,8,11\n/a.c,2,5,10\n/a.c,1,2,2\n/a.c,3,2,2\n"
+                     "# Instructions executed that belong to no line: 6.\n"},
+        {&view_thread, "thread,instructions,pid,tid,threads,profile\n0,24,40,40,1,p.prof\n1,7,40,41,1,p.prof\n"},
+        {&view_unobserved,
+         "module,address,kind,certainty,count,function\n# Nothing ran unobserved in the instrumented modules.\n"},
+    };
+    ModuleMap map = sample_map("/m", "count");
+    Buffer file = profile_of(&map, main_twice);
+    add_counters(&file, 0, 1, (SampleCounters){.stub_entries = 1, .first_dispatches = 3, .to_third = 3});
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        check_text(cases[i].view->name, view_of(&file, cases[i].view), cases[i].want);
+}
+
+static void test_shared_table(void **state)
+{
+    (void)state;
+    ModuleMap map = sample_map("/m", "count");
+    Buffer file = profile_of(
+        &map, (SampleCounters){.first_dispatches = 2, .second_dispatches = 7, .to_second = 7, .to_third = 2});
+    check_text("ends", view_of(&file, &view_edge),
+               "module,from,to,kind,count,function\n"
+               "/m,0x1204,,to-table,7,pick(int)\n/m,,0x1204,from-table,7,pick(int)\n/m,,0x1200,entry,2,pick(int)\n"
+               "/m,0x1200,,to-table,2,pick(int)\n/m,0x1208,,leave,2,pick(int)\n/m,,0x1208,from-table,2,pick(int)\n");
+}
+
+static void test_unobserved(void **state)
+{
+    (void)state;
+    ModuleMap map = sample_map("/m", "count");
+    VEC_PUSH(&arena, map.gaps, (MapGap){0x1107, GAP_RETURN_SITE});
+    Buffer file = profile_of(&map, main_twice);
+    check_text("every call came back", view_of(&file, &view_module), "module,instructions\n/m,24\n");
+
+    VEC_PUSH(&arena, map.gaps, (MapGap){0x1200, GAP_ENTRY});
+    VEC_PUSH(&arena, map.gaps, (MapGap){0x2000, GAP_CODE});
+    file = profile_of(&map, main_twice);
+    add_counters(&file, 0, 1, (SampleCounters){.main_entries = 1});
+    add_event(&file, EVENT_MISS, 0, 0x1300, 1000);
+    add_event(&file, EVENT_MISS, 1, 0x1103, 1);
+    add_event(&file, EVENT_MISS, 1, 0x1300, 2);
+    file.data[offsetof(ProfileHeader, lost)] = PROFILE_LOST_THREAD;
+    check_text(
+        "list", view_of(&file, &view_unobserved),
+        "module,address,kind,certainty,count,function\n,,lost-thread,definite,,\n"
+        "/m,0x1103,miss,definite,1,main\n/m,0x1300,miss,definite,1002,\n"
+        "/m,0x1107,return-site,possible,1,main\n/m,0x1200,entry,possible,,pick(int)\n/m,0x2000,code,possible,,\n");
+    check_text("summary", view_of(&file, &view_module),
+               "module,instructions\n/m,27\n"
+               "# Unobserved: the counters of at least one thread are not in the profile.\n"
+               "# Unobserved: control went to uninstrumented code 1,003 times, at 2 addresses.\n"
+               "# Possibly unobserved: 1 entry that could not be patched, 1 return site that could not be patched, "
+               "1 stretch of code that was not translated.\n# --by unobserved lists them.\n");
+}
+
+static void test_tool_that_counts_nothing(void **state)
+{
+    (void)state;
+    ModuleMap map = sample_map("/m", "none");
+    VEC_PUSH(&arena, map.gaps, (MapGap){0x1107, GAP_RETURN_SITE});
+    Buffer file = new_profile();
+    add_module(&file, 0, &map);
+    check_text("none", view_of(&file, &view_module),
+               "module,instructions\n# The tool 'none' counts nothing in /m; rewrite it with '-t count' for counts.\n"
+               "# Possibly unobserved: 1 return site that could not be patched.\n# --by unobserved lists them.\n");
+}
+
+static void test_missing_lines(void **state)
+{
+    (void)state;
+    ModuleMap bare = sample_map("/bare", "count"), full = sample_map("/full", "count");
+    bare.lines.count = 0;
+    Buffer file = profile_of(&bare, main_twice);
+    CHECK("none at all", strstr(view_of(&file, &view_line),
+                                "! p.prof: no line information for the code that ran in /bare; build with -g"));
+    add_module(&file, 1, &full);
+    add_counters(&file, 1, 0, main_twice);
+    CHECK("some",
+          strstr(view_of(&file, &view_line), "\n# No line information for /bare (instructions executed: 24); build"));
+}
+
+static void test_names(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", "libm.so.6+0x234"},
+        {"f", "f"},
+        {"_start", "_start"},
+        {"_Zbroken", "_Zbroken"},
+        {"_ZNK2ns3Box4sizeEv", "ns::Box::size() const"},
+        {"_Z3runv.cold", "run() [clone .cold]"},
+        {"_Znwm@plt", "operator new(unsigned long)@plt"},
+        {"_ZN4core3fmt5write17h8a5c1e9f03b7d246E", "core::fmt::write"},
+        {"_RNvCs1234_5crate3run", "crate::run"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        check_text(cases[i][0],
+                   function_name(&arena, &(ModuleMap){.path = "/lib/libm.so.6", .base = 0x1000},
+                                 &(MapRegion){.address = 0x1234, .name = cases[i][0]}),
+                   cases[i][1]);
+}
+
+static void test_strings_stay_text(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name, *given, *text, *csv, *json;
+    } cases[] = {
+        {"empty", "", "-", "", ""},
+        {"comma and quote", "a,\"b\"", "a,\"b\"", "\"a,\"\"b\"\"\"", "a,\\\"b\\\""},
+        {"formula", "=1+2", "=1+2", "'=1+2", "=1+2"},
+        {"quoted formula", "@f(1,2)", "@f(1,2)", "\"'@f(1,2)\"", "@f(1,2)"},
+        {"formula after a space", " -1", " -1", "' -1", " -1"},
+        {"sign inside", "a+1", "a+1", "a+1", "a+1"},
+        {"controls", "a\n\033[m", "a\\x0a\\x1b[m", "a\\x0a\\x1b[m", "a\\n\\u001B[m"},
+        {"UTF-8", "é€😀", "é€😀", "é€😀", "é€😀"},
+        {"C1 control", "\xc2\x9b", "\\xc2\\x9b", "\\xc2\\x9b", "\\\\xc2\\\\x9b"},
+        {"line separator", "\xe2\x80\xa8", "\\xe2\\x80\\xa8", "\\xe2\\x80\\xa8", "\\\\xe2\\\\x80\\\\xa8"},
+        {"cut short", "\xe2\x82", "\\xe2\\x82", "\\xe2\\x82", "\\\\xe2\\\\x82"},
+        {"overlong", "\xc0\xaf", "\\xc0\\xaf", "\\xc0\\xaf", "\\\\xc0\\\\xaf"},
+        {"surrogate", "\xed\xa0\x80", "\\xed\\xa0\\x80", "\\xed\\xa0\\x80", "\\\\xed\\\\xa0\\\\x80"},
+    };
+    static const Column columns[] = {{"s", COLUMN_TEXT}, {0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Table table = table_new(&arena, columns);
+        TABLE_ADD(&table, {.text = cases[i].given});
+        check_text(cases[i].name, written(write_text, &table, 1), arena_printf(&arena, "s\n%s\n", cases[i].text));
+        check_text(cases[i].name, written(write_csv, &table, 1), arena_printf(&arena, "s\n%s\n", cases[i].csv));
+        check_text(cases[i].name, written(write_json, &table, 1),
+                   arena_printf(&arena, "[\n{\"s\":\"%s\"}\n]\n", cases[i].json));
+    }
+}
+
+static void test_layouts(void **state)
+{
+    (void)state;
+    Table table = table_new(&arena, view_function.columns);
+    check_text("no rows", written(write_json, &table, 0), "[]\n");
+    TABLE_ADD(&table, {.text = "/lib/é.so"}, {.text = "g"}, {0x20}, {NO_NUMBER}, {2500});
+    TABLE_ADD(&table, {.text = "/bin/program"}, {.text = "f"}, {0x401000}, {1234}, {7000});
+    TABLE_ADD(&table, {.text = "/bin/program"}, {.text = "h"}, {0x402000}, {1}, {500});
+    table_sort(&table);
+    check_text("text", written(write_text, &table, 2),
+               "instructions    share  module    address  calls  function\n"
+               "       7,000   70.00%  program  0x401000  1,234  f\n"
+               "       2,500   25.00%  é.so         0x20      -  g\n"
+               "      10,000  100.00%  total\n"
+               "Showing 2 of 3 rows; --top N shows N, and --top 0 all.\n");
+    check_text("json", written(write_json, &table, 2),
+               "[\n{\"module\":\"/bin/program\",\"function\":\"f\",\"address\":\"0x401000\",\"calls\":1234,"
+               "\"instructions\":7000},\n"
+               "{\"module\":\"/lib/é.so\",\"function\":\"g\",\"address\":\"0x20\",\"calls\":null,"
+               "\"instructions\":2500}\n]\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_views),
+        cmocka_unit_test(test_shared_table),
+        cmocka_unit_test(test_unobserved),
+        cmocka_unit_test(test_tool_that_counts_nothing),
+        cmocka_unit_test(test_missing_lines),
+        cmocka_unit_test(test_names),
+        cmocka_unit_test(test_strings_stay_text),
+        cmocka_unit_test(test_layouts),
+    };
+    return cmocka_run_group_tests(tests, enter_new_folder, remove_folder);
+}
