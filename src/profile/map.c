@@ -25,8 +25,7 @@ static void encode_regions(Buffer *sections, const ModuleMap *map)
 {
     Buffer *out = &sections[SECTION_REGIONS];
     uint64_t address = map->base;
-    for (size_t i = 0; i < map->regions.count; i++) {
-        const MapRegion *region = &map->regions.items[i];
+    VEC_EACH (region, map->regions) {
         put_uleb(out, region->address - address);
         address = region->address;
         put_uleb(out, region->counter_count);
@@ -42,8 +41,7 @@ static void encode_regions(Buffer *sections, const ModuleMap *map)
 static void encode_gaps(Buffer *out, const ModuleMap *map)
 {
     uint64_t address = map->base;
-    for (size_t i = 0; i < map->gaps.count; i++) {
-        const MapGap *gap = &map->gaps.items[i];
+    VEC_EACH (gap, map->gaps) {
         put_uleb(out, gap->address - address);
         put_uleb(out, gap->kind);
         address = gap->address;
@@ -56,8 +54,7 @@ static void encode_lines(Buffer *sections, const ModuleMap *map)
         put_string(&sections[SECTION_FILES], map->files.items[i]);
     Buffer *numbers = &sections[SECTION_LINE_NUMBERS];
     MapLine previous = {0};
-    for (size_t i = 0; i < map->lines.count; i++) {
-        const MapLine *row = &map->lines.items[i];
+    VEC_EACH (row, map->lines) {
         bool changes_file = row->file != previous.file;
         put_uleb(&sections[SECTION_LINE_ADDRESSES], row->address - previous.address);
         put_sleb(numbers, 2 * ((int64_t)row->line - previous.line) + changes_file);

@@ -28,6 +28,7 @@ static inline uint32_t place_random_counters(RegionGraph *graph)
             continue;
         }
         counters++;
+        CHECK("an edge has an owner", graph->blocks.items && graph->cases.items);
         if (edge.kind == EDGE_CASE)
             graph->cases.items[edge.owner].counted = true;
         else
@@ -73,6 +74,7 @@ static inline void link_random_block(RegionGraph *graph, uint32_t id)
 static inline RegionGraph random_graph(uint64_t address)
 {
     RegionGraph graph = {.table_count = random_below(3)};
+    VEC_RESERVE(&arena, graph.cases, 1);
     for (uint32_t left = 1 + random_below(one_in(10) ? 200 : 12); left; left--)
         add_random_block(&graph, &address);
     for (uint32_t id = 0; id < graph.blocks.count; id++)

@@ -56,6 +56,7 @@ static bool run_block(Walk *walk, uint32_t id, uint32_t position)
 
 static void visit(Walk *walk)
 {
+    CHECK("a graph has blocks", walk->graph.blocks.items);
     uint32_t id = random_below(walk->graph.blocks.count), position = 0;
     if (one_in(4)) {
         position = random_below(walk->graph.blocks.items[id].instructions);

@@ -18,16 +18,14 @@
 /* The product has a `fail` of its own. */
 #undef fail
 
-static inline void check_that(const char *row, bool holds, const char *condition, const char *file, int line)
+static inline _Noreturn void check_failed(const char *row, const char *condition, const char *file, int line)
 {
-    if (holds)
-        return;
     print_error("%s: not so: %s\n", row, condition);
     _fail(file, line);
-    abort(); /* not reached, which the analyser cannot see */
+    abort(); /* not reached, which the compiler cannot see */
 }
 
-#define CHECK(row, condition) check_that((row), (condition), #condition, __FILE__, __LINE__)
+#define CHECK(row, condition) ((condition) ? (void)0 : check_failed((row), #condition, __FILE__, __LINE__))
 
 static inline void check_text(const char *row, const char *got, const char *want)
 {
