@@ -44,8 +44,7 @@ void arena_free(Arena *arena);
 
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 
-#define VEC_EACH(item, vec)                                                                                            \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+#define VEC_EACH(item, vec) for (__auto_type item = (vec).items; item && item < (vec).items + (vec).count; item++)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

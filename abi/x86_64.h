@@ -1,0 +1,27 @@
+/* x86_64.h: what translated x86-64 code and the runtime agree on. Assembly includes this too. */
+#ifndef INLAY_ABI_X86_64_H
+#define INLAY_ABI_X86_64_H
+
+#define X86_RED_ZONE 128
+
+/* Borrowed registers wait at the far end of the red zone, where no signal overwrites them. Code that may keep data
+ * there lowers the stack pointer first. */
+#define X86_SLOT_RCX (-128)
+#define X86_SLOT_RAX (-120)
+#define X86_SLOT_COPY (-112)  /* where an indirect branch goes in the copy */
+#define X86_SLOT_TARGET (-96) /* its original target, from the stack pointer as it will be after the branch */
+
+/* A count is `incq %gs:offset` or `lock incq offset(%rip)`, with the offset in the last four bytes. */
+#define X86_COUNT_SIZE 9
+
+/* States of a span (way_back.h), in the order in which they are undone. */
+#define X86_WAY_PUSHED (1 << 7)    /* one word too many is on the stack */
+#define X86_WAY_CALLED (1 << 8)    /* and another */
+#define X86_WAY_FLAGS (1 << 9)     /* the flags are in ah, and the overflow flag in al */
+#define X86_WAY_RCX (1 << 10)      /* rcx is in its slot */
+#define X86_WAY_RAX (1 << 11)      /* rax is in its slot */
+#define X86_WAY_LOWERED (1 << 12)  /* the stack pointer is below the red zone */
+#define X86_WAY_HOLDS_PC (1 << 13) /* the register in the bits above should hold the original address */
+#define X86_WAY_REGISTER_SHIFT 14
+
+#endif

@@ -1,0 +1,151 @@
+/* modules.c: the rewritten modules of a process, and the place that each has in the windows.
+ *
+ * Nothing says when a library is unloaded, so its entry stays, and is checked before it is used. If the library
+ * comes back, it goes on with the same counters. */
+#include "runtime/linux/process.h"
+
+bool is_loaded(const Module *module)
+{
+    const ModuleDescriptor *descriptor = module->descriptor;
+    return descriptor && is_readable(descriptor) && descriptor->identity == module->identity &&
+           module_data(descriptor)->is_attached && &the_process()->modules[module_data(descriptor)->index] == module;
+}
+
+const ModuleDescriptor *find_module(uintptr_t address)
+{
+    if (is_in_code(&inlay_descriptor, address) || is_in_copy(&inlay_descriptor, address))
+        return &inlay_descriptor;
+    const Process *process = the_process();
+    for (size_t i = __atomic_load_n(&process->module_count, __ATOMIC_ACQUIRE); i--;) {
+        const Module *module = &process->modules[i];
+        if (address >= module->start && address < module->end && is_loaded(module))
+            return module->descriptor;
+    }
+    return NULL;
+}
+
+static uint64_t chunk_size(const ModuleDescriptor *descriptor)
+{
+    return whole_pages(sizeof(ChunkHeader) + descriptor->counter_count * sizeof(uint64_t));
+}
+
+/* The first free place from `offset` on, or 0. */
+static uint64_t find_room(const Process *process, uint64_t offset, uint64_t size)
+{
+    for (size_t i = 0; i < process->module_count;) {
+        const Module *other = &process->modules[i++];
+        if (other->size && offset < other->offset + other->size && other->offset < offset + size) {
+            offset = other->offset + other->size;
+            i = 0;
+        }
+    }
+    return offset + size <= process->window_size ? offset : 0;
+}
+
+/* The first module settles the windows' size. No other can join a static program. */
+static void place_counters(Process *process, Module *module)
+{
+    const ModuleDescriptor *descriptor = module->descriptor;
+    uint64_t size = chunk_size(descriptor), end = descriptor->preferred_offset + size;
+    if (descriptor->flags & MODULE_OWNS_WINDOW)
+        return;
+    if (!process->window_size && !(descriptor->flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC)) &&
+        (descriptor->flags & MODULE_IS_PROGRAM))
+        process->window_size = end;
+    else if (!process->window_size)
+        process->window_size = end <= WINDOW_SIZE ? WINDOW_SIZE : end + WINDOW_SIZE;
+    module->offset = find_room(process, descriptor->preferred_offset, size);
+    if (!module->offset)
+        module->offset = find_room(process, WINDOW_COUNTERS, size);
+    module->size = module->offset ? size : 0;
+}
+
+/* Other threads may be waiting in the module's doors, so its code stays executable. */
+static void move_counters(const Module *module)
+{
+    const ModuleDescriptor *descriptor = module->descriptor;
+    uint8_t *field = MODULE_PART(uint8_t, descriptor, copy);
+    uintptr_t first_page = (uintptr_t)field & ~(uintptr_t)(PAGE - 1),
+              size = (uintptr_t)field + descriptor->copy_size - first_page;
+    if (!descriptor->counter_fields_size || module->offset == descriptor->preferred_offset)
+        return;
+    if (SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+        give_up("two of its modules want the same place for their counters, and the system forbids patching code");
+    const uint8_t *distances = MODULE_PART(const uint8_t, descriptor, counter_fields);
+    for (const uint8_t *end = distances + descriptor->counter_fields_size; distances < end;) {
+        field += next_uleb(&distances);
+        move_counter_field(field, (int64_t)(module->offset - descriptor->preferred_offset),
+                           module->size ? 0 : WINDOW_CONTROL + offsetof(Control, sink));
+    }
+    SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_EXEC);
+}
+
+static void map_shared_counters(Process *process, Module *module)
+{
+    const ModuleDescriptor *descriptor = module->descriptor;
+    uintptr_t address = module_address(descriptor, descriptor->shared_counters);
+    module->shared_thread = new_thread_number(process);
+    ChunkHeader chunk = {CHUNK_COUNTERS, module->number, .payload_size = descriptor->counter_count * sizeof(uint64_t),
+                         module->shared_thread, (uint32_t)SYSTEM(SYS_getpid)};
+    if (module->is_in_profile && append_chunk(&process->profile, chunk, NULL, address))
+        return;
+    map_memory(address, chunk_size(descriptor), PROT_READ | PROT_WRITE);
+    note_loss(&process->profile, PROFILE_LOST_MODULE);
+}
+
+void publish_module(Process *process, Module *module)
+{
+    const ModuleDescriptor *descriptor = module->descriptor;
+    ProfileHeader *header = process->profile.header;
+    bool has_counters = module->size || (descriptor->flags & MODULE_OWNS_WINDOW);
+    if (header && has_counters && header->module_count < PROFILE_MAX_MODULES) {
+        module->number = header->module_count;
+        module->counter_count = descriptor->counter_count;
+        header->module_count++;
+        ChunkHeader chunk = {CHUNK_MODULE, module->number, .payload_size = descriptor->map_size};
+        module->is_in_profile = append_chunk(&process->profile, chunk, MODULE_PART(const void, descriptor, map), 0);
+        if (!module->is_in_profile)
+            header->module_count--;
+    }
+    if (!module->is_in_profile)
+        note_loss(&process->profile, PROFILE_LOST_MODULE);
+    if (descriptor->flags & MODULE_OWNS_WINDOW)
+        map_shared_counters(process, module);
+    for (size_t i = 0; i < process->thread_count; i++)
+        map_counters(process, module, &process->threads[i]);
+}
+
+static Module *find_entry(Process *process, const ModuleDescriptor *descriptor)
+{
+    for (Module *module = process->modules; module < process->modules + process->module_count; module++)
+        if (module->identity == descriptor->identity && !is_loaded(module))
+            return module;
+    if (process->module_count == MOST_MODULES)
+        give_up("it has loaded more than 1024 rewritten modules");
+    Module *module = &process->modules[process->module_count];
+    *module = (Module){descriptor, .identity = descriptor->identity};
+    place_counters(process, module);
+    __atomic_store_n(&process->module_count, process->module_count + 1, __ATOMIC_RELEASE);
+    return module;
+}
+
+void add_module(Process *process, const ModuleDescriptor *descriptor)
+{
+    Module *module = find_entry(process, descriptor);
+    module->descriptor = descriptor;
+    module->start = module_address(descriptor, descriptor->code);
+    module->end = module_address(descriptor, descriptor->copy) + descriptor->copy_size;
+    move_counters(module);
+    if (!module->is_in_profile)
+        publish_module(process, module);
+    else if (descriptor->flags & MODULE_OWNS_WINDOW)
+        map_shared_counters(process, module);
+    prepare_lookup(descriptor);
+
+    ModuleData *data = module_data(descriptor);
+    data->index = (uint32_t)(module - process->modules);
+    __atomic_store_n(&data->is_attached, 1, __ATOMIC_RELEASE);
+    bool is_quick =
+        (descriptor->flags & (MODULE_HAS_LOADER | MODULE_CALLS_CLONE | MODULE_OWNS_WINDOW)) == MODULE_HAS_LOADER;
+    __atomic_store_n(&data->checks_quickly, is_quick, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,140 @@
+/* process.c: set up the shared state, and bring each new module, thread and child process into it.
+ *
+ * There is no constructor to wait for: ifunc resolvers run before any. Whichever door is used first does the work. */
+#include "runtime/linux/process.h"
+
+#include <asm/signal.h>
+
+#define SIGNATURE_BASE UINT64_C(0x79616c6e49000000)
+
+enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000 };
+
+_Noreturn void give_up(const char *cause)
+{
+    static const char prefix[] = "inlay: this instrumented program cannot run: ";
+    SYSTEM(SYS_write, 2, prefix, sizeof prefix - 1);
+    SYSTEM(SYS_write, 2, cause, text_length(cause));
+    SYSTEM(SYS_write, 2, "\n", 1);
+    for (;;)
+        SYSTEM(SYS_exit_group, STATUS_INLAY_FAILED);
+}
+
+static void map_process(void)
+{
+    Process *process = the_process();
+    if (SYSTEM(SYS_mmap, process, sizeof *process, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == WINDOW_CONTROL) {
+        SYSTEM(SYS_madvise, process, PAGE, MADV_WIPEONFORK);
+        __atomic_store_n(&process->signature, SIGNATURE_BASE + RUNTIME_VERSION, __ATOMIC_RELEASE);
+        return;
+    }
+    uint64_t signature = 0; /* another thread may have only just mapped it */
+    for (int tries = 0; tries < PATIENCE && is_readable(&process->signature); tries++) {
+        if ((signature = __atomic_load_n(&process->signature, __ATOMIC_ACQUIRE)) != 0)
+            break;
+        SYSTEM(SYS_sched_yield);
+    }
+    if (signature >> 16 != SIGNATURE_BASE >> 16)
+        give_up("the addresses from 0xe1000 to 0x100000 are not free");
+    if (signature != SIGNATURE_BASE + RUNTIME_VERSION)
+        give_up("its modules come from different versions of Inlay; rewrite them all with one");
+}
+
+typedef struct {
+    void (*function)(Process *, void *);
+    void *argument;
+} Task;
+
+static void on_fork(void);
+
+static void run_locked(void *argument)
+{
+    const Task *task = argument;
+    Process *process = the_process();
+    while (__atomic_exchange_n(&process->lock, 1, __ATOMIC_ACQUIRE))
+        SYSTEM(SYS_sched_yield);
+    process->profile.descriptor = -1;
+    task->function(process, task->argument);
+    finish_writing(&process->profile);
+    bool must_watch =
+        !process->watches_forks && (inlay_descriptor.flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC)) == MODULE_HAS_LOADER;
+    process->watches_forks |= (inlay_descriptor.flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC)) != 0;
+    __atomic_store_n(&process->lock, 0, __ATOMIC_RELEASE);
+    if (must_watch)
+        watch_forks(&process->launch, on_fork);
+}
+
+/* If the program has used up its address space, its own stack has to do. */
+void run_exclusively(void (*function)(Process *, void *), void *argument)
+{
+    Task task = {function, argument};
+    uint64_t all_signals = UINT64_MAX, blocked;
+    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked, sizeof blocked);
+    uintptr_t stack = map_memory(0, STACK_SIZE, PROT_READ | PROT_WRITE);
+    if (stack) {
+        call_on_stack(run_locked, &task, (void *)(stack + STACK_SIZE));
+        SYSTEM(SYS_munmap, stack, STACK_SIZE);
+    } else {
+        run_locked(&task);
+    }
+    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof blocked);
+}
+
+/* A child of fork starts a profile of its own, with the modules that it has inherited. */
+static void become_live(Process *process, const uintptr_t *start)
+{
+    bool is_child = process->has_started;
+    if (!is_child)
+        read_launch(&process->launch, start);
+    start_profile(process, is_child);
+    keep_only_this_thread(process);
+    for (Module *module = process->modules; module < process->modules + process->module_count; module++) {
+        module->is_in_profile = false;
+        if (is_loaded(module))
+            publish_module(process, module);
+        else
+            for (size_t i = 0; i < process->thread_count; i++)
+                map_counters(process, module, &process->threads[i]);
+    }
+    process->has_started = process->is_live = true;
+}
+
+static bool has_own_window(void)
+{
+    return (inlay_descriptor.flags & MODULE_OWNS_WINDOW) || CONTROL_WORD(tid) == (uint64_t)SYSTEM(SYS_gettid);
+}
+
+static void attach_slowly(Process *process, void *start)
+{
+    if (!process->is_live)
+        become_live(process, start);
+    if (!module_data(&inlay_descriptor)->is_attached)
+        add_module(process, &inlay_descriptor);
+    if (!has_own_window())
+        add_thread(process);
+}
+
+static void restart_in_child(Process *process, void *unused)
+{
+    (void)unused;
+    if (!process->is_live)
+        become_live(process, NULL);
+}
+
+/* This may run in a copy of the runtime whose module is gone, so it must not look for that module's data. */
+static void on_fork(void)
+{
+    run_exclusively(restart_in_child, NULL);
+}
+
+void attach(const uintptr_t *start, bool has_thread_pointer)
+{
+    const ModuleData *data = module_data(&inlay_descriptor);
+    bool is_attached = __atomic_load_n(&data->is_attached, __ATOMIC_ACQUIRE);
+    if (!is_attached)
+        map_process();
+    if (!is_attached || !the_process()->is_live || !has_own_window())
+        run_exclusively(attach_slowly, (void *)start);
+    if (has_thread_pointer && data->checks_quickly && CONTROL_WORD(tid))
+        ((Control *)(CONTROL_WORD(window) + WINDOW_CONTROL))->negated_thread_pointer = -thread_pointer();
+}

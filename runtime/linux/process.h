@@ -1,0 +1,136 @@
+/* process.h: the state that all the rewritten modules in a process share.
+ *
+ * It lies at a fixed low address, so a module finds it with no help from the loader. It changes only under the lock,
+ * with signals blocked and on a stack of the runtime's own. */
+#ifndef INLAY_RUNTIME_LINUX_PROCESS_H
+#define INLAY_RUNTIME_LINUX_PROCESS_H
+
+#include "runtime/linux/system.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { MOST_MODULES = 1024, MOST_EVENT_TABLES = 16 };
+
+/* At WINDOW_CONTROL in each window. A child of fork sees it as zeros, and so finds that it has no window yet. */
+typedef struct {
+    uintptr_t negated_thread_pointer; /* of its owner; inlay_check reads this */
+    uint64_t tid, number;             /* `number` is the thread's in the profile */
+    uintptr_t window;
+    uint64_t sink; /* takes the counts of a module that has no room */
+} Control;
+
+typedef struct {
+    const ModuleDescriptor *descriptor;
+    uintptr_t start, end; /* of its code and copy */
+    uint64_t identity, counter_count;
+    uint64_t offset, size;  /* of its counter chunk in every window; the size is 0 if it has none there */
+    uint32_t number;        /* in the profile */
+    uint32_t shared_thread; /* MODULE_OWNS_WINDOW: the thread that its counts are filed under */
+    bool is_in_profile;
+} Module;
+
+/* A window and the thread that has it, or had it last. */
+typedef struct {
+    uintptr_t window;
+    int32_t pid, tid;
+    uint32_t number;
+} Thread;
+
+typedef struct {
+    ProfileEvent *events;
+    size_t count;
+} EventTable;
+
+/* What the program was started with. */
+typedef struct {
+    Text request; /* the absolute path that was asked for; with `is_default`, all but the process id and ending */
+    bool is_default, is_privileged;
+    const void *program_headers;
+    size_t program_header_count;
+    uint32_t command_size;
+    char command[PROFILE_COMMAND_SIZE];
+} Launch;
+
+typedef struct {
+    ProfileHeader *header; /* NULL if there is no profile */
+    Text path;
+    uint64_t device, inode;
+    long descriptor; /* open only while the lock is held; else negative */
+    long failure;    /* the first error in writing it */
+    bool has_complained;
+    EventTable tables[MOST_EVENT_TABLES];
+    size_t table_count;
+} Profile;
+
+typedef struct {
+    /* This page is zeros after a fork. */
+    Control none; /* what a thread without a window sees */
+    uint32_t lock;
+    bool is_live;
+    _Alignas(PAGE) uint64_t signature;
+    bool has_started, watches_forks;
+    uint64_t window_size;
+    Thread *threads;
+    size_t thread_count, next_to_probe, module_count;
+    Profile profile;
+    Launch launch;
+    Module modules[MOST_MODULES];
+} Process;
+
+_Static_assert(WINDOW_CONTROL + sizeof(Process) <= WINDOW_COUNTERS, "the shared state must end below any program");
+
+static inline Process *the_process(void)
+{
+    uintptr_t address = WINDOW_CONTROL;
+    __asm__("" : "+r"(address)); /* or the compiler takes a constant address for an empty object */
+    return (Process *)address;
+}
+
+#define CONTROL_WORD(member) window_word(WINDOW_CONTROL + offsetof(Control, member))
+
+/* process.c */
+/* Makes sure that this module is set up and this thread has its own counters. `start` points to argc, or is NULL. */
+void attach(const uintptr_t *start, bool has_thread_pointer);
+void run_exclusively(void (*function)(Process *, void *), void *argument);
+_Noreturn void give_up(const char *cause);
+
+/* modules.c */
+void add_module(Process *process, const ModuleDescriptor *descriptor);
+void publish_module(Process *process, Module *module);
+bool is_loaded(const Module *module);
+
+/* threads.c */
+void add_thread(Process *process);
+void map_counters(Process *process, const Module *module, const Thread *thread);
+/* After a fork: drops the parent's windows, but for the one in use, which becomes the caller's. */
+void keep_only_this_thread(Process *process);
+uint32_t new_thread_number(Process *process);
+
+/* launch.c */
+void read_launch(Launch *launch, const uintptr_t *start);
+/* Reads a file in /proc, or as much of it as fits. Gives the size read. */
+size_t read_small_file(const char *path, void *buffer, size_t size);
+
+/* profile_name.c. Opens and locks this process's file, and sets the path. Gives the descriptor or an error. */
+long claim_profile(Profile *profile, const Launch *launch, bool is_child);
+/* In nanoseconds. */
+uint64_t clock_now(int clock);
+
+/* profile_file.c */
+void start_profile(Process *process, bool is_child);
+/* Adds a chunk, with `payload` unless that is NULL, and maps it at `address` unless that is 0. */
+bool append_chunk(Profile *profile, ChunkHeader chunk, const void *payload, uintptr_t address);
+void note_loss(Profile *profile, uint32_t what);
+/* Closes the descriptor and reports the first failure. */
+void finish_writing(Profile *profile);
+
+/* events.c */
+void add_event_table(Profile *profile);
+void drop_event_tables(Profile *profile);
+
+/* fork_watch.c. Asks the C library to call `handler`, a function of this runtime, in each child of fork. */
+void watch_forks(const Launch *launch, void (*handler)(void));
+
+#pragma GCC visibility pop
+
+#endif

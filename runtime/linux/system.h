@@ -1,0 +1,42 @@
+/* system.h: Linux system calls. A failure is a negative errno. */
+#ifndef INLAY_RUNTIME_LINUX_SYSTEM_H
+#define INLAY_RUNTIME_LINUX_SYSTEM_H
+
+#include "machine.h"
+
+#include <asm/errno.h>
+#include <asm/stat.h>
+#include <linux/fcntl.h>
+#include <linux/mman.h>
+
+#define SYSTEM_CALL_(number, a, b, c, d, e, f, ...)                                                                    \
+    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYSTEM(...) SYSTEM_CALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+enum { PAGE = 4096, STATUS_INLAY_FAILED = 125 };
+
+static inline uint64_t whole_pages(uint64_t size)
+{
+    return (size + PAGE - 1) & ~(uint64_t)(PAGE - 1);
+}
+
+/* Zeroed private memory, at `address` unless that is 0. Gives 0 on failure. */
+static inline uintptr_t map_memory(uintptr_t address, size_t size, int protection)
+{
+    long result = SYSTEM(SYS_mmap, address, size, protection,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0), -1);
+    return result < 0 ? 0 : (uintptr_t)result;
+}
+
+static inline long open_file(const char *path, int flags)
+{
+    return SYSTEM(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+}
+
+/* The kernel reads the signal set before it finds the operation invalid. */
+static inline bool is_readable(const void *word)
+{
+    return SYSTEM(SYS_rt_sigprocmask, -1, word, 0, sizeof(uint64_t)) != -EFAULT;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* spans.c: search a module's way back (abi/way_back.h), in both directions. */
+#include "runtime/runtime.h"
+
+typedef struct {
+    const uint8_t *at, *end;
+    uint32_t copy, size, original, state;
+} Cursor;
+
+uint64_t next_uleb(const uint8_t **at)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        uint8_t byte = *(*at)++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return value;
+    }
+}
+
+static int64_t next_sleb(const uint8_t **at)
+{
+    const uint8_t *start = *at;
+    uint64_t value = next_uleb(at);
+    unsigned unused = 64 - 7 * (unsigned)(*at - start);
+    return (int64_t)(value << unused) >> unused;
+}
+
+static Cursor open_group(const ModuleDescriptor *module, const WayGroup *group)
+{
+    const uint8_t *spans = MODULE_PART(const uint8_t, module, way_spans);
+    return (Cursor){spans + group->encoded, spans + group[1].encoded, group->copy, .original = group->lowest};
+}
+
+static bool next_span(Cursor *span)
+{
+    if (span->at == span->end)
+        return false;
+    span->copy += span->size;
+    span->original += span->state & WAY_LINEAR ? span->size : 0;
+    uint64_t head = next_uleb(&span->at), step = head & WAY_LONG_STEP;
+    span->original += (uint32_t)(step == WAY_LONG_STEP ? (uint64_t)next_sleb(&span->at) : step);
+    span->state = (uint32_t)(head >> WAY_STEP_BITS);
+    span->size = (uint32_t)next_uleb(&span->at);
+    return true;
+}
+
+/* The first group whose member at `field` is above `value`. Both members that are searched only ever rise. */
+static const WayGroup *first_above(const ModuleDescriptor *module, size_t field, int64_t value)
+{
+    const WayGroup *groups = MODULE_PART(const WayGroup, module, way_groups);
+    size_t low = 0;
+    for (size_t high = module->way_group_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (*(const uint32_t *)((const char *)&groups[middle] + field) > value)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return &groups[low];
+}
+
+Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address)
+{
+    uint32_t offset = (uint32_t)(address - module_address(module, module->copy));
+    Cursor span = open_group(module, first_above(module, offsetof(WayGroup, copy), offset) - 1);
+    while (next_span(&span) && offset - span.copy >= span.size)
+        ;
+    uint32_t original = span.original + (span.state & WAY_LINEAR ? offset - span.copy : 0);
+    return (Spot){address, module_address(module, module->base) + original, span.state};
+}
+
+static bool starts_instruction(const ModuleDescriptor *module, uintptr_t address)
+{
+    uintptr_t offset = address - module_address(module, module->code);
+    return MODULE_PART(const uint8_t, module, starts)[offset / 8] >> offset % 8 & 1;
+}
+
+Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, bool wants_entry)
+{
+    uint32_t offset = (uint32_t)(address - module_address(module, module->base));
+    Spot found = {.original = address};
+    for (const WayGroup *group = first_above(module, offsetof(WayGroup, reach), (int64_t)offset - 1);
+         group->floor <= offset; group++) {
+        if (offset < group->lowest || offset > group->highest)
+            continue;
+        for (Cursor span = open_group(module, group); next_span(&span);) {
+            uint32_t distance = offset - span.original;
+            if (distance && !((span.state & WAY_LINEAR) && distance < span.size && starts_instruction(module, address)))
+                continue;
+            uintptr_t copy = module_address(module, module->copy) + span.copy + distance;
+            if (wants_entry && !distance && (span.state & WAY_ENTRY))
+                return (Spot){copy, address, WAY_ENTRY};
+            if (!found.copy && (span.state & WAY_SIDE) && !(span.state & ~(uint32_t)WAY_PLAIN))
+                found = (Spot){copy, address, span.state & WAY_SIDE};
+        }
+    }
+    return found;
+}

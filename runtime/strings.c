@@ -1,0 +1,57 @@
+/* strings.c: the little of libc that the runtime needs. */
+#include "runtime/runtime.h"
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+    volatile char *out = to; /* or the compiler would turn the loop into a call to this function */
+    for (size_t i = 0; i < size; i++)
+        out[i] = ((const char *)from)[i];
+    return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+    volatile char *out = to;
+    for (size_t i = 0; i < size; i++)
+        out[i] = (char)byte;
+    return to;
+}
+
+bool same_bytes(const void *a, const void *b, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (((const char *)a)[i] != ((const char *)b)[i])
+            return false;
+    return true;
+}
+
+size_t text_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+void text_cut(Text *text, size_t length)
+{
+    text->length = length;
+    text->bytes[length] = 0;
+}
+
+void text_add(Text *text, const char *more)
+{
+    while (*more && text->length < TEXT_CAPACITY - 1)
+        text->bytes[text->length++] = *more++;
+    text->bytes[text->length] = 0;
+}
+
+void text_add_number(Text *text, uint64_t number)
+{
+    char digits[24], *first = digits + sizeof digits - 1;
+    *first = 0;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    text_add(text, first);
+}

@@ -1,0 +1,125 @@
+/* rewrite.c: `inlay rewrite`. Either all the outputs appear or none does. */
+#include "rewrite/rewrite.h"
+
+#include "cli/cli.h"
+#include "tool/tool.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    RewriteOptions options;
+    char **inputs;
+    size_t count;
+    const char *output;
+} Request;
+
+static int print_help(void)
+{
+    (void)fputs("usage: inlay rewrite [-t TOOL] [--precise] FILE... -o OUT\n\n"
+                "Make instrumented copies of executables and shared libraries. They run without Inlay,\n"
+                "and write a profile to $INLAY_PROFILE, or else to inlay.PID.prof.\n\n"
+                "  -o, --output OUT  the new file; a folder if there are several, or if OUT is one\n"
+                "  -t, --tool TOOL   what to observe (default: count)\n"
+                "      --precise     keep original return addresses on the stack; slower, and chosen\n"
+                "                    automatically for programs known to read them\n\nTools:\n",
+                stdout);
+    for (size_t i = 0; stock_tool(i); i++)
+        printf("  %-7s %s\n", stock_tool(i)->name, stock_tool(i)->summary);
+    (void)fputs("\nExample:\n"
+                "  inlay rewrite /usr/bin/xz /usr/lib/x86_64-linux-gnu/liblzma.so.5 -o counted\n"
+                "  LD_LIBRARY_PATH=counted INLAY_PROFILE=xz.prof counted/xz -c big.txt >/dev/null\n",
+                stdout);
+    return STATUS_OK;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool check_outputs(const Request *request, const char **paths, Error *err)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        for (size_t j = 0; j < request->count; j++) {
+            if (file_is_same(paths[i], request->inputs[j]))
+                return fail(err, "%s: is an input, and inputs are never changed; choose another output", paths[i]);
+            if (j < i && strcmp(paths[i], paths[j]) == 0)
+                return fail(err, "%s: both %s and %s would be written there; rewrite them into different folders",
+                            paths[i], request->inputs[j], request->inputs[i]);
+        }
+    }
+    return true;
+}
+
+static bool write_all(Arena *arena, const Request *request, const char **paths, Error *err)
+{
+    OutputFile *outputs = ARENA_NEW(arena, OutputFile, request->count);
+    bool ok = true;
+    for (size_t i = 0; ok && i < request->count; i++)
+        ok = rewrite_file(request->inputs[i], paths[i], &request->options, &outputs[i], err);
+    for (size_t i = 0; i < request->count; i++) {
+        ok = ok && output_commit(&outputs[i], err);
+        output_discard(&outputs[i]);
+    }
+    return ok;
+}
+
+static bool rewrite_all(Arena *arena, const Request *request, Error *err)
+{
+    const char *output = request->output, **paths = ARENA_NEW(arena, const char *, request->count);
+    bool has_slash = output[strlen(output) - 1] == '/',
+         into_folder = request->count > 1 || has_slash || is_folder(output);
+    for (size_t i = 0; i < request->count; i++)
+        paths[i] = into_folder
+                       ? arena_printf(arena, "%s%s%s", output, has_slash ? "" : "/", basename(request->inputs[i]))
+                       : output;
+    if (!check_outputs(request, paths, err))
+        return false;
+    bool makes_folder = into_folder && !is_folder(output);
+    if (makes_folder && mkdir(output, ACCESSPERMS) != 0)
+        return fail(err, "%s: cannot make this folder: %s; choose another output", output, strerror(errno));
+    bool written = write_all(arena, request, paths, err);
+    if (!written && makes_folder)
+        rmdir(output);
+    return written;
+}
+
+int command_rewrite(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"tool", required_argument, NULL, 't'},
+        {"precise", no_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    Request request = {0};
+    const char *tool = "count";
+    for (int code; (code = getopt_long(argc, argv, ":o:t:h", options, NULL)) != -1;) {
+        if (code == 'o')
+            request.output = optarg;
+        else if (code == 't')
+            tool = optarg;
+        else if (code == 'p')
+            request.options.precise = true;
+        else
+            return code == 'h' ? print_help() : report_bad_option(argv, code);
+    }
+    request.inputs = argv + optind;
+    request.count = (size_t)(argc - optind);
+    Error err;
+    if (!request.count)
+        return report_usage(argv[0], "name an executable or a shared library to rewrite");
+    if (!request.output || !*request.output)
+        return report_usage(argv[0], "name the output with -o");
+    if (!find_tool(tool, &request.options.tool, &err))
+        return report_usage(argv[0], "%s", err.message);
+    Arena arena = {0};
+    bool ok = rewrite_all(&arena, &request, &err);
+    arena_free(&arena);
+    return ok ? STATUS_OK : report_failure(&err);
+}

@@ -1,0 +1,67 @@
+/* discovery.h: the state that the steps of flow_discover share. */
+#ifndef INLAY_FLOW_DISCOVERY_H
+#define INLAY_FLOW_DISCOVERY_H
+
+#include "flow/flow.h"
+
+typedef VEC(uint64_t) AddressList;
+
+/* An indirect jump whose table has not been looked for yet. */
+typedef struct {
+    uint32_t run_start, jump; /* instructions */
+    bool is_trusted;
+} PendingJump;
+
+typedef struct {
+    Flow *flow;
+    Arena *scratch;
+    AddressList trusted;  /* still to decode, reached from proven entries */
+    AddressList doubtful; /* the same, reached from guesses */
+    AddressList pointers; /* numbers that may be addresses of code */
+    VEC(PendingJump) jumps;
+    uint8_t *referenced; /* a bit for each 4 bytes of the image: some instruction names this address */
+    uint64_t referenced_size;
+    const Section *got;
+} Discovery;
+
+static inline bool is_code(const Flow *flow, uint64_t address)
+{
+    return address - flow->start < flow->end - flow->start && !(flow->marks[address - flow->start] & MARK_FOREIGN);
+}
+
+static inline void add_marks(Flow *flow, uint64_t address, unsigned marks)
+{
+    if (address - flow->start <= flow->end - flow->start)
+        flow->marks[address - flow->start] |= (uint16_t)marks;
+}
+
+/* seeds.c */
+void add_range_marks(Flow *flow, uint64_t address, uint64_t size, unsigned marks);
+void add_proven_entry(Discovery *discovery, uint64_t address, unsigned marks);
+void gather_seeds(Discovery *discovery);
+
+/* explore.c */
+void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted);
+bool is_referenced(const Discovery *discovery, uint64_t address);
+/* Whether the bytes at an address look like code that fits in with what is known. */
+bool is_plausible(const Flow *flow, uint64_t address);
+void explore_all(Discovery *discovery);
+
+/* tables.c */
+void resolve_jumps(Discovery *discovery);
+
+/* blocks.c */
+void build_blocks(Flow *flow);
+
+/* imports.c */
+bool never_returns(const char *import);
+/* Which argument of an imported function is a function that it calls; negative if none is. */
+int callback_argument(const char *import);
+/* The address in this module that the word at `address` holds once it is loaded, or 0. */
+uint64_t pointer_at(const Flow *flow, uint64_t address);
+
+/* stack.c, liveness.c */
+void analyse_stack(Flow *flow, bool precise);
+void analyse_flags(Flow *flow);
+
+#endif

@@ -1,0 +1,235 @@
+/* explore.c: decode all the code, the surest first.
+ *
+ * Control flow is followed from the proven entries. Then come the addresses that may be pointers to code, and last
+ * whatever lies in the gaps. A guess is taken up only if it looks like code and contradicts nothing known. */
+#include "flow/discovery.h"
+
+void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted)
+{
+    Flow *flow = discovery->flow;
+    if (!is_code(flow, address))
+        return;
+    add_marks(flow, address, marks | MARK_LEADER | MARK_TARGET);
+    AddressList *list = is_trusted ? &discovery->trusted : &discovery->doubtful;
+    if (!(flow_marks(flow, address) & MARK_START))
+        VEC_PUSH(discovery->scratch, *list, address);
+}
+
+static uint64_t reference_index(const Discovery *discovery, uint64_t address)
+{
+    return (address - discovery->flow->image->base) / 4;
+}
+
+bool is_referenced(const Discovery *discovery, uint64_t address)
+{
+    uint64_t index = reference_index(discovery, address);
+    return index / 8 < discovery->referenced_size && (discovery->referenced[index / 8] >> index % 8 & 1);
+}
+
+/* The marks of an instruction's bytes after the first. */
+static unsigned later_marks(const Flow *flow, const Insn *insn)
+{
+    unsigned marks = 0;
+    for (const uint16_t *mark = flow->marks + (insn->address - flow->start) + 1, *end = mark + insn->length - 1;
+         mark < end; mark++)
+        marks |= *mark;
+    return marks;
+}
+
+static bool decode_at(const Flow *flow, Slice bytes, uint64_t address, Insn *insn)
+{
+    return is_code(flow, address) && flow->target->decode(bytes, address, insn) &&
+           !(later_marks(flow, insn) & MARK_FOREIGN);
+}
+
+static bool is_mid_instruction(const Flow *flow, uint64_t address)
+{
+    return (flow_marks(flow, address) & (MARK_INSIDE | MARK_START)) == MARK_INSIDE;
+}
+
+bool is_plausible(const Flow *flow, uint64_t address)
+{
+    enum { ENOUGH = 48 };
+    for (int seen = 0; seen < ENOUGH && !(flow_marks(flow, address) & MARK_START); seen++) {
+        Insn insn;
+        if (is_mid_instruction(flow, address) ||
+            !decode_at(flow, image_bytes_at(flow->image, address), address, &insn) || (insn.traits & INSN_UNLIKELY) ||
+            (later_marks(flow, &insn) & (MARK_START | MARK_PROVEN)))
+            return false;
+        /* A call to a weak symbol that is absent names the address 0. */
+        if (insn.reference_kind == REFERS_TO_TARGET && insn_reference(&insn) != 0 &&
+            (!is_code(flow, insn_reference(&insn)) || is_mid_instruction(flow, insn_reference(&insn))))
+            return false;
+        if (!flow_continues(insn.flow) || flow_is_call(insn.flow))
+            break;
+        address = insn_end(&insn);
+    }
+    return true;
+}
+
+/* A slot in the GOT that no symbol decides is a constant, so a branch through it is as good as a direct one. */
+static void resolve_constant_slot(const Discovery *discovery, Insn *insn)
+{
+    uint64_t slot = insn_reference(insn);
+    if (!discovery->got || slot - discovery->got->header.sh_addr >= discovery->got->header.sh_size ||
+        !image_relocation_at(discovery->flow->image, slot))
+        return;
+    uint64_t target = pointer_at(discovery->flow, slot);
+    if (!is_code(discovery->flow, target))
+        return;
+    insn->flow = insn->flow == FLOW_CALL_INDIRECT ? FLOW_CALL : FLOW_JUMP;
+    insn->reference_kind = REFERS_TO_TARGET;
+    insn->reference = (int32_t)(target - insn->address);
+}
+
+static void follow_reference(Discovery *discovery, const Insn *insn, bool is_trusted)
+{
+    Flow *flow = discovery->flow;
+    uint64_t address = insn_reference(insn), index = reference_index(discovery, address);
+    if (insn->reference_kind == REFERS_TO_TARGET) {
+        add_target(discovery, address, insn->flow == FLOW_CALL ? MARK_CALLED : 0, is_trusted);
+        return;
+    }
+    if (insn->reference_kind == REFERS_TO_NUMBER && image_is_relocatable(flow->image))
+        return;
+    if (index / 8 < discovery->referenced_size && insn->reference_kind != REFERS_TO_NUMBER)
+        discovery->referenced[index / 8] |= (uint8_t)(1U << index % 8);
+    if (!is_code(flow, address))
+        return;
+    if (insn->reference_kind == REFERS_TO_DATA)
+        add_range_marks(flow, address, flow->image->word_size, MARK_DATA);
+    else
+        VEC_PUSH(discovery->scratch, discovery->pointers, address);
+}
+
+static void keep_instruction(Discovery *discovery, const Insn *insn, bool is_trusted)
+{
+    Flow *flow = discovery->flow;
+    uint16_t *marks = flow->marks + (insn->address - flow->start), trust = is_trusted ? MARK_TRUSTED : 0;
+    marks[0] |= MARK_START | trust;
+    for (size_t i = 1; i < insn->length; i++)
+        marks[i] |= MARK_INSIDE | trust;
+    VEC_PUSH(flow->arena, flow->insns, *insn);
+    if (insn->flow != FLOW_ON)
+        marks[insn->length] |= MARK_LEADER;
+    if (insn->reference_kind != REFERS_TO_NOTHING)
+        follow_reference(discovery, insn, is_trusted);
+    flow->uses_window |= is_trusted && (insn->traits & INSN_USES_WINDOW);
+}
+
+/* Whether the bytes after a call are worth decoding now. Without unwind tables, a function that is handed to the C
+ * library is proven by that alone. */
+static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
+{
+    Flow *flow = discovery->flow;
+    const Insn *call = &VEC_LAST(flow->insns), *first = &flow->insns.items[run_start];
+    uint64_t next = insn_end(call);
+    bool is_covered = flow_marks(flow, call->address) & MARK_COVERED;
+    const char *import =
+        is_covered && first->address != flow->image->header.e_entry ? "" : flow_import_name(flow, call);
+    int argument = *import ? callback_argument(import) : -1;
+    if (is_trusted && argument >= 0) {
+        Run run = {first, (size_t)(call - first) + 1, image_bytes_at(flow->image, first->address).data};
+        uint64_t callback = flow->target->constant_argument(run, (unsigned)argument);
+        if (is_plausible(flow, callback))
+            add_proven_entry(discovery, callback, MARK_FUNCTION | MARK_TAKEN);
+    }
+    if (flow_marks(flow, next) & (MARK_BOUNDARY | MARK_FUNCTION))
+        return false;
+    return is_covered || (!never_returns(import) && is_plausible(flow, next));
+}
+
+static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
+{
+    Flow *flow = discovery->flow;
+    size_t run_start = flow->insns.count;
+    Reader in = reader_of(image_bytes_at(flow->image, address));
+    add_marks(flow, address, MARK_LEADER);
+    for (Insn insn; !(flow_marks(flow, address) & MARK_START); address += insn.length, in.at += insn.length) {
+        if (!decode_at(flow, (Slice){in.at, reader_left(&in)}, address, &insn))
+            return;
+        if (insn.reference_kind == REFERS_TO_DATA &&
+            (insn.flow == FLOW_CALL_INDIRECT || insn.flow == FLOW_JUMP_INDIRECT))
+            resolve_constant_slot(discovery, &insn);
+        keep_instruction(discovery, &insn, is_trusted);
+        if (insn.flow == FLOW_JUMP_INDIRECT && insn.reference_kind == REFERS_TO_NOTHING)
+            VEC_PUSH(discovery->scratch, discovery->jumps,
+                     (PendingJump){(uint32_t)run_start, (uint32_t)flow->insns.count - 1, is_trusted});
+        if (!flow_continues(insn.flow) || (flow_is_call(insn.flow) && !follow_call(discovery, run_start, is_trusted)))
+            return;
+        /* A trap may have been meant as the end. */
+        if ((insn.traits & (INSN_PADDING | INSN_NO_OP)) == INSN_PADDING || insn.flow == FLOW_SYSTEM)
+            if ((flow_marks(flow, insn_end(&insn)) & MARK_BOUNDARY) || !is_plausible(flow, insn_end(&insn)))
+                return;
+    }
+    add_marks(flow, address, MARK_LEADER);
+}
+
+static void drain(Discovery *discovery)
+{
+    AddressList *trusted = &discovery->trusted, *doubtful = &discovery->doubtful;
+    for (;;) {
+        if (trusted->count) {
+            decode_run(discovery, trusted->items[--trusted->count], true);
+        } else if (discovery->jumps.count) {
+            resolve_jumps(discovery);
+        } else if (doubtful->count) {
+            uint64_t address = doubtful->items[--doubtful->count];
+            if (is_plausible(discovery->flow, address))
+                decode_run(discovery, address, false);
+        } else {
+            return;
+        }
+    }
+}
+
+static bool is_in_code_section(const Image *image, uint64_t address)
+{
+    const Section *section = image_section_at(image, address);
+    return section ? section->header.sh_flags & SHF_EXECINSTR : !image->sections.count;
+}
+
+static void follow_pointers(Discovery *discovery)
+{
+    Flow *flow = discovery->flow;
+    while (discovery->pointers.count) {
+        uint64_t address = discovery->pointers.items[--discovery->pointers.count];
+        unsigned marks = flow_marks(flow, address);
+        if (marks & MARK_START)
+            add_target(discovery, address, MARK_TAKEN, false);
+        else if (is_in_code_section(flow->image, address) && is_plausible(flow, address))
+            add_target(discovery, address, MARK_TAKEN | (marks & MARK_COVERED ? 0 : MARK_FUNCTION), false);
+        drain(discovery);
+    }
+}
+
+static void sweep_gaps(Discovery *discovery, uint64_t address, uint64_t size)
+{
+    Flow *flow = discovery->flow;
+    for (uint64_t end = address + size; address < end && address < flow->end; address++) {
+        unsigned marks = flow_marks(flow, address);
+        Insn insn;
+        if ((marks & (MARK_START | MARK_INSIDE | MARK_DATA)) ||
+            !decode_at(flow, image_bytes_at(flow->image, address), address, &insn))
+            continue;
+        if (insn.traits & INSN_PADDING) {
+            address += insn.length - 1U;
+        } else if (is_plausible(flow, address)) {
+            add_target(discovery, address, marks & MARK_COVERED ? 0 : MARK_FUNCTION, false);
+            drain(discovery);
+            follow_pointers(discovery);
+        }
+    }
+}
+
+void explore_all(Discovery *discovery)
+{
+    Flow *flow = discovery->flow;
+    drain(discovery);
+    follow_pointers(discovery);
+    VEC_EACH (section, flow->image->sections)
+        if ((section->header.sh_flags & SHF_EXECINSTR) && is_code(flow, section->header.sh_addr))
+            sweep_gaps(discovery, section->header.sh_addr, section->header.sh_size);
+    if (!flow->image->sections.count)
+        sweep_gaps(discovery, flow->start, flow->end - flow->start);
+}

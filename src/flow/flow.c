@@ -1,0 +1,46 @@
+/* flow.c: the steps from an image to its analysed code. */
+#include "flow/discovery.h"
+
+static void find_code_range(Flow *flow)
+{
+    flow->start = flow->end = flow->image->base;
+    VEC_EACH (segment, flow->image->segments) {
+        if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_X | PF_W)) != PF_X || !segment->p_filesz)
+            continue;
+        if (flow->start == flow->end)
+            flow->start = segment->p_vaddr;
+        flow->end = segment->p_vaddr + segment->p_filesz;
+    }
+}
+
+void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind, Flow *flow)
+{
+    *flow = (Flow){.image = image, .target = target, .unwind = unwind, .arena = arena};
+    find_code_range(flow);
+    flow->marks = ARENA_NEW(arena, uint16_t, flow->end - flow->start + 1);
+
+    Arena scratch = {0};
+    Discovery discovery = {flow, &scratch, .got = image_section(image, ".got")};
+    discovery.referenced_size = (image->end - image->base) / 32 + 1;
+    discovery.referenced = ARENA_NEW(&scratch, uint8_t, discovery.referenced_size);
+    gather_seeds(&discovery);
+    explore_all(&discovery);
+    arena_free(&scratch);
+    build_blocks(flow);
+}
+
+void flow_analyse(Flow *flow, bool precise)
+{
+    analyse_stack(flow, precise);
+    analyse_flags(flow);
+}
+
+const char *flow_region_name(Arena *arena, const Flow *flow, const Region *region)
+{
+    const Symbol *symbol = image_symbol_at(flow->image, region->address);
+    if (symbol)
+        return symbol->name;
+    const Relocation *slot = flow_stub_slot(flow, region->first_block);
+    const Section *section = slot ? image_section_at(flow->image, region->address) : NULL;
+    return section && section_is_plt(section) ? arena_printf(arena, "%s@plt", slot->name) : "";
+}

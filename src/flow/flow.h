@@ -1,0 +1,146 @@
+/* flow.h: a module's code, cut into regions and blocks.
+ *
+ * Everything that decodes is kept, and each fact says how sure it is. A wrong guess about what is code only adds
+ * blocks that never run. A missed entry only makes its look-up slower. */
+#ifndef INLAY_FLOW_FLOW_H
+#define INLAY_FLOW_FLOW_H
+
+#include "graph/region_graph.h"
+#include "image/unwind.h"
+#include "target/target.h"
+
+/* What is known about each byte of code. */
+enum {
+    MARK_START = 1 << 0,    /* an instruction starts here */
+    MARK_INSIDE = 1 << 1,   /* it is a later byte of one */
+    MARK_TRUSTED = 1 << 2,  /* that instruction is reached from a proven entry */
+    MARK_DATA = 1 << 3,     /* the program or the loader uses it as data */
+    MARK_COVERED = 1 << 4,  /* it lies in a function whose size the file states */
+    MARK_BOUNDARY = 1 << 5, /* such a function ends just before it */
+    MARK_LEADER = 1 << 6,   /* a block starts here */
+    MARK_TARGET = 1 << 7,   /* control can come here other than from the instruction before */
+    MARK_FUNCTION = 1 << 8, /* a region starts here */
+    MARK_PROVEN = 1 << 9,   /* the file says that control enters here */
+    MARK_CALLED = 1 << 10,  /* a direct call names it */
+    MARK_TAKEN = 1 << 11,   /* its address is, or seems to be, kept or exported */
+    MARK_LANDING_PAD = 1 << 12,
+    MARK_FOREIGN = 1 << 13, /* it must stay where it is */
+};
+
+enum {
+    BLOCK_ENTRY = 1 << 0,           /* control may come from outside the region */
+    BLOCK_ORIGINAL_RETURN = 1 << 1, /* calls to it push the original return address */
+    BLOCK_OPEN_RETURN = 1 << 2,     /* such a call comes back here, perhaps from code that was not translated */
+    BLOCK_COMPUTED_JUMP = 1 << 3,   /* it ends in a jump that could go to any instruction */
+};
+
+typedef struct {
+    uint32_t first, count; /* instructions */
+    uint32_t taken, next;  /* the blocks that it names and that follow it, or NO_BLOCK */
+    uint32_t region;
+    uint8_t traits;              /* BLOCK_* */
+    uint8_t flags_in, flags_out; /* the flags that are live */
+} Block;
+
+enum {
+    REGION_USES_RED_ZONE = 1 << 0,
+    REGION_LOOKS_UP_RETURNS = 1 << 1, /* its returns may find an original address on the stack */
+    REGION_JUMPS_OUT = 1 << 2,        /* it may end by jumping to code that is not known */
+    REGION_HAS_LABELS = 1 << 3,       /* a pointer may lead into its middle */
+    REGION_RETURNS_ODDLY = 1 << 4,    /* a return in it may not match any call */
+};
+
+typedef struct {
+    uint64_t address;
+    uint32_t first_block, block_count;
+    uint8_t traits; /* REGION_* */
+} Region;
+
+typedef struct {
+    uint64_t address;
+    VEC(uint64_t) targets;
+    bool is_constant;
+} JumpTable;
+
+typedef struct {
+    const Image *image;
+    const Target *target;
+    const UnwindTable *unwind;
+    Arena *arena;
+    uint64_t start, end; /* all executable bytes lie between these addresses */
+    uint16_t *marks;     /* MARK_*, from `start` up to and including `end` */
+    VEC(Insn) insns;     /* each block's are together */
+    VEC(Block) blocks;   /* by address */
+    VEC(Region) regions; /* by address */
+    VEC(JumpTable) tables;
+    VEC(uint64_t) foreign_code; /* where executable ranges that cannot be translated start */
+    uint64_t *leader_bits;      /* with `leader_ranks`, the index from addresses to blocks */
+    uint32_t *leader_ranks;
+    bool uses_window; /* the program has its own use for the register that finds the counters */
+    bool has_unreadable_handlers;
+} Flow;
+
+/* Finds the code. The image's executable segments must span less than 4 GiB. */
+void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind, Flow *flow);
+/* Works out how returns, the stack and the flags are used. If `precise`, every call pushes its original address. */
+void flow_analyse(Flow *flow, bool precise);
+
+/* The block that starts at an address, or NO_BLOCK. */
+uint32_t flow_block_at(const Flow *flow, uint64_t address);
+/* The relocation of the loader's slot that an indirect branch reads its target from, or NULL. */
+const Relocation *flow_slot_of(const Flow *flow, const Insn *insn);
+/* If the block does nothing but jump through such a slot, that relocation; else NULL. */
+const Relocation *flow_stub_slot(const Flow *flow, uint32_t block);
+/* The name of the symbol that a call or a jump reaches by way of a slot, or "". */
+const char *flow_import_name(const Flow *flow, const Insn *insn);
+/* The region's name; "" if it has none. */
+const char *flow_region_name(Arena *arena, const Flow *flow, const Region *region);
+
+static inline unsigned flow_marks(const Flow *flow, uint64_t address)
+{
+    return address - flow->start <= flow->end - flow->start ? flow->marks[address - flow->start] : 0;
+}
+
+static inline const Insn *block_insns(const Flow *flow, const Block *block)
+{
+    return &flow->insns.items[block->first];
+}
+
+static inline const Insn *block_last(const Flow *flow, const Block *block)
+{
+    return &flow->insns.items[block->first + block->count - 1];
+}
+
+static inline uint64_t block_address(const Flow *flow, uint32_t block)
+{
+    return block_insns(flow, &flow->blocks.items[block])->address;
+}
+
+static inline Run block_run(const Flow *flow, const Block *block)
+{
+    const Insn *insns = block_insns(flow, block);
+    return (Run){insns, block->count, image_bytes_at(flow->image, insns->address).data};
+}
+
+static inline const JumpTable *flow_table_of(const Flow *flow, const Insn *insn)
+{
+    return insn->reference_kind == REFERS_TO_TABLE ? &flow->tables.items[insn->reference] : NULL;
+}
+
+static inline bool flow_is_call(unsigned kind)
+{
+    return kind == FLOW_CALL || kind == FLOW_CALL_INDIRECT;
+}
+
+/* Whether control can go on to the next instruction, at once or after a call. */
+static inline bool flow_continues(unsigned kind)
+{
+    return kind == FLOW_ON || kind == FLOW_BRANCH || kind == FLOW_SYSTEM || flow_is_call(kind);
+}
+
+static inline uint8_t flags_before(const Insn *insn, uint8_t live_after)
+{
+    return (uint8_t)((live_after & ~insn->flags_written) | insn->flags_read);
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* imports.c: branches through the loader's slots, and what is known about the C library functions behind them. */
+#include "flow/discovery.h"
+
+#include <string.h>
+
+uint64_t pointer_at(const Flow *flow, uint64_t address)
+{
+    const Relocation *relocation = image_relocation_at(flow->image, address);
+    if (relocation)
+        return relocation->is_packed || flow->target->relocation_kind(relocation->type) == RELOCATION_RELATIVE
+                   ? relocation->value
+                   : 0;
+    Reader in = reader_of(image_bytes_at(flow->image, address));
+    return image_is_relocatable(flow->image) ? 0 : get_uint(&in, flow->image->word_size);
+}
+
+const Relocation *flow_slot_of(const Flow *flow, const Insn *insn)
+{
+    if ((insn->flow != FLOW_JUMP_INDIRECT && insn->flow != FLOW_CALL_INDIRECT) ||
+        insn->reference_kind != REFERS_TO_DATA)
+        return NULL;
+    const Relocation *relocation = image_relocation_at(flow->image, insn_reference(insn));
+    if (!relocation || relocation->is_packed)
+        return NULL;
+    RelocationKind kind = flow->target->relocation_kind(relocation->type);
+    return kind == RELOCATION_SLOT || kind == RELOCATION_LAZY_SLOT ? relocation : NULL;
+}
+
+const Relocation *flow_stub_slot(const Flow *flow, uint32_t block)
+{
+    if (block == NO_BLOCK)
+        return NULL;
+    const Block *stub = &flow->blocks.items[block];
+    const Insn *last = block_last(flow, stub);
+    bool is_bare = stub->count == 1 || (stub->count == 2 && (block_insns(flow, stub)->traits & INSN_LANDING));
+    return is_bare && last->flow == FLOW_JUMP_INDIRECT ? flow_slot_of(flow, last) : NULL;
+}
+
+/* This decodes afresh, so that it can be asked while the code is still being found. */
+const char *flow_import_name(const Flow *flow, const Insn *insn)
+{
+    Insn jump = *insn;
+    if (insn->reference_kind == REFERS_TO_TARGET) {
+        uint64_t address = insn_reference(insn);
+        for (int tries = 0; tries < 2 && (tries == 0 || (jump.traits & INSN_LANDING));
+             tries++, address = insn_end(&jump))
+            if (!flow->target->decode(image_bytes_at(flow->image, address), address, &jump))
+                return "";
+        if (jump.flow != FLOW_JUMP_INDIRECT)
+            return "";
+    }
+    const Relocation *slot = flow_slot_of(flow, &jump);
+    return slot ? slot->name : "";
+}
+
+bool never_returns(const char *import)
+{
+    static const char *const names[] = {
+        "abort",   "exit",     "_exit",       "_Exit",         "quick_exit",     "pthread_exit",
+        "longjmp", "_longjmp", "siglongjmp",  "__longjmp_chk", "__assert_fail",  "__stack_chk_fail",
+        "err",     "errx",     "__cxa_throw", "__cxa_rethrow", "_Unwind_Resume", "__libc_start_main",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(import, names[i]) == 0)
+            return true;
+    return false;
+}
+
+int callback_argument(const char *import)
+{
+    static const struct {
+        const char *name;
+        int argument;
+    } takers[] = {
+        {"__libc_start_main", 0},
+        {"__cxa_atexit", 0},
+        {"on_exit", 0},
+        {"qsort", 3},
+        {"qsort_r", 3},
+        {"bsearch", 4},
+        {"tsearch", 2},
+        {"tfind", 2},
+        {"pthread_create", 2},
+        {"pthread_once", 1},
+        {"pthread_key_create", 1},
+        {"thrd_create", 1},
+        {"signal", 1},
+        {"__sysv_signal", 1},
+        {"makecontext", 1},
+        {"clone", 0},
+        {"nftw", 1},
+        {"ftw", 1},
+        {"dl_iterate_phdr", 0},
+        {"GOMP_parallel", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(takers); i++)
+        if (strcmp(import, takers[i].name) == 0)
+            return takers[i].argument;
+    return -1;
+}

@@ -1,0 +1,127 @@
+/* liveness.c: which flags are live at each block, over the whole module.
+ *
+ * Assembly passes flags through calls and returns, so the calling convention is trusted only at the module's edge.
+ * Inside it, a return keeps what any of the function's callers reads, and a branch through a pointer what any function
+ * with a known address reads. For compiled code both come to nothing. */
+#include "flow/discovery.h"
+
+typedef struct {
+    uint8_t read, written; /* by the block as a whole */
+    uint8_t flow;
+    bool is_pointed_to;
+    bool is_slot_branch;
+} Summary;
+
+typedef struct {
+    Flow *flow;
+    Summary *summaries;
+    uint8_t *at_return;        /* for each region */
+    uint8_t at_pointed_entry;  /* of any function whose address is known */
+    uint8_t at_pointed_return; /* of any call through a pointer */
+    bool changed;
+} Liveness;
+
+static void include(Liveness *liveness, uint8_t *set, unsigned flags)
+{
+    liveness->changed |= (flags & ~*set) != 0;
+    *set |= (uint8_t)flags;
+}
+
+static unsigned live_at(const Flow *flow, uint32_t block)
+{
+    return block == NO_BLOCK ? flow->target->all_flags : flow->blocks.items[block].flags_in;
+}
+
+static unsigned live_after_jump(Liveness *liveness, const Block *from, uint32_t to)
+{
+    if (to != NO_BLOCK)
+        include(liveness, &liveness->at_return[liveness->flow->blocks.items[to].region],
+                liveness->at_return[from->region]);
+    return live_at(liveness->flow, to);
+}
+
+static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
+{
+    const Flow *flow = liveness->flow;
+    const JumpTable *table = flow_table_of(flow, block_last(flow, block));
+    if (table && table->is_constant) {
+        unsigned live = 0;
+        VEC_EACH (target, table->targets)
+            live |= live_after_jump(liveness, block, flow_block_at(flow, *target));
+        return live;
+    }
+    if ((block->traits & BLOCK_COMPUTED_JUMP) || (flow->regions.items[block->region].traits & REGION_HAS_LABELS))
+        return flow->target->all_flags;
+    return liveness->at_pointed_entry | liveness->at_return[block->region];
+}
+
+static unsigned live_after(Liveness *liveness, const Block *block, const Summary *summary)
+{
+    const Flow *flow = liveness->flow;
+    unsigned after_call = block->next == NO_BLOCK ? 0 : live_at(flow, block->next);
+    if (summary->is_slot_branch)
+        return 0;
+    switch ((FlowKind)summary->flow) {
+    case FLOW_ON:
+    case FLOW_SYSTEM:
+        return live_after_jump(liveness, block, block->next);
+    case FLOW_JUMP:
+        return live_after_jump(liveness, block, block->taken);
+    case FLOW_BRANCH:
+        return live_after_jump(liveness, block, block->taken) | live_after_jump(liveness, block, block->next);
+    case FLOW_CALL:
+        if (block->taken != NO_BLOCK)
+            include(liveness, &liveness->at_return[flow->blocks.items[block->taken].region], after_call);
+        return live_at(flow, block->taken);
+    case FLOW_CALL_INDIRECT:
+        include(liveness, &liveness->at_pointed_return, after_call);
+        return liveness->at_pointed_entry | after_call;
+    case FLOW_JUMP_INDIRECT:
+        return live_after_indirect_jump(liveness, block);
+    case FLOW_RETURN:
+        return flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? flow->target->all_flags
+                                                                                : liveness->at_return[block->region];
+    default:
+        return 0;
+    }
+}
+
+static Summary summarise(const Flow *flow, uint32_t id)
+{
+    const Block *block = &flow->blocks.items[id];
+    const Insn *first = block_insns(flow, block), *last = block_last(flow, block);
+    unsigned marks = flow_marks(flow, first->address);
+    Summary summary = {.flow = last->flow,
+                       .is_pointed_to = (marks & MARK_TAKEN) && id == flow->regions.items[block->region].first_block,
+                       .is_slot_branch = flow_slot_of(flow, last) != NULL};
+    for (const Insn *insn = last + 1; insn-- > first;) {
+        summary.read = flags_before(insn, summary.read);
+        summary.written |= insn->flags_written;
+    }
+    return summary;
+}
+
+void analyse_flags(Flow *flow)
+{
+    Arena scratch = {0};
+    Liveness liveness = {flow, ARENA_NEW(&scratch, Summary, flow->blocks.count),
+                         ARENA_NEW(&scratch, uint8_t, flow->regions.count), .changed = true};
+    for (uint32_t id = 0; id < flow->blocks.count; id++) {
+        liveness.summaries[id] = summarise(flow, id);
+        flow->blocks.items[id].flags_in = liveness.summaries[id].read;
+    }
+    while (liveness.changed) {
+        liveness.changed = false;
+        for (size_t id = flow->blocks.count; id--;) {
+            Block *block = &flow->blocks.items[id];
+            const Summary *summary = &liveness.summaries[id];
+            block->flags_out = (uint8_t)live_after(&liveness, block, summary);
+            include(&liveness, &block->flags_in, block->flags_out & ~(unsigned)summary->written);
+            if (summary->is_pointed_to) {
+                include(&liveness, &liveness.at_pointed_entry, block->flags_in);
+                include(&liveness, &liveness.at_return[block->region], liveness.at_pointed_return);
+            }
+        }
+    }
+    arena_free(&scratch);
+}

@@ -1,0 +1,190 @@
+/* tables.c: find the tables behind indirect jumps.
+ *
+ * The result is a guess that the copy checks as it runs, so it need only be right nearly always. Where the jump does
+ * not show its table, as when the address was loaded before a loop, the tables that the function names are tried. */
+#include "flow/discovery.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_TABLE = 1 << 16 };
+
+typedef struct {
+    uint64_t address;
+    uint64_t written; /* the registers that it is loaded into */
+} Candidate;
+
+/* The function around the jump being resolved, and the tables and targets already found in it. */
+typedef struct {
+    uint64_t start, end;
+    VEC(Candidate) candidates;
+    bool has_candidates;
+    size_t first_table;
+} Scope;
+
+static void enter_scope(const Flow *flow, uint64_t address, Scope *scope)
+{
+    if (address >= scope->start && address < scope->end)
+        return;
+    *scope = (Scope){address, address + 1, .first_table = flow->tables.count};
+    while (scope->start > flow->start && !(flow_marks(flow, scope->start) & (MARK_FUNCTION | MARK_BOUNDARY)))
+        scope->start--;
+    while (scope->end < flow->end && !(flow_marks(flow, scope->end) & (MARK_FUNCTION | MARK_BOUNDARY)))
+        scope->end++;
+}
+
+static uint64_t entry_target(const Flow *flow, const Dispatch *shape, uint64_t table, uint64_t index)
+{
+    uint64_t entry = table + index * shape->entry_size;
+    if (!shape->is_relative)
+        return pointer_at(flow, entry);
+    Reader in = reader_of(image_bytes_at(flow->image, entry));
+    int64_t offset = get_int(&in, shape->entry_size);
+    return in.failed ? 0 : table + (uint64_t)offset;
+}
+
+static bool is_in_scope(const Scope *scope, uint64_t address)
+{
+    return address >= scope->start && address < scope->end;
+}
+
+/* Without a tested bound, a table ends at the next thing that has a name, or where its entries stop making sense. */
+static JumpTable read_table(Discovery *discovery, const Scope *scope, const Dispatch *shape, uint64_t address)
+{
+    Flow *flow = discovery->flow;
+    JumpTable table = {.address = address};
+    bool is_tested = shape->bound && !shape->bound_is_firm;
+    for (uint64_t index = 0; index < (shape->bound ? shape->bound : LONGEST_TABLE); index++) {
+        uint64_t target = entry_target(flow, shape, address, index);
+        unsigned marks = flow_marks(flow, target);
+        if (!is_code(flow, target) || (marks & (MARK_INSIDE | MARK_START)) == MARK_INSIDE ||
+            (index && is_referenced(discovery, address + index * shape->entry_size)))
+            break;
+        if (!is_tested && !is_in_scope(scope, target) && !(marks & (MARK_COVERED | MARK_START)))
+            break;
+        VEC_PUSH(flow->arena, table.targets, target);
+    }
+    return table;
+}
+
+/* The loader's last writes go to RELRO, and so do a few of libc's own; but none changes a table of labels. */
+static bool is_constant(const Flow *flow, const Scope *scope, const JumpTable *table)
+{
+    const GElf_Phdr *relro = image_segment(flow->image, PT_GNU_RELRO);
+    if (!(image_segment_at(flow->image, table->address)->p_flags & PF_W))
+        return true;
+    bool has_label = false;
+    VEC_EACH (target, table->targets)
+        has_label |= is_in_scope(scope, *target) && *target != scope->start;
+    return has_label && relro && table->address - relro->p_vaddr < relro->p_memsz;
+}
+
+static void find_candidates(Discovery *discovery, Scope *scope)
+{
+    const Flow *flow = discovery->flow;
+    for (uint64_t address = scope->start; !scope->has_candidates && address < scope->end; address++) {
+        Insn insn;
+        Slice bytes = flow_marks(flow, address) & MARK_START ? image_bytes_at(flow->image, address) : (Slice){0};
+        if (bytes.size && flow->target->decode(bytes, address, &insn) && insn.reference_kind == REFERS_TO_ADDRESS)
+            VEC_PUSH(discovery->scratch, scope->candidates,
+                     (Candidate){insn_reference(&insn), flow->target->register_use(&insn, bytes.data).written});
+    }
+    scope->has_candidates = true;
+}
+
+static const JumpTable *known_table(const Flow *flow, const Scope *scope, uint64_t address)
+{
+    for (size_t i = scope->first_table; i < flow->tables.count; i++)
+        if (flow->tables.items[i].address == address)
+            return &flow->tables.items[i];
+    return NULL;
+}
+
+static bool leads_into_scope(const Flow *flow, const Scope *scope, const Dispatch *shape, uint64_t table)
+{
+    for (uint64_t index = 0; index < 2; index++) {
+        uint64_t target = entry_target(flow, shape, table, index);
+        if (is_in_scope(scope, target) && target != scope->start)
+            return true;
+    }
+    return false;
+}
+
+static void use_table(Discovery *discovery, const Scope *scope, const PendingJump *jump, const Dispatch *shape,
+                      uint64_t address)
+{
+    Flow *flow = discovery->flow;
+    const JumpTable *known = known_table(flow, scope, address);
+    if (!known || (shape->bound > known->targets.count && !shape->bound_is_firm)) {
+        JumpTable table = read_table(discovery, scope, shape, address);
+        if (!table.targets.count)
+            return;
+        table.is_constant = is_constant(flow, scope, &table);
+        add_range_marks(flow, address, table.targets.count * shape->entry_size, MARK_DATA);
+        VEC_EACH (target, table.targets)
+            add_target(discovery, *target, 0, jump->is_trusted && is_plausible(flow, *target));
+        VEC_PUSH(flow->arena, flow->tables, table);
+        known = &VEC_LAST(flow->tables);
+    }
+    Insn *insn = &flow->insns.items[jump->jump];
+    insn->reference_kind = REFERS_TO_TABLE;
+    insn->reference = (int32_t)(known - flow->tables.items);
+}
+
+/* If just one of the function's tables is ever loaded into the base register, that is the one. Otherwise the jump is
+ * looked up, and the targets of them all become entries. */
+static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *jump, const Dispatch *shape)
+{
+    const Flow *flow = discovery->flow;
+    uint64_t choice = 0;
+    size_t choices = 0;
+    find_candidates(discovery, scope);
+    VEC_EACH (candidate, scope->candidates)
+        if (shape->base != NO_REGISTER && (candidate->written >> shape->base & 1) && candidate->address != choice &&
+            leads_into_scope(flow, scope, shape, candidate->address)) {
+            choice = candidate->address;
+            choices++;
+        }
+    if (choices == 1) {
+        use_table(discovery, scope, jump, shape, choice);
+        return;
+    }
+    Dispatch unbounded = {.entry_size = shape->entry_size, .is_relative = shape->is_relative};
+    VEC_EACH (candidate, scope->candidates) {
+        if (!leads_into_scope(flow, scope, shape, candidate->address))
+            continue;
+        JumpTable table = read_table(discovery, scope, &unbounded, candidate->address);
+        VEC_EACH (target, table.targets)
+            if (is_plausible(flow, *target))
+                add_target(discovery, *target, MARK_TAKEN, jump->is_trusted && is_in_scope(scope, *target));
+        candidate->written = 0;
+    }
+}
+
+static int compare_jumps(const void *left, const void *right, void *context)
+{
+    const Insn *insns = context;
+    return insns[((const PendingJump *)left)->jump].address < insns[((const PendingJump *)right)->jump].address ? -1
+                                                                                                                : 1;
+}
+
+void resolve_jumps(Discovery *discovery)
+{
+    static const Dispatch usual_shape = {.entry_size = 4, .is_relative = true, .base = NO_REGISTER};
+    Flow *flow = discovery->flow;
+    Scope scope = {0};
+    qsort_r(discovery->jumps.items, discovery->jumps.count, sizeof(PendingJump), compare_jumps, flow->insns.items);
+    VEC_EACH (jump, discovery->jumps) {
+        const Insn *first = &flow->insns.items[jump->run_start];
+        Run run = {first, jump->jump - jump->run_start + 1, image_bytes_at(flow->image, first->address).data};
+        Dispatch dispatch;
+        JumpKind kind = flow->target->classify_jump(run, &dispatch);
+        if (kind == JUMP_TO_POINTER)
+            continue;
+        enter_scope(flow, flow->insns.items[jump->jump].address, &scope);
+        if (kind == JUMP_BY_TABLE && dispatch.table)
+            use_table(discovery, &scope, jump, &dispatch, dispatch.table);
+        else
+            guess_table(discovery, &scope, jump, kind == JUMP_BY_TABLE ? &dispatch : &usual_shape);
+    }
+    discovery->jumps.count = 0;
+}

@@ -1,0 +1,84 @@
+/* image.h: what an ELF file says about the program in it.
+ *
+ * Only the program headers are required. Sections, symbols and relocations add facts where they exist. */
+#ifndef INLAY_IMAGE_IMAGE_H
+#define INLAY_IMAGE_IMAGE_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#include <gelf.h>
+
+typedef struct {
+    GElf_Shdr header;
+    const char *name;
+} Section;
+
+typedef struct {
+    uint64_t address, size;
+    const char *name;
+    bool is_function; /* else it is a label of no stated type */
+    bool is_exported;
+    bool is_local;
+} Symbol;
+
+/* A word that the loader fills in. */
+typedef struct {
+    uint64_t address;
+    uint64_t value;   /* the addend, plus the symbol's address if this file defines it */
+    const char *name; /* of its symbol, or "" */
+    uint32_t type;
+    bool is_packed; /* it came from a RELR table, so it has no type and is relative */
+    bool is_defined_here;
+} Relocation;
+
+typedef struct {
+    Arena *arena;
+    const char *path;
+    Slice file;
+    Elf *elf;
+    GElf_Ehdr header;
+    size_t word_size;
+    uint64_t base, end; /* all segments lie between these addresses */
+    VEC(GElf_Phdr) segments;
+    VEC(Section) sections; /* may be empty */
+    size_t section_names;  /* the index of the section that names the others */
+    VEC(GElf_Dyn) dynamic;
+    VEC(Symbol) symbols; /* defined code symbols, by address */
+    VEC(const char *) imports;
+    VEC(Relocation) relocations; /* by address */
+    bool is_go;
+} Image;
+
+/* Reads the headers, which is enough to tell what machine the file is for. `file` must outlive the image. */
+bool image_open(Arena *arena, const char *path, Slice file, Image *image, Error *err);
+/* Reads the dynamic table, the symbols and the relocations. */
+bool image_read_tables(Image *image, Error *err);
+void image_close(Image *image);
+
+/* The first segment of a type, or NULL. */
+const GElf_Phdr *image_segment(const Image *image, uint32_t type);
+/* The loaded segment that holds the address, or NULL. */
+const GElf_Phdr *image_segment_at(const Image *image, uint64_t address);
+const Section *image_section(const Image *image, const char *name);
+const Section *image_section_at(const Image *image, uint64_t address);
+bool section_is_plt(const Section *section);
+/* The file's bytes from the address to the end of its segment; empty if it has none there. */
+Slice image_bytes_at(const Image *image, uint64_t address);
+/* The value of the first dynamic entry with the tag, or 0. */
+uint64_t image_dynamic_value(const Image *image, int64_t tag);
+/* The contents of the first note with this owner and type; `data` is NULL if there is none. */
+Slice image_note(const Image *image, const char *owner, uint32_t type);
+
+const Relocation *image_relocation_at(const Image *image, uint64_t address);
+/* The best name for the code at exactly this address, or NULL. */
+const Symbol *image_symbol_at(const Image *image, uint64_t address);
+bool image_imports(const Image *image, const char *name);
+bool image_exports(const Image *image, const char *name);
+
+static inline bool image_is_relocatable(const Image *image)
+{
+    return image->header.e_type == ET_DYN;
+}
+
+#endif

@@ -1,0 +1,245 @@
+/* assemble.c: the new segments of a rewritten module.
+ *
+ *   read-only: program headers, note | descriptor and runtime, copy | pointers, way back, map | unwinding tables
+ *   writable:  ModuleData, pointers if the module can move, shared counters, look-up table
+ *
+ * The copy is linked last, once all of these have their addresses. */
+#include "rewrite/assemble.h"
+
+#include "abi/module.h"
+#include "abi/profile.h"
+#include "rewrite/frames.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+typedef struct {
+    Arena *arena;
+    const ModuleParts *parts;
+    const Translation *translation;
+    const Image *image;
+    ElfOutput *out;
+    Image runtime;
+    uint64_t origin; /* the descriptor's address */
+    ModuleDescriptor descriptor;
+    Placement placement;
+} Assembly;
+
+bool fail_too_large(const Image *image, Error *err)
+{
+    return fail(err,
+                "%s: its code and static data reach past 2 GiB, so a copy of the code could not address them; "
+                "allocate large arrays at run time",
+                image->path);
+}
+
+static int64_t from_origin(const Assembly *assembly, uint64_t address)
+{
+    return (int64_t)(address - assembly->origin);
+}
+
+static int64_t put_table(Assembly *assembly, const void *data, size_t size)
+{
+    put_padding(&assembly->out->segment, sizeof(uint64_t));
+    int64_t place = from_origin(assembly, elf_output_here(assembly->out));
+    put_bytes(&assembly->out->segment, data, size);
+    return place;
+}
+
+static void put_runtime(Assembly *assembly)
+{
+    static const char *const entries[RUNTIME_ENTRY_COUNT] = {
+        [RUNTIME_FILL] = "inlay_fill",
+        [RUNTIME_SEARCH] = "inlay_search",
+        [RUNTIME_ESCAPE] = "inlay_escape",
+        [RUNTIME_CHECK] = "inlay_check",
+        [RUNTIME_CHECK_START] = "inlay_check_start",
+        [RUNTIME_CHECK_THREAD] = "inlay_check_thread",
+    };
+    Slice code = image_bytes_at(&assembly->runtime, 0);
+    assembly->origin = elf_output_here(assembly->out);
+    put_bytes(&assembly->out->segment, code.data, code.size);
+    VEC_EACH (symbol, assembly->runtime.symbols) {
+        uint64_t address = assembly->origin + symbol->address;
+        for (size_t i = 0; i < RUNTIME_ENTRY_COUNT; i++)
+            if (strcmp(symbol->name, entries[i]) == 0)
+                assembly->placement.runtime[i] = address;
+        /* With a prefix, none of these can be taken for one of the program's own functions. */
+        const char *prefix = strncmp(symbol->name, "inlay_", strlen("inlay_")) == 0 ? "" : "inlay_";
+        if (symbol->is_function)
+            VEC_PUSH(assembly->arena, assembly->out->symbols,
+                     (NewSymbol){arena_printf(assembly->arena, "%s%s", prefix, symbol->name), address, symbol->size});
+    }
+}
+
+static void reserve_copy(Assembly *assembly)
+{
+    const Flow *flow = assembly->translation->flow;
+    put_padding(&assembly->out->segment, COPY_ALIGNMENT);
+    assembly->placement.copy = elf_output_here(assembly->out);
+    put_space(&assembly->out->segment, assembly->translation->size);
+    for (size_t id = 0; id < flow->regions.count; id++) {
+        const RegionCode *code = &assembly->translation->regions[id];
+        const char *name = flow_region_name(assembly->arena, flow, &flow->regions.items[id]);
+        if (*name)
+            VEC_PUSH(assembly->arena, assembly->out->symbols,
+                     (NewSymbol){name, assembly->placement.copy + code->offset, code->code.size});
+    }
+}
+
+static void put_pointers(Assembly *assembly)
+{
+    Buffer *segment = &assembly->out->segment;
+    put_padding(segment, COPY_ALIGNMENT);
+    if (image_is_relocatable(assembly->image)) {
+        assembly->descriptor.pointer_sources = from_origin(assembly, elf_output_here(assembly->out));
+        assembly->descriptor.pointer_count = assembly->translation->pointer_count;
+        translation_put_pointers(assembly->translation, &assembly->placement, assembly->origin, sizeof(int32_t),
+                                 segment);
+    } else {
+        assembly->placement.pointers = elf_output_here(assembly->out);
+        translation_put_pointers(assembly->translation, &assembly->placement, 0, assembly->image->word_size, segment);
+    }
+}
+
+static void put_tables(Assembly *assembly)
+{
+    ModuleDescriptor *descriptor = &assembly->descriptor;
+    Arena scratch = {0};
+    put_pointers(assembly);
+    WayBack way = encode_way_back(&scratch, assembly->translation);
+    descriptor->way_groups = put_table(assembly, way.groups.items, way.groups.count * sizeof(WayGroup));
+    descriptor->way_group_count = way.groups.count - 1;
+    descriptor->way_spans = put_table(assembly, way.spans.data, way.spans.size);
+    descriptor->starts = put_table(assembly, way.starts.data, way.starts.size);
+
+    Slice map = encode_module_map(&scratch, assembly->parts);
+    descriptor->map = put_table(assembly, map.data, map.size);
+    descriptor->map_size = map.size;
+    descriptor->identity = XXH3_64bits(map.data, map.size);
+
+    Buffer fields = {.arena = &scratch};
+    if (!assembly->translation->layout.shares_counters)
+        translation_put_counter_fields(assembly->translation, &fields);
+    descriptor->counter_fields = put_table(assembly, fields.data, fields.size);
+    descriptor->counter_fields_size = fields.size;
+    arena_free(&scratch);
+}
+
+static void put_frames(Assembly *assembly)
+{
+    ElfOutput *out = assembly->out;
+    UnwindTable runtime = read_unwind_table(assembly->arena, &assembly->runtime);
+    elf_output_begin(out, PART_HANDLERS, 1);
+    if (!assembly->parts->has_frames)
+        return;
+    FrameSources sources = {assembly->translation, assembly->placement.copy, &runtime, assembly->origin};
+    FrameTables tables = put_frame_tables(&out->segment, out->address, &sources);
+    out->parts[PART_FRAMES] = tables.frames;
+    out->parts[PART_FRAME_INDEX] = tables.index;
+}
+
+static uint64_t reserve_data(ElfOutput *out, uint64_t size, uint64_t alignment)
+{
+    uint64_t offset = align_up(out->data_size, alignment);
+    out->data_size = offset + size;
+    return out->data_address + offset;
+}
+
+/* A program's counters start the window. Libraries, translated apart, spread out by their hashes and seldom meet. */
+static uint64_t preferred_offset(const ModuleDescriptor *descriptor, uint64_t chunk_size)
+{
+    uint64_t room = WINDOW_SIZE - WINDOW_LIBRARIES;
+    if (descriptor->flags & MODULE_IS_PROGRAM)
+        return WINDOW_COUNTERS;
+    return WINDOW_LIBRARIES +
+           (chunk_size < room ? descriptor->identity % ((room - chunk_size) / PROFILE_PAGE) * PROFILE_PAGE : 0);
+}
+
+static void place_data(Assembly *assembly)
+{
+    const Translation *translation = assembly->translation;
+    ModuleDescriptor *descriptor = &assembly->descriptor;
+    Placement *placement = &assembly->placement;
+    ElfOutput *out = assembly->out;
+    uint64_t chunk_size = align_up(sizeof(ChunkHeader) + translation->counter_count * sizeof(uint64_t), PROFILE_PAGE);
+    out->data_address = align_up(elf_output_here(out), out->page_size);
+    placement->data = reserve_data(out, sizeof(ModuleData), 1);
+    if (descriptor->pointer_count)
+        placement->pointers = reserve_data(out, descriptor->pointer_count * assembly->image->word_size, COPY_ALIGNMENT);
+    uint64_t chunk = translation->layout.shares_counters ? reserve_data(out, chunk_size, out->page_size)
+                                                         : preferred_offset(descriptor, chunk_size);
+    placement->counters = chunk + sizeof(ChunkHeader);
+    placement->table = reserve_data(out, (translation->layout.code_size + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
+
+    descriptor->data = from_origin(assembly, placement->data);
+    descriptor->pointers = from_origin(assembly, placement->pointers);
+    descriptor->table = from_origin(assembly, placement->table);
+    if (translation->layout.shares_counters)
+        descriptor->shared_counters = from_origin(assembly, chunk);
+    else
+        descriptor->preferred_offset = chunk;
+}
+
+static uint64_t module_flags(const Assembly *assembly)
+{
+    const Image *image = assembly->image;
+    bool is_program = !image_is_relocatable(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+    bool has_loader = image_segment(image, PT_INTERP) || image_dynamic_value(image, DT_NEEDED) ||
+                      (!is_program && !image->header.e_entry);
+    return (is_program ? MODULE_IS_PROGRAM : 0U) | (has_loader ? MODULE_HAS_LOADER : 0U) |
+           (image_imports(image, "clone") ? MODULE_CALLS_CLONE : 0U) |
+           (image_exports(image, "__register_atfork") ? MODULE_IS_LIBC : 0U) |
+           (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U);
+}
+
+static void describe_code(Assembly *assembly)
+{
+    const Translation *translation = assembly->translation;
+    ModuleDescriptor *descriptor = &assembly->descriptor;
+    descriptor->base = from_origin(assembly, translation->layout.base);
+    descriptor->code = from_origin(assembly, translation->layout.code);
+    descriptor->code_size = translation->layout.code_size;
+    descriptor->copy = from_origin(assembly, assembly->placement.copy);
+    descriptor->copy_size = translation->size;
+    descriptor->counter_count = translation->counter_count;
+    descriptor->flags = module_flags(assembly);
+}
+
+static bool link_module(Assembly *assembly, Error *err)
+{
+    ElfOutput *out = assembly->out;
+    const Flow *flow = assembly->translation->flow;
+    uint64_t copy = assembly->placement.copy,
+             lowest = image_is_relocatable(assembly->image) ? assembly->image->base : 0;
+    memcpy(out->segment.data + (assembly->origin - out->address), &assembly->descriptor, sizeof assembly->descriptor);
+    if (out->data_address + out->data_size - lowest > INT32_MAX ||
+        !translation_link(assembly->translation, &assembly->placement, out->segment.data + (copy - out->address)))
+        return fail_too_large(assembly->image, err);
+    write_doors(assembly->parts->doors, assembly->translation, copy, out->original);
+    if (assembly->parts->doors->start_is_shut)
+        out->entry = copy + translation_door(assembly->translation, flow_block_at(flow, out->entry));
+    return true;
+}
+
+bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Error *err)
+{
+    const Flow *flow = parts->translation->flow;
+    const Target *target = flow->target;
+    Assembly assembly = {arena, parts, parts->translation, flow->image, .out = out};
+    Slice runtime = {target->runtime, (size_t)(target->runtime_end - target->runtime)};
+    if (!image_open(arena, "Inlay's runtime", runtime, &assembly.runtime, err) ||
+        !image_read_tables(&assembly.runtime, err))
+        return false;
+    elf_output_start(arena, flow->image, target->page_size, out);
+    elf_output_begin(out, PART_CODE, COPY_ALIGNMENT);
+    put_runtime(&assembly);
+    reserve_copy(&assembly);
+    describe_code(&assembly);
+    elf_output_begin(out, PART_TABLES, 1);
+    put_tables(&assembly);
+    put_frames(&assembly);
+    place_data(&assembly);
+    image_close(&assembly.runtime);
+    return link_module(&assembly, err);
+}

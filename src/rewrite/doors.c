@@ -1,0 +1,179 @@
+/* doors.c: choose the places in the original code that get a jump into the copy.
+ *
+ * Code pointers keep their values, so other modules and the kernel arrive in the original. A jump is written only at
+ * a proven entry, over bytes that are padding or proven instructions, and that nothing else leads to. Where there is
+ * room only for a near jump, it goes to a far one in spare bytes close by. What is left over is listed as a gap. */
+#include "rewrite/doors.h"
+
+#include "base/sorted.h"
+
+enum { LONGEST_DEAD_RUN = 32 };
+
+typedef struct {
+    Arena *arena;
+    const Flow *flow;
+    bool precise;
+    uint8_t *spare; /* a bit for each byte of code that will never be read or run */
+    VEC(uint32_t) cramped;
+    Doors out;
+} Planner;
+
+static bool is_spare(const Planner *planner, uint64_t address)
+{
+    uint64_t offset = address - planner->flow->start;
+    return offset < planner->flow->end - planner->flow->start && (planner->spare[offset / 8] >> offset % 8 & 1);
+}
+
+static void set_spare(Planner *planner, uint64_t address, uint64_t size, bool spare)
+{
+    for (uint64_t offset = address - planner->flow->start, end = offset + size; offset < end; offset++) {
+        uint8_t bit = (uint8_t)(1U << offset % 8), *byte = &planner->spare[offset / 8];
+        *byte = spare ? *byte | bit : *byte & (uint8_t)~bit;
+    }
+}
+
+/* Padding follows proven code that does not run on, and lasts until more code or the end of a section. */
+static void find_padding(Planner *planner, const Block *block)
+{
+    enum { IN_USE = MARK_START | MARK_INSIDE | MARK_DATA | MARK_FOREIGN | MARK_TARGET };
+    const Flow *flow = planner->flow;
+    const Insn *last = block_last(flow, block);
+    uint64_t start = insn_end(last), end = start;
+    if (!(flow_marks(flow, last->address) & MARK_TRUSTED) || (flow_marks(flow, start) & IN_USE) ||
+        (flow_continues(last->flow) && !(flow_marks(flow, start) & MARK_BOUNDARY)))
+        return;
+    for (Insn insn; end < flow->end && !(flow_marks(flow, end) & IN_USE); end += insn.length) {
+        if (!flow->target->decode(image_bytes_at(flow->image, end), end, &insn) || !(insn.traits & INSN_PADDING))
+            return;
+        for (uint64_t at = end; at < insn_end(&insn); at++)
+            if (flow_marks(flow, at) & IN_USE)
+                return;
+    }
+    set_spare(planner, start, end - start, true);
+}
+
+static bool is_entered(const Flow *flow, uint64_t address)
+{
+    uint32_t block = flow_marks(flow, address) & MARK_LEADER ? flow_block_at(flow, address) : NO_BLOCK;
+    return (flow_marks(flow, address) & MARK_TARGET) ||
+           (block != NO_BLOCK && (flow->blocks.items[block].traits & BLOCK_ENTRY));
+}
+
+/* How many bytes can only be reached through this address. */
+static uint64_t room_at(const Planner *planner, uint64_t address)
+{
+    const Flow *flow = planner->flow;
+    uint64_t size = 0;
+    if (flow_marks(flow, address) & MARK_INSIDE)
+        return 0;
+    for (; size < LONGEST_DEAD_RUN; size++) {
+        unsigned marks = flow_marks(flow, address + size);
+        if ((size && is_entered(flow, address + size)) ||
+            !(is_spare(planner, address + size) || (marks & (MARK_TRUSTED | MARK_DATA | MARK_FOREIGN)) == MARK_TRUSTED))
+            break;
+    }
+    return size;
+}
+
+static void add_door(Planner *planner, uint32_t block, uint64_t jump)
+{
+    set_spare(planner, jump, planner->flow->target->far_jump.size, false);
+    planner->out.has_door[block] = true;
+    VEC_PUSH(planner->arena, planner->out.doors, (Door){block, jump});
+}
+
+/* Notes a block without a door, if code outside the copy may lead there. */
+static void add_gap(Planner *planner, uint32_t id)
+{
+    const Flow *flow = planner->flow;
+    const Block *block = &flow->blocks.items[id];
+    uint64_t address = block_address(flow, id);
+    unsigned marks = flow_marks(flow, address);
+    bool is_function = flow->regions.items[block->region].first_block == id;
+    if (address == flow->image->header.e_entry)
+        planner->out.has_door[id] = planner->out.start_is_shut = true;
+    else if (((marks & MARK_TAKEN) && (is_function || (marks & MARK_PROVEN))) ||
+             ((marks & MARK_LANDING_PAD) && planner->precise))
+        VEC_PUSH(planner->arena, planner->out.gaps, (MapGap){address, GAP_ENTRY});
+    else if (block->traits & BLOCK_OPEN_RETURN)
+        VEC_PUSH(planner->arena, planner->out.gaps, (MapGap){address, GAP_RETURN_SITE});
+}
+
+/* A call alone could come from bytes that were wrongly taken for code, so it needs a pointer to agree. */
+static bool is_proven_entry(const Flow *flow, uint32_t id)
+{
+    enum { CONFIRMED = MARK_CALLED | MARK_TAKEN | MARK_TRUSTED };
+    unsigned marks = flow_marks(flow, block_address(flow, id));
+    return (marks & MARK_PROVEN) || (marks & CONFIRMED) == CONFIRMED ||
+           ((marks & MARK_TRUSTED) && (flow->blocks.items[id].traits & BLOCK_OPEN_RETURN));
+}
+
+static void try_direct_door(Planner *planner, uint32_t id)
+{
+    const Target *target = planner->flow->target;
+    uint64_t address = block_address(planner->flow, id),
+             room = is_proven_entry(planner->flow, id) ? room_at(planner, address) : 0;
+    if (room >= target->far_jump.size) {
+        set_spare(planner, address, room, true);
+        add_door(planner, id, address);
+    } else if (room >= target->near_jump.size) {
+        set_spare(planner, address, room, false);
+        VEC_PUSH(planner->arena, planner->cramped, id);
+    } else {
+        add_gap(planner, id);
+    }
+}
+
+/* The first spare bytes within a near jump's reach that hold a far jump, or 0. */
+static uint64_t find_island(const Planner *planner, uint64_t from)
+{
+    const Target *target = planner->flow->target;
+    uint64_t run = 0;
+    for (int64_t distance = target->near_jump.min; distance < target->near_jump.max + target->far_jump.size;
+         distance++) {
+        run = is_spare(planner, from + (uint64_t)distance) ? run + 1 : 0;
+        if (run == target->far_jump.size)
+            return from + (uint64_t)distance + 1 - run;
+    }
+    return 0;
+}
+
+Doors plan_doors(Arena *arena, const Flow *flow, bool precise)
+{
+    Planner planner = {arena, flow, precise, ARENA_NEW(arena, uint8_t, (flow->end - flow->start) / 8 + 1),
+                       .out.has_door = ARENA_NEW(arena, bool, flow->blocks.count)};
+    VEC_EACH (block, flow->blocks)
+        find_padding(&planner, block);
+    for (uint32_t id = 0; id < flow->blocks.count; id++)
+        if (flow->blocks.items[id].traits & BLOCK_ENTRY)
+            try_direct_door(&planner, id);
+    VEC_EACH (id, planner.cramped) {
+        uint64_t island = find_island(&planner, block_address(flow, *id));
+        if (island)
+            add_door(&planner, *id, island);
+        else
+            add_gap(&planner, *id);
+    }
+    VEC_EACH (address, flow->foreign_code)
+        VEC_PUSH(arena, planner.out.gaps, (MapGap){*address, GAP_CODE});
+    VEC_SORT(planner.out.gaps);
+    return planner.out;
+}
+
+static uint8_t *bytes_in(const Image *image, uint8_t *file, uint64_t address)
+{
+    return file + (image_bytes_at(image, address).data - image->file.data);
+}
+
+void write_doors(const Doors *doors, const Translation *translation, uint64_t copy, uint8_t *file)
+{
+    const Flow *flow = translation->flow;
+    const Target *target = flow->target;
+    VEC_EACH (door, doors->doors) {
+        uint64_t address = block_address(flow, door->block);
+        target->write_jump(bytes_in(flow->image, file, door->jump), &target->far_jump, door->jump,
+                           copy + translation_door(translation, door->block));
+        if (door->jump != address)
+            target->write_jump(bytes_in(flow->image, file, address), &target->near_jump, address, door->jump);
+    }
+}

@@ -1,0 +1,24 @@
+/* doors.h: the jumps that lead from the original code into the copy. */
+#ifndef INLAY_REWRITE_DOORS_H
+#define INLAY_REWRITE_DOORS_H
+
+#include "profile/map.h"
+#include "translate/translate.h"
+
+typedef struct {
+    uint32_t block;
+    uint64_t jump; /* where the far jump goes; if that is not the block, a near jump leads there */
+} Door;
+
+typedef struct {
+    VEC(Door) doors;
+    VEC(MapGap) gaps;   /* by address */
+    bool *has_door;     /* for each block */
+    bool start_is_shut; /* the entry point has a door but no room for a jump, so the file's header must name it */
+} Doors;
+
+Doors plan_doors(Arena *arena, const Flow *flow, bool precise);
+/* Writes the jumps into `file`, which holds the original file's bytes. */
+void write_doors(const Doors *doors, const Translation *translation, uint64_t copy, uint8_t *file);
+
+#endif

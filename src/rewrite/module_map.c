@@ -1,0 +1,54 @@
+/* module_map.c: gather what reports need to know about a module while the original file is at hand. */
+#include "image/lines.h"
+#include "rewrite/assemble.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+static const char *absolute_path(Arena *arena, const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    const char *kept = arena_printf(arena, "%s", resolved ? resolved : path);
+    free(resolved);
+    return kept;
+}
+
+static void add_lines(Arena *arena, const char *path, ModuleMap *map)
+{
+    LineTable lines = read_lines(arena, path);
+    const char *debug_path = lines.rows.count ? NULL : find_debug_file(arena, path);
+    if (debug_path)
+        lines = read_lines(arena, debug_path);
+    VEC_EACH (file, lines.files)
+        VEC_PUSH(arena, map->files, *file);
+    VEC_EACH (row, lines.rows)
+        VEC_PUSH(arena, map->lines, (MapLine){row->address, row->file, row->line});
+}
+
+Slice encode_module_map(Arena *arena, const ModuleParts *parts)
+{
+    const Flow *flow = parts->translation->flow;
+    const Image *image = flow->image;
+    Arena scratch = {0};
+    ModuleMap map = {
+        .path = absolute_path(&scratch, image->path),
+        .tool = parts->tool,
+        .content_hash = XXH3_64bits(image->file.data, image->file.size),
+        .build_id = image_note(image, ELF_NOTE_GNU, NT_GNU_BUILD_ID),
+        .base = image->base,
+    };
+    for (size_t id = 0; id < flow->regions.count; id++) {
+        const Region *region = &flow->regions.items[id];
+        const RegionCode *code = &parts->translation->regions[id];
+        VEC_PUSH(
+            &scratch, map.regions,
+            (MapRegion){region->address, flow_region_name(&scratch, flow, region), code->graph, code->counter_count});
+    }
+    VEC_EACH (gap, parts->doors->gaps)
+        VEC_PUSH(&scratch, map.gaps, *gap);
+    if (parts->translation->counter_count)
+        add_lines(&scratch, map.path, &map);
+    Slice encoded = map_encode(arena, &map);
+    arena_free(&scratch);
+    return encoded;
+}

@@ -1,0 +1,115 @@
+/* rewrite.c: the steps from an ELF file to its instrumented copy, and the files that are refused. */
+#include "rewrite/rewrite.h"
+
+#include "rewrite/assemble.h"
+#include "rewrite/frames.h"
+
+#include <string.h>
+
+enum { MOST_CODE = 512 << 20, MOST_SECTIONS = SHN_LORESERVE - 16 };
+
+#define LARGEST_IMAGE (UINT64_C(1) << 31)
+
+static bool check_limits(const Image *image, Error *err)
+{
+    uint64_t code_start = UINT64_MAX, code_end = 0;
+    VEC_EACH (segment, image->segments) {
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && segment->p_filesz) {
+            code_start = segment->p_vaddr < code_start ? segment->p_vaddr : code_start;
+            code_end = segment->p_vaddr + segment->p_filesz;
+        }
+    }
+    const Section *text = image_section(image, ".text");
+    if (text && text->header.sh_type == SHT_NOBITS)
+        return fail(err, "%s: holds only debug information; name the program that it belongs to", image->path);
+    if (code_end && code_end - code_start > MOST_CODE)
+        return fail(err, "%s: its code spans more than %d MiB, which is Inlay's limit; split it into libraries",
+                    image->path, MOST_CODE >> 20);
+    if (image->end - image->base >= LARGEST_IMAGE)
+        return fail_too_large(image, err);
+    if (image->sections.count > MOST_SECTIONS)
+        return fail(err, "%s: has more than %d sections, which is Inlay's limit; strip it first", image->path,
+                    MOST_SECTIONS);
+    return true;
+}
+
+static bool open_input(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
+{
+    if (!image_open(arena, path, file, image, err))
+        return false;
+    *target =
+        image->header.e_ident[EI_DATA] == ELFDATA2LSB ? find_target(image->header.e_machine, image->word_size) : NULL;
+    if (!*target)
+        return fail(err, "%s: is for another architecture (%zu-bit, ELF machine %u); Inlay rewrites x86-64 files", path,
+                    8 * image->word_size, image->header.e_machine);
+    if (is_rewritten(image))
+        return fail(err, "%s: is already instrumented by Inlay; rewrite the original file instead", path);
+    return check_limits(image, err) && image_read_tables(image, err);
+}
+
+static bool imports_any(const Image *image, const char *const *names)
+{
+    while (*names && !image_imports(image, *names))
+        names++;
+    return *names != NULL;
+}
+
+static bool holds_text(const Image *image, const char *text)
+{
+    return memmem(image->file.data, image->file.size, text, strlen(text)) != NULL;
+}
+
+/* Some language runtimes look return addresses up in tables of their own, and a program that names the frames of its
+ * own backtrace looks them up among its exported symbols. */
+static bool reads_return_addresses(const Image *image)
+{
+    static const char *const walkers[] = {"backtrace", "_Unwind_Backtrace", NULL};
+    static const char *const namers[] = {"dladdr", "dladdr1", "backtrace_symbols", "backtrace_symbols_fd", NULL};
+    bool exports_functions = false;
+    VEC_EACH (symbol, image->symbols)
+        exports_functions |= symbol->is_exported && symbol->is_function;
+    return image->is_go || holds_text(image, "CAMLRUNPARAM") || holds_text(image, "v8::Isolate::") ||
+           (exports_functions && imports_any(image, walkers) && imports_any(image, namers));
+}
+
+static bool translate_and_write(Arena *arena, const Image *image, const Target *target, const RewriteOptions *options,
+                                FILE *stream, Error *err)
+{
+    UnwindTable unwind = read_unwind_table(arena, image);
+    Flow flow;
+    flow_discover(arena, image, target, &unwind, &flow);
+    bool has_frames = can_translate_frames(&flow);
+    bool precise = options->precise || !has_frames || reads_return_addresses(image);
+    flow_analyse(&flow, precise);
+    Probes probes = apply_tool(arena, options->tool, &flow);
+    Doors doors = plan_doors(arena, &flow, precise);
+    Translation translation;
+    translate(arena, &(TranslateRequest){&flow, &probes, precise, doors.has_door}, &translation);
+    ElfOutput output;
+    bool assembled =
+        assemble_module(arena, &(ModuleParts){&translation, &doors, options->tool->name, has_frames}, &output, err);
+    translation_free(&translation);
+    if (assembled)
+        elf_output_write(&output, stream);
+    return assembled;
+}
+
+bool rewrite_file(const char *path, const char *output_path, const RewriteOptions *options, OutputFile *output,
+                  Error *err)
+{
+    MappedFile file;
+    if (!file_map(path, &file, err))
+        return false;
+    Arena arena = {0};
+    Image image;
+    const Target *target;
+    /* The output belongs to whoever made it, so it does not inherit set-user-id. */
+    bool written = open_input(&arena, path, file.bytes, &image, &target, err) &&
+                   output_open(output, output_path, (file.status.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR, err) &&
+                   translate_and_write(&arena, &image, target, options, output->stream, err) &&
+                   output_flush(output, err);
+    image_close(&image);
+    arena_free(&arena);
+    file_unmap(&file);
+    return written;
+}

@@ -1,0 +1,18 @@
+/* rewrite.h: make a stand-alone, instrumented copy of an executable or a shared library. */
+#ifndef INLAY_REWRITE_REWRITE_H
+#define INLAY_REWRITE_REWRITE_H
+
+#include "base/file.h"
+
+#include <inlay/tool.h>
+
+typedef struct {
+    const InlayTool *tool;
+    bool precise; /* keep original return addresses even if nothing shows that the program reads them */
+} RewriteOptions;
+
+/* Writes the result to `output_path`, and leaves it for the caller to commit or discard. */
+bool rewrite_file(const char *path, const char *output_path, const RewriteOptions *options, OutputFile *output,
+                  Error *err);
+
+#endif

@@ -1,0 +1,108 @@
+/* code.h: machine code being written for one region, before it has an address.
+ *
+ * A region is written several times over. Each pass knows where the last one put the labels, and shortens the
+ * branches that are then sure to reach. Code only ever shrinks, so a short branch never has to grow again. */
+#ifndef INLAY_TARGET_CODE_H
+#define INLAY_TARGET_CODE_H
+
+#include "abi/way_back.h"
+#include "base/bytes.h"
+
+typedef enum {
+    PLACE_LABEL,    /* in this region */
+    PLACE_ORIGINAL, /* an address in the original program */
+    PLACE_ENTRY,    /* where the block with this number is entered */
+    PLACE_CALLEE,   /* the same, for a call that has pushed the original return address as well */
+    PLACE_RUNTIME,  /* a RuntimeEntry */
+    PLACE_DATA,     /* an offset in the ModuleData */
+    PLACE_TABLE,    /* the look-up table */
+    PLACE_POINTER,  /* the region's pointer with this number */
+    PLACE_COUNTER,  /* the region's counter with this number */
+} PlaceKind;
+
+typedef struct {
+    PlaceKind kind;
+    uint64_t value;
+} Place;
+
+typedef enum {
+    RUNTIME_FILL,         /* where the look-up table's empty entries lead */
+    RUNTIME_SEARCH,       /* looks up the address that was pushed, and goes there */
+    RUNTIME_ESCAPE,       /* the same, for an offset that follows the call */
+    RUNTIME_CHECK,        /* makes sure that the module is set up and that the thread has its own counters */
+    RUNTIME_CHECK_START,  /* the same, as the process starts */
+    RUNTIME_CHECK_THREAD, /* the same, without trusting the thread pointer */
+    RUNTIME_ENTRY_COUNT,
+} RuntimeEntry;
+
+/* A field that gets its value once all places have addresses. */
+typedef struct {
+    uint64_t value; /* of the Place */
+    uint32_t offset;
+    uint8_t kind; /* PlaceKind */
+    uint8_t form; /* the target's own code for the field's shape */
+} Fixup;
+
+/* A stretch of code with one meaning in the original program (abi/way_back.h). It lasts until the next one. */
+typedef struct {
+    uint32_t offset;
+    uint32_t state;
+    uint32_t original; /* from the module's base */
+    uint32_t frame;    /* the same: the instruction whose unwinding rules hold here */
+} WaySpan;
+
+/* Where in the original program a thread is. */
+typedef struct {
+    uint64_t address;
+    uint32_t state;
+} Position;
+
+/* What holds for all the code of a module. */
+typedef struct {
+    uint64_t base;
+    uint64_t code, code_size; /* the original addresses that the look-up table covers */
+    bool is_relocatable;      /* else every address is known, and small enough for an immediate operand */
+    bool shares_counters;     /* all threads count in the module's data */
+} Layout;
+
+typedef struct {
+    Arena *arena;
+    const Layout *layout;
+    Buffer bytes;
+    VEC(Fixup) fixups;
+    VEC(WaySpan) spans;
+    uint64_t frame;     /* the `frame` of new spans; 0 for their own address */
+    bool is_last_pass;  /* only then are fixups and spans kept */
+    bool uses_red_zone; /* the region may keep data below the stack pointer */
+    uint32_t *labels;   /* offsets in the bytes */
+    uint32_t label_count;
+    /* Offsets as they would be if every alignment took the most padding: distances between them are upper bounds. */
+    uint32_t *label_bounds, *earlier_label_bounds;
+    VEC(uint32_t) branch_bounds;
+    size_t branch_count;
+    uint32_t unused_padding;
+    bool is_aligned; /* some of it asked for padding */
+} Code;
+
+void code_start(Code *code, Arena *arena, const Layout *layout, uint32_t label_count);
+void code_start_pass(Code *code, bool is_last_pass);
+void code_bind(Code *code, uint32_t label);
+/* Starts a span here. */
+void code_mark(Code *code, Position position);
+/* Marks what was just written as the instruction of `size` bytes at `position`, moved as a whole. */
+void code_mark_moved(Code *code, Position position, size_t start, size_t size);
+/* Adds the empty span that ends a region. */
+void code_mark_end(Code *code);
+/* Appends a field of `size` bytes for the address of a place. */
+void code_put_field(Code *code, Place place, unsigned form, size_t size);
+/* Whether the branch about to be written is sure to lie within `reach` bytes of its target. Ask once per branch. */
+bool code_is_near(Code *code, Place target, uint32_t reach);
+/* How many bytes of padding to write for an alignment; none if that would take more than `most`. */
+size_t code_padding(Code *code, uint32_t alignment, uint32_t most);
+
+static inline Position with_state(Position position, uint32_t state)
+{
+    return (Position){position.address, (position.state & WAY_SIDE) | state};
+}
+
+#endif

@@ -1,0 +1,193 @@
+/* target.h: all that shared code may know about an instruction set. */
+#ifndef INLAY_TARGET_TARGET_H
+#define INLAY_TARGET_TARGET_H
+
+#include "target/code.h"
+
+typedef enum {
+    FLOW_ON,
+    FLOW_JUMP,
+    FLOW_BRANCH,
+    FLOW_CALL,
+    FLOW_JUMP_INDIRECT,
+    FLOW_CALL_INDIRECT,
+    FLOW_RETURN,
+    FLOW_SYSTEM, /* the kernel may never come back, or come back twice */
+    FLOW_STOP,   /* it traps, or leaves in a way that cannot be followed */
+} FlowKind;
+
+typedef enum {
+    REFERS_TO_NOTHING,
+    REFERS_TO_TARGET,  /* a direct branch */
+    REFERS_TO_DATA,    /* it reads or writes there; an indirect branch reads its target there */
+    REFERS_TO_ADDRESS, /* it works the address out from its own */
+    REFERS_TO_NUMBER,  /* it holds a number, which may be an address in a file that does not move */
+    REFERS_TO_TABLE,   /* flow analysis found its jump table; `reference` is the table's number */
+} ReferenceKind;
+
+enum {
+    INSN_NO_OP = 1 << 0,        /* it can be left out */
+    INSN_PADDING = 1 << 1,      /* linkers fill gaps with it */
+    INSN_UNLIKELY = 1 << 2,     /* programs do not use it, so these bytes are probably data */
+    INSN_STACK_RESET = 1 << 3,  /* it changes the stack pointer by an unknown amount */
+    INSN_STACK_SWITCH = 1 << 4, /* the same, perhaps to another stack */
+    INSN_STACK_READ = 1 << 5,   /* it reads memory at `stack_offset` from the stack pointer */
+    INSN_STACK_WRITE = 1 << 6,
+    INSN_STACK_ESCAPE = 1 << 7, /* it lets the stack be reached at offsets that it does not state */
+    INSN_FRAME_SET = 1 << 8,    /* it copies the stack pointer to the frame pointer */
+    INSN_FRAME_BASED = 1 << 9,  /* `stack_offset` is from the frame pointer instead */
+    INSN_USES_WINDOW = 1 << 10, /* it uses the register that the counters are found through */
+    INSN_LANDING = 1 << 11,     /* it only marks a place that indirect branches may reach */
+};
+
+typedef struct {
+    uint64_t address;
+    int32_t reference;    /* from `address`; a REFERS_TO_NUMBER as it stands */
+    int16_t stack_growth; /* in bytes, not counting what a call pushes */
+    int16_t stack_offset;
+    uint16_t traits; /* INSN_* */
+    uint8_t length;
+    uint8_t flow;           /* FlowKind */
+    uint8_t reference_kind; /* ReferenceKind */
+    uint8_t detail;         /* for the target's own use */
+    uint8_t flags_read, flags_written;
+} Insn;
+
+static inline uint64_t insn_end(const Insn *insn)
+{
+    return insn->address + insn->length;
+}
+
+static inline uint64_t insn_reference(const Insn *insn)
+{
+    return (insn->reference_kind == REFERS_TO_NUMBER ? 0 : insn->address) + (uint64_t)(int64_t)insn->reference;
+}
+
+/* Instructions that follow one another in memory. `bytes` are those of the first. */
+typedef struct {
+    const Insn *insns;
+    size_t count;
+    const uint8_t *bytes;
+} Run;
+
+static inline const uint8_t *run_bytes(Run run, size_t index)
+{
+    return run.bytes + (run.insns[index].address - run.insns[0].address);
+}
+
+enum { NO_REGISTER = 0xff };
+
+/* Sets of general registers. One that is written only in part, or only sometimes, counts as read too. */
+typedef struct {
+    uint64_t read, written;
+} RegisterUse;
+
+typedef enum {
+    JUMP_TO_POINTER, /* the target was loaded or passed in */
+    JUMP_COMPUTED,   /* it was worked out in some other way */
+    JUMP_BY_TABLE,
+} JumpKind;
+
+/* How an indirect jump gets its target from a table. */
+typedef struct {
+    uint64_t table; /* 0 if the run does not show it */
+    uint64_t bound; /* how many entries the index can select; 0 if the run does not show it */
+    uint8_t entry_size;
+    bool is_relative;    /* entries are offsets from the table */
+    bool bound_is_firm;  /* it holds whatever came before the run */
+    bool can_use_twin;   /* the instructions from the load on can be replaced with a jump through a twin table */
+    uint8_t base, index; /* registers */
+    uint8_t result;      /* the register that holds the target after the jump, or NO_REGISTER */
+    size_t load, add;    /* the instructions that a twin replaces, beside the jump; they can be the same one */
+} Dispatch;
+
+/* A jump through a translated twin of a table. */
+typedef struct {
+    Dispatch dispatch;
+    uint64_t table, count; /* of the original, as flow analysis found them */
+    Place twin;            /* the table's address, and then an address in the copy for each entry */
+    Place otherwise;       /* where to go if that analysis turns out wrong */
+} TwinJump;
+
+/* An indirect branch or a return whose target is looked up. */
+typedef struct {
+    bool keeps_flags;
+    bool pushes_original; /* a call goes by way of `detour`, which put_indirect_detour writes */
+    Place detour;
+} Lookup;
+
+typedef enum {
+    RELOCATION_OTHER,
+    RELOCATION_RELATIVE, /* an address in this module */
+    RELOCATION_RESOLVER, /* what the function at such an address returns */
+    RELOCATION_SLOT,     /* a symbol's address, in a word that only the loader writes */
+    RELOCATION_LAZY_SLOT,
+} RelocationKind;
+
+typedef struct {
+    uint8_t size;
+    int64_t min, max; /* how far it reaches, from its own start */
+} JumpForm;
+
+/* The put_* functions mark their own spans. `at` is the original instruction that they start at, and `after` what
+ * holds once they have had their effect. */
+typedef struct Target {
+    const char *name;
+    uint16_t machine;
+    uint8_t word_size;
+    uint32_t page_size;
+    uint8_t all_flags;
+    uint8_t dwarf_stack_pointer, dwarf_program_counter;
+    int32_t free_red_zone; /* a region may use the stack down to this offset without meeting borrowed registers */
+    uint8_t filler;        /* a byte that traps */
+    JumpForm near_jump, far_jump;
+    const uint8_t *runtime, *runtime_end; /* an ELF file */
+
+    RelocationKind (*relocation_kind)(uint32_t type);
+    /* False if the bytes are no instruction, or one that cannot be moved. */
+    bool (*decode)(Slice bytes, uint64_t address, Insn *out);
+    RegisterUse (*register_use)(const Insn *insn, const uint8_t *bytes);
+    /* Looks at the indirect jump that ends a run. */
+    JumpKind (*classify_jump)(Run run, Dispatch *out);
+    /* The constant that the call at the end of a run gets as an argument, counted from 0; or 0. */
+    uint64_t (*constant_argument)(Run run, unsigned argument);
+
+    void (*put_copy)(Code *code, const Insn *insn, const uint8_t *bytes);
+    void (*put_padding)(Code *code, size_t size);
+    void (*put_count)(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
+    void (*put_jump)(Code *code, Place target);
+    /* The instruction's condition with another target. Gives the state that holds once the branch is decided. */
+    uint32_t (*put_branch)(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
+    /* With an `original` return address, the target must start with put_callee_prologue. */
+    void (*put_call)(Code *code, Place target, uint64_t original, Position at);
+    void (*put_callee_prologue)(Code *code, Position at);
+    /* A jump or call through a word that holds an address outside the module. */
+    void (*put_slot_branch)(Code *code, uint64_t slot, bool is_call);
+    /* Goes to `target` if the word holds the original address `expected`. It may change what a PLT may change. */
+    void (*put_slot_shortcut)(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
+    void (*put_indirect)(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
+    void (*put_indirect_detour)(Code *code, Position at);
+    /* The same as an indirect jump, but small and slow. */
+    void (*put_search)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
+    /* Goes to an original address that has no entry in the copy. */
+    void (*put_escape)(Code *code, uint64_t address, Position at);
+    void (*put_twin_jump)(Code *code, const TwinJump *jump, Position at);
+    /* The state of a span in which register `result` does not yet hold the span's original address. */
+    uint32_t (*lacks_address)(unsigned result);
+    void (*put_address)(Code *code, unsigned result, uint64_t address);
+    /* The system call that ends a run. After one that makes a thread or a process, the new one gets its counters. */
+    void (*put_system)(Code *code, Run run, Position at);
+    /* Calls one of the RUNTIME_CHECK entries, and changes nothing that the program can see. */
+    void (*put_check)(Code *code, RuntimeEntry check, Position at);
+
+    /* By how many bytes the stack pointer is below the original one in a state. */
+    uint32_t (*stack_excess)(uint32_t state);
+    /* False if `value` is out of the field's reach. */
+    bool (*apply_fixup)(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
+    void (*write_jump)(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
+} Target;
+
+/* The target for an ELF machine number and word size, or NULL. */
+const Target *find_target(unsigned machine, size_t word_size);
+
+#endif

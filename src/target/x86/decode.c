@@ -1,0 +1,258 @@
+/* decode.c: describe an x86-64 instruction in the terms that shared code uses. */
+#include "target/x86/x86.h"
+
+static ZydisDecoder decoder;
+
+__attribute__((constructor)) static void prepare_decoder(void)
+{
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+}
+
+bool x86_decode_fully(const uint8_t *bytes, size_t size, Decoded *out)
+{
+    ZydisDecoderContext context;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &out->info)) &&
+           (!out->info.operand_count || ZYAN_SUCCESS(ZydisDecoderDecodeOperands(
+                                            &decoder, &context, &out->info, out->operands, out->info.operand_count)));
+}
+
+unsigned x86_register(ZydisRegister reg)
+{
+    if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
+        return NO_REGISTER;
+    return (unsigned)(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX);
+}
+
+static uint64_t register_bit(ZydisRegister reg)
+{
+    unsigned number = x86_register(reg);
+    return number == NO_REGISTER ? 0 : UINT64_C(1) << number;
+}
+
+RegisterUse x86_registers_of(const Decoded *decoded)
+{
+    const ZydisDecodedOperand *operands = decoded->operands;
+    ZydisMnemonic mnemonic = decoded->info.mnemonic;
+    bool clears = mnemonic == ZYDIS_MNEMONIC_XOR && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                  operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].reg.value == operands[1].reg.value;
+    bool may_keep = mnemonic == ZYDIS_MNEMONIC_BSF || mnemonic == ZYDIS_MNEMONIC_BSR ||
+                    mnemonic == ZYDIS_MNEMONIC_TZCNT || decoded->info.meta.category == ZYDIS_CATEGORY_CET;
+    RegisterUse use = {0};
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->info.operand_count; operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            use.read |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
+        if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+            continue;
+        uint64_t bit = register_bit(operand->reg.value);
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            use.written |= bit;
+        if (operand->size < 32 || may_keep || (operand->actions != ZYDIS_OPERAND_ACTION_WRITE && !clears))
+            use.read |= bit;
+    }
+    return use;
+}
+
+RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes)
+{
+    Decoded decoded;
+    return x86_decode_fully(bytes, insn->length, &decoded) ? x86_registers_of(&decoded)
+                                                           : (RegisterUse){UINT64_MAX, UINT64_MAX};
+}
+
+static uint8_t pack_flags(ZydisAccessedFlagsMask mask)
+{
+    return (uint8_t)((mask & X86_LOW_FLAGS) | (mask & ZYDIS_CPUFLAG_OF ? X86_OVERFLOW_FLAG : 0));
+}
+
+/* A shift by zero, and a repeated comparison of no items, leave the flags as they were. */
+static bool may_keep_flags(const ZydisDecodedInstruction *info)
+{
+    if (info->meta.category == ZYDIS_CATEGORY_SHIFT || info->meta.category == ZYDIS_CATEGORY_ROTATE) {
+        bool is_by_one = info->opcode == 0xd0 || info->opcode == 0xd1;
+        return !is_by_one && (info->raw.imm[0].value.u & (info->operand_width == 64 ? 63 : 31)) == 0;
+    }
+    return info->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+}
+
+static void describe_flags(const ZydisDecodedInstruction *info, Insn *out)
+{
+    const ZydisAccessedFlags *flags = info->cpu_flags;
+    if (!flags || out->flow == FLOW_SYSTEM) /* the kernel puts the flags back */
+        return;
+    out->flags_read = pack_flags(flags->tested);
+    if (!may_keep_flags(info))
+        out->flags_written = pack_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+}
+
+static FlowKind flow_of(const ZydisDecodedInstruction *info)
+{
+    bool is_direct = info->raw.imm[0].is_relative;
+    switch (info->mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+        return is_direct ? FLOW_JUMP : FLOW_JUMP_INDIRECT;
+    case ZYDIS_MNEMONIC_CALL:
+        return is_direct ? FLOW_CALL : FLOW_CALL_INDIRECT;
+    case ZYDIS_MNEMONIC_RET:
+        return FLOW_RETURN;
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_INT:
+        return FLOW_SYSTEM;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+        return FLOW_STOP;
+    default:
+        return is_direct ? FLOW_BRANCH : FLOW_ON;
+    }
+}
+
+/* Far and 16-bit branches, and addresses cut to 32 bits, stay where they are. */
+static bool can_move(const ZydisDecodedInstruction *info, const Insn *insn)
+{
+    bool is_narrow = (info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !info->raw.rex.W;
+    if (info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR || info->mnemonic == ZYDIS_MNEMONIC_SYSENTER ||
+        (info->meta.category == ZYDIS_CATEGORY_RET && insn->flow != FLOW_RETURN))
+        return false;
+    if (insn->flow != FLOW_ON && insn->flow != FLOW_STOP && is_narrow)
+        return false;
+    return !insn->detail || info->address_width == 64;
+}
+
+static bool is_unlikely(const ZydisDecodedInstruction *info)
+{
+    bool is_zeros = info->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && info->opcode == 0 && info->length == 2 &&
+                    info->raw.modrm.mod == 0 && info->raw.modrm.reg == 0 && info->raw.modrm.rm == 0;
+    return is_zeros || info->meta.category == ZYDIS_CATEGORY_IO || info->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
+           info->mnemonic == ZYDIS_MNEMONIC_CLI || info->mnemonic == ZYDIS_MNEMONIC_STI ||
+           info->mnemonic == ZYDIS_MNEMONIC_INT1 ||
+           ((info->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) && info->mnemonic != ZYDIS_MNEMONIC_HLT);
+}
+
+static unsigned traits_of(const ZydisDecodedInstruction *info)
+{
+    switch (info->mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+        /* The other reserved no-ops may mean something to a newer processor. */
+        return info->opcode == 0x90 || info->opcode == 0x1f ? INSN_NO_OP | INSN_PADDING : 0;
+    case ZYDIS_MNEMONIC_INT3:
+        return INSN_PADDING;
+    case ZYDIS_MNEMONIC_ENDBR64:
+        return INSN_LANDING;
+    case ZYDIS_MNEMONIC_RDGSBASE:
+    case ZYDIS_MNEMONIC_WRGSBASE:
+        return INSN_USES_WINDOW;
+    case ZYDIS_MNEMONIC_LEAVE:
+        return INSN_STACK_RESET;
+    case ZYDIS_MNEMONIC_ENTER:
+        return INSN_STACK_RESET | INSN_STACK_ESCAPE;
+    default:
+        return (info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS ? INSN_USES_WINDOW : 0) |
+               (is_unlikely(info) ? INSN_UNLIKELY : 0);
+    }
+}
+
+static bool fits_16_bits(int64_t value)
+{
+    return value >= -INT16_MAX && value <= INT16_MAX;
+}
+
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
+}
+
+static void describe_stack_pointer_write(const Decoded *decoded, Insn *out)
+{
+    ZydisMnemonic mnemonic = decoded->info.mnemonic;
+    const ZydisDecodedOperand *source = &decoded->operands[1];
+    int64_t growth = INT64_MAX;
+    if ((mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
+        source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        growth = mnemonic == ZYDIS_MNEMONIC_SUB ? source->imm.value.s : -source->imm.value.s;
+    else if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.base == ZYDIS_REGISTER_RSP && !source->mem.index)
+        growth = -source->mem.disp.value;
+    if (fits_16_bits(growth))
+        out->stack_growth = (int16_t)growth;
+    else if (mnemonic == ZYDIS_MNEMONIC_MOV ? !is_register(source, ZYDIS_REGISTER_RBP)
+                                            : mnemonic == ZYDIS_MNEMONIC_XCHG)
+        out->traits |= INSN_STACK_RESET | INSN_STACK_SWITCH;
+    else
+        out->traits |= INSN_STACK_RESET;
+}
+
+static void describe_stack_access(const ZydisDecodedOperand *operand, Insn *out)
+{
+    bool is_frame = operand->mem.base == ZYDIS_REGISTER_RBP;
+    if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || operand->mem.index || !fits_16_bits(operand->mem.disp.value)) {
+        out->traits |= is_frame ? 0 : INSN_STACK_ESCAPE;
+        return;
+    }
+    out->stack_offset = (int16_t)operand->mem.disp.value;
+    out->traits |= (uint16_t)((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? INSN_STACK_READ : 0) |
+                              (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? INSN_STACK_WRITE : 0) |
+                              (is_frame ? INSN_FRAME_BASED : 0));
+}
+
+static void describe_stack(const Decoded *decoded, Insn *out)
+{
+    const ZydisDecodedOperand *operands = decoded->operands;
+    if (is_register(&operands[0], ZYDIS_REGISTER_RSP) && (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
+        describe_stack_pointer_write(decoded, out);
+        return;
+    }
+    for (size_t i = 0; i < decoded->info.operand_count_visible; i++) {
+        if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            (operands[i].mem.base == ZYDIS_REGISTER_RSP || operands[i].mem.base == ZYDIS_REGISTER_RBP))
+            describe_stack_access(&operands[i], out);
+        else if (is_register(&operands[i], ZYDIS_REGISTER_RSP) && decoded->info.mnemonic != ZYDIS_MNEMONIC_CMP)
+            out->traits |= INSN_STACK_ESCAPE | (is_register(&operands[0], ZYDIS_REGISTER_RBP) ? INSN_FRAME_SET : 0);
+    }
+}
+
+/* Operands take as long to decode as all the rest, and only those that name rsp or rbp are needed. */
+static bool may_name_stack(const ZydisDecodedInstruction *info)
+{
+    if (!(info->attributes & ZYDIS_ATTRIB_HAS_MODRM))
+        return false;
+    return info->raw.modrm.rm == RSP || info->raw.modrm.reg == RSP ||
+           (info->raw.modrm.rm == RBP && (info->raw.modrm.mod == 1 || info->raw.modrm.mod == 2));
+}
+
+static bool describe_reference(const ZydisDecodedInstruction *info, Insn *out)
+{
+    int64_t reference = 0;
+    if (info->raw.imm[0].is_relative) {
+        out->reference_kind = REFERS_TO_TARGET;
+        reference = info->length + info->raw.imm[0].value.s;
+    } else if ((info->attributes & ZYDIS_ATTRIB_IS_RELATIVE) && info->raw.disp.size == 32) {
+        out->reference_kind = info->mnemonic == ZYDIS_MNEMONIC_LEA ? REFERS_TO_ADDRESS : REFERS_TO_DATA;
+        out->detail = info->raw.disp.offset;
+        reference = info->length + info->raw.disp.value;
+    } else if (info->raw.imm[0].size >= 32 && info->raw.imm[0].value.u <= INT32_MAX &&
+               (info->mnemonic == ZYDIS_MNEMONIC_MOV || info->mnemonic == ZYDIS_MNEMONIC_PUSH)) {
+        out->reference_kind = REFERS_TO_NUMBER;
+        reference = info->raw.imm[0].value.s;
+    }
+    out->reference = (int32_t)reference;
+    return out->reference == reference;
+}
+
+bool x86_decode(Slice bytes, uint64_t address, Insn *out)
+{
+    Decoded decoded;
+    ZydisDecoderContext context;
+    const ZydisDecodedInstruction *info = &decoded.info;
+    if (!bytes.size ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes.data, bytes.size, &decoded.info)))
+        return false;
+    *out = (Insn){address, .length = info->length, .flow = (uint8_t)flow_of(info), .traits = (uint16_t)traits_of(info)};
+    describe_flags(info, out);
+    if (info->meta.category == ZYDIS_CATEGORY_PUSH || info->meta.category == ZYDIS_CATEGORY_POP)
+        out->stack_growth = (int16_t)(info->operand_width / (info->meta.category == ZYDIS_CATEGORY_PUSH ? 8 : -8));
+    if (may_name_stack(info) && info->operand_count_visible && !(out->traits & INSN_NO_OP) &&
+        ZYAN_SUCCESS(
+            ZydisDecoderDecodeOperands(&decoder, &context, info, decoded.operands, info->operand_count_visible)))
+        describe_stack(&decoded, out);
+    return describe_reference(info, out) && can_move(info, out);
+}

@@ -1,0 +1,199 @@
+/* indirect.c: branches whose target is an original address, known only at run time.
+ *
+ * The look-up borrows rcx, and rax too if the flags must be kept. The table's entry for the target is added to an
+ * origin in the runtime: an empty entry leads to the code that fills it in, and the entry past the last leads to a
+ * jump to the original target, for addresses outside the module. So the usual path has no conditional branch. */
+#include "abi/module.h"
+#include "target/x86/x86.h"
+
+#include <stddef.h>
+
+#define DATA(member) ((Place){PLACE_DATA, offsetof(ModuleData, member)})
+
+enum { EXTEND_CALL = 2, EXTEND_JUMP = 4 };
+
+void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call)
+{
+    PUT(code, 0xff, (is_call ? EXTEND_CALL : EXTEND_JUMP) << 3 | RBP);
+    code_put_field(code, (Place){PLACE_ORIGINAL, slot}, FIELD_RELATIVE, 4);
+}
+
+void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at)
+{
+    code_mark(code, at);
+    x86_put_address(code, R11, expected);
+    x86_put_wide_place(code, OP_CMP, R11, (Place){PLACE_ORIGINAL, slot});
+    x86_put_jump_if(code, IF_EQUAL, target);
+}
+
+static void put_branch_through_stack(Code *code, unsigned extension, int offset)
+{
+    PUT(code, 0xff, (uint8_t)(0x44 | extension << 3), 0x24, (uint8_t)offset);
+}
+
+/* Turns the original address in rcx into its index in the table, and compares that with the table's size. */
+static void put_range_check(Code *code)
+{
+    const Layout *layout = code->layout;
+    if (layout->is_relocatable) {
+        x86_put_wide_place(code, OP_SUB, RCX, DATA(code));
+    } else {
+        PUT(code, 0x48, 0x81, 0xe9); /* sub $code, %rcx */
+        put_uint(&code->bytes, layout->code, 4);
+    }
+    x86_put_compare(code, RCX, (uint32_t)layout->code_size);
+}
+
+static void put_table_load(Code *code)
+{
+    if (code->layout->is_relocatable) {
+        x86_put_wide_place(code, OP_ADD, RCX, DATA(table_quarter));
+        PUT(code, OP_LOAD, 0x0c, 0x8d, 0, 0, 0, 0); /* mov (,%rcx,4), %ecx */
+        x86_put_wide_place(code, OP_ADD, RCX, DATA(table_origin));
+    } else {
+        PUT(code, OP_LOAD, 0x0c, 0x8d); /* mov table(,%rcx,4), %ecx */
+        x86_put_sum(code, (Place){PLACE_TABLE, 0}, 0);
+        PUT(code, 0x81, 0xc1); /* add $origin, %ecx */
+        x86_put_sum(code, (Place){PLACE_RUNTIME, RUNTIME_FILL}, 0);
+    }
+}
+
+static void put_flags_save(Code *code, Position at)
+{
+    x86_put_wide_stack(code, OP_STORE, RAX, X86_SLOT_RAX);
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | X86_WAY_RAX));
+    PUT(code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | X86_WAY_RAX | X86_WAY_FLAGS));
+}
+
+static void put_flags_restore(Code *code, Position at)
+{
+    PUT(code, 0x3c, 0x81, 0x9e); /* cmp $-127, %al, which overflows if al is 1; sahf */
+    x86_put_wide_stack(code, OP_LOAD, RAX, X86_SLOT_RAX);
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX));
+}
+
+static unsigned popped_arguments(const Insn *insn, const uint8_t *bytes)
+{
+    return insn->length >= 3 && bytes[insn->length - 3] == 0xc2 ? (unsigned)load_uint(bytes + insn->length - 2, 2) : 0;
+}
+
+/* The address in the copy is pushed below the original one, and `ret` drops both. */
+static void put_return(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
+{
+    unsigned popped = popped_arguments(insn, bytes);
+    x86_put_wide_stack(code, OP_LOAD, RCX, 0);
+    if (popped) { /* too rare to be quick: pop it all, and search */
+        code_mark(code, with_state(at, WAY_OPAQUE));
+        x86_put_wide_stack(code, OP_STORE, RCX, (int)popped - X86_RED_ZONE);
+        x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+        x86_put_wide_stack(code, OP_LEA, RSP, (int)popped - X86_RED_ZONE);
+        x86_put_jump(code, (Place){PLACE_RUNTIME, RUNTIME_SEARCH});
+        return;
+    }
+    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_TARGET + 8);
+    if (lookup->keeps_flags)
+        put_flags_save(code, at);
+    put_range_check(code);
+    PUT(code, 0x70 | IF_ABOVE_OR_EQUAL, 0);
+    size_t outside = code->bytes.size;
+    put_table_load(code);
+    if (lookup->keeps_flags)
+        put_flags_restore(code, at);
+    PUT(code, 0x51); /* push %rcx */
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | X86_WAY_PUSHED));
+    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX + 8);
+    PUT(code, 0xc2, 8, 0); /* ret $8 */
+
+    /* An address outside the module is returned to as it stands, which the predictor expects. */
+    code->bytes.data[outside - 1] = (uint8_t)(code->bytes.size - outside);
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | (lookup->keeps_flags ? X86_WAY_RAX | X86_WAY_FLAGS : 0)));
+    if (lookup->keeps_flags)
+        put_flags_restore(code, at);
+    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+    PUT(code, 0xc3);
+}
+
+void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
+{
+    bool is_call = insn->flow == FLOW_CALL_INDIRECT;
+    if (insn->flow == FLOW_JUMP_INDIRECT && code->uses_red_zone) {
+        x86_put_search(code, insn, bytes, at);
+        return;
+    }
+    code_mark(code, at);
+    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX));
+    if (insn->flow == FLOW_RETURN) {
+        put_return(code, insn, bytes, lookup, at);
+        return;
+    }
+    x86_put_operand_load(code, insn, bytes, 0);
+    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_TARGET - (is_call ? 8 : 0));
+    if (lookup->keeps_flags)
+        put_flags_save(code, at);
+    put_range_check(code);
+    PUT(code, 0x48, 0x0f, 0x40 | IF_ABOVE_OR_EQUAL, 0x0d); /* cmovae size(%rip), %rcx */
+    code_put_field(code, DATA(code_size), FIELD_RELATIVE, 4);
+    put_table_load(code);
+    if (lookup->keeps_flags)
+        put_flags_restore(code, at);
+    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_COPY);
+    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+    if (lookup->pushes_original)
+        x86_put_call(code, lookup->detour, insn_end(insn), at);
+    else
+        put_branch_through_stack(code, is_call ? EXTEND_CALL : EXTEND_JUMP, X86_SLOT_COPY);
+}
+
+void x86_put_indirect_detour(Code *code, Position at)
+{
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_PUSHED | X86_WAY_CALLED));
+    x86_put_wide_stack(code, OP_LEA, RSP, 8);
+    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_PUSHED));
+    put_branch_through_stack(code, EXTEND_JUMP, X86_SLOT_COPY + 8);
+}
+
+void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at)
+{
+    uint32_t step = (at.state & WAY_OPAQUE) | WAY_MIDWAY | X86_WAY_LOWERED;
+    code_mark(code, at);
+    x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
+    code_mark(code, with_state(at, step));
+    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
+    code_mark(code, with_state(at, step | X86_WAY_RCX));
+    x86_put_operand_load(code, insn, bytes, X86_RED_ZONE);
+    PUT(code, 0x51); /* push %rcx */
+    code_mark(code, with_state(at, step | X86_WAY_RCX | X86_WAY_PUSHED));
+    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX + 8);
+    x86_put_jump(code, (Place){PLACE_RUNTIME, RUNTIME_SEARCH});
+}
+
+void x86_put_escape(Code *code, uint64_t address, Position at)
+{
+    x86_put_check(code, RUNTIME_ESCAPE, at);
+    code_put_field(code, (Place){PLACE_ORIGINAL, address}, FIELD_RELATIVE, 4);
+}
+
+/* The twin is a fixed distance from the table, so the register that points to one can reach the other. */
+void x86_put_twin_jump(Code *code, const TwinJump *jump, Position at)
+{
+    const Dispatch *dispatch = &jump->dispatch;
+    unsigned base = dispatch->base, index = dispatch->index;
+    code_mark(code, at);
+    if (!dispatch->bound_is_firm || dispatch->bound > jump->count) {
+        x86_put_compare(code, index, (uint32_t)jump->count);
+        x86_put_jump_if(code, IF_ABOVE_OR_EQUAL, jump->otherwise);
+    }
+    if (dispatch->table != jump->table) {
+        x86_put_wide_place(code, OP_CMP, base, jump->twin);
+        x86_put_jump_if(code, IF_NOT_EQUAL, jump->otherwise);
+    }
+    bool has_base = base != NO_REGISTER;
+    unsigned extension = (index >= R8 ? 2U : 0) | (has_base && base >= R8 ? 1U : 0);
+    if (extension)
+        put_u8(&code->bytes, 0x40 | extension);
+    PUT(code, 0xff, (has_base ? 0x84 : 0x04) | EXTEND_JUMP << 3,
+        (uint8_t)(0xc0 | (index & 7) << 3 | (has_base ? base & 7 : RBP))); /* jmp *twin+8(base,index,8) */
+    x86_put_sum(code, jump->twin, 8 - (has_base ? (int64_t)jump->table : 0));
+}

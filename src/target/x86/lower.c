@@ -1,0 +1,184 @@
+/* lower.c: counts, direct branches and system calls as x86-64 sequences, with the way back from each step. */
+#include "target/x86/x86.h"
+
+enum { SYS_CLONE = 56, SYS_FORK = 57, SYS_VFORK = 58, SYS_CLONE3 = 435 };
+
+static void put_increment(Code *code, Place counter)
+{
+    if (code->layout->shares_counters) {
+        PUT(code, 0x3e, 0xf0, 0x48, 0xff, 0x05); /* lock incq counter(%rip), padded to X86_COUNT_SIZE */
+        code_put_field(code, counter, FIELD_RELATIVE, 4);
+    } else {
+        PUT(code, 0x65, 0x48, 0xff, 0x04, 0x25); /* incq %gs:counter */
+        x86_put_sum(code, counter, 0);
+    }
+}
+
+/* Marks a later step of a sequence that started at `at`. */
+static void mark_step(Code *code, Position at, uint32_t state)
+{
+    code_mark(code, with_state(at, (at.state & WAY_OPAQUE) | WAY_MIDWAY | state));
+}
+
+static void put_shared_count_keeping_flags(Code *code, Place counter, Position at, Position after)
+{
+    x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
+    mark_step(code, at, X86_WAY_LOWERED);
+    PUT(code, 0x9c); /* pushfq */
+    mark_step(code, at, X86_WAY_LOWERED | X86_WAY_PUSHED);
+    put_increment(code, counter);
+    mark_step(code, after, X86_WAY_LOWERED | X86_WAY_PUSHED | WAY_OPAQUE);
+    PUT(code, 0x9d); /* popfq */
+    mark_step(code, after, X86_WAY_LOWERED);
+    x86_put_wide_stack(code, OP_LEA, RSP, X86_RED_ZONE);
+}
+
+static void put_count_keeping_flags(Code *code, Place counter, Position at, Position after)
+{
+    uint32_t lowered = code->uses_red_zone ? X86_WAY_LOWERED : 0;
+    if (lowered) {
+        x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
+        mark_step(code, at, lowered);
+    }
+    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
+    mark_step(code, at, lowered | X86_WAY_RCX);
+    PUT(code, 0x65, 0x48, OP_LOAD, 0x0c, 0x25); /* mov %gs:counter, %rcx */
+    x86_put_sum(code, counter, 0);
+    PUT(code, 0x48, OP_LEA, 0x49, 0x01);         /* lea 1(%rcx), %rcx */
+    PUT(code, 0x65, 0x48, OP_STORE, 0x0c, 0x25); /* mov %rcx, %gs:counter */
+    x86_put_sum(code, counter, 0);
+    mark_step(code, after, lowered | X86_WAY_RCX);
+    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+    if (lowered) {
+        mark_step(code, after, lowered);
+        x86_put_wide_stack(code, OP_LEA, RSP, X86_RED_ZONE);
+    }
+}
+
+void x86_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after)
+{
+    Place place = {PLACE_COUNTER, counter};
+    code_mark(code, at);
+    if (!keeps_flags)
+        put_increment(code, place);
+    else if (code->layout->shares_counters)
+        put_shared_count_keeping_flags(code, place, at, after);
+    else
+        put_count_keeping_flags(code, place, at, after);
+}
+
+uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
+{
+    size_t opcode = 0, start = code->bytes.size;
+    while (bytes[opcode] != 0x0f && bytes[opcode] != 0xc7 && (bytes[opcode] & 0xf0) != 0x70 &&
+           (bytes[opcode] & 0xfc) != 0xe0)
+        opcode++;
+    if (bytes[opcode] == 0x0f || (bytes[opcode] & 0xf0) == 0x70) {
+        x86_put_jump_if(code, (bytes[opcode] == 0x0f ? bytes[opcode + 1] : bytes[opcode]) & 0xfU, target);
+        code_mark_moved(code, at, start, insn->length);
+        return WAY_MIDWAY;
+    }
+    code_mark(code, at);
+    if (bytes[opcode] == 0xc7) { /* xbegin */
+        put_bytes(&code->bytes, bytes, insn->length - 4U);
+        code_put_field(code, target, FIELD_RELATIVE, 4);
+        return WAY_OPAQUE;
+    }
+    /* loop and jrcxz have only a short form, and loop cannot be run again. */
+    put_bytes(&code->bytes, bytes, insn->length - 1U);
+    put_u8(&code->bytes, 2);
+    code_mark(code, with_state(at, WAY_OPAQUE));
+    PUT(code, 0xeb, 5, 0xe9);
+    code_put_field(code, target, FIELD_RELATIVE, 4);
+    return WAY_OPAQUE;
+}
+
+/* The original return address goes on the stack first. The call is made too, for the sake of the return predictor,
+ * and the callee drops the address that it pushes. */
+void x86_put_call(Code *code, Place target, uint64_t original, Position at)
+{
+    if (original && code->layout->is_relocatable) {
+        x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
+        mark_step(code, at, X86_WAY_RCX);
+        x86_put_address(code, RCX, original);
+        PUT(code, 0x51); /* push %rcx */
+        mark_step(code, at, X86_WAY_RCX | X86_WAY_PUSHED);
+        x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX + 8);
+    } else if (original) {
+        PUT(code, 0x68); /* push $original */
+        put_uint(&code->bytes, original, 4);
+        mark_step(code, at, X86_WAY_PUSHED);
+    }
+    x86_put_plain_call(code, target);
+}
+
+void x86_put_callee_prologue(Code *code, Position at)
+{
+    mark_step(code, at, X86_WAY_PUSHED);
+    x86_put_wide_stack(code, OP_LEA, RSP, 8);
+}
+
+void x86_put_check(Code *code, RuntimeEntry check, Position at)
+{
+    code_mark(code, with_state(at, WAY_OPAQUE));
+    x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
+    code_mark(code, with_state(at, WAY_OPAQUE | X86_WAY_LOWERED));
+    x86_put_plain_call(code, (Place){PLACE_RUNTIME, check}); /* it raises the stack pointer again */
+}
+
+static bool starts_task(uint64_t number)
+{
+    return number == SYS_CLONE || number == SYS_FORK || number == SYS_VFORK || number == SYS_CLONE3;
+}
+
+static size_t put_short_branch(Code *code, uint8_t opcode)
+{
+    PUT(code, opcode, 0);
+    return code->bytes.size;
+}
+
+static void land_short_branch(Code *code, size_t branch_end)
+{
+    code->bytes.data[branch_end - 1] = (uint8_t)(code->bytes.size - branch_end);
+}
+
+/* A system call overwrites rcx, so rcx is free for testing the number without changing the flags. */
+void x86_put_system(Code *code, Run run, Position at)
+{
+    enum { JUMP = 0xeb, JUMP_IF_RCX_ZERO = 0xe3 };
+    static const int32_t watched[] = {SYS_CLONE, SYS_FORK, SYS_VFORK, SYS_CLONE3};
+    const Insn *insn = &run.insns[run.count - 1];
+    const uint8_t *bytes = run_bytes(run, run.count - 1);
+    Position returned = {insn_end(insn), WAY_MIDWAY};
+    code_mark(code, at);
+    if (bytes[insn->length - 2] != 0x0f) { /* int */
+        x86_put_copy(code, insn, bytes);
+        return;
+    }
+    uint64_t number;
+    bool is_known = x86_constant_in(run, RAX, &number);
+    size_t tests[COUNT_OF(watched)], skip = 0;
+    for (size_t i = 0; !is_known && i < COUNT_OF(watched); i++) {
+        PUT(code, OP_LEA, 0x88); /* lea -number(%rax), %ecx */
+        put_uint(&code->bytes, (uint64_t)-watched[i], 4);
+        tests[i] = put_short_branch(code, JUMP_IF_RCX_ZERO);
+    }
+    if (!is_known || !starts_task(number)) {
+        x86_put_copy(code, insn, bytes);
+        code_mark(code, returned);
+    }
+    if (!is_known) {
+        skip = put_short_branch(code, JUMP);
+        for (size_t i = 0; i < COUNT_OF(watched); i++)
+            land_short_branch(code, tests[i]);
+        mark_step(code, at, 0);
+    }
+    if (!is_known || starts_task(number)) {
+        x86_put_copy(code, insn, bytes);
+        x86_put_check(code, RUNTIME_CHECK_THREAD, returned);
+        code_mark(code, returned);
+    }
+    if (skip)
+        land_short_branch(code, skip);
+    x86_put_address(code, RCX, returned.address);
+}

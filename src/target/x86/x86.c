@@ -1,0 +1,81 @@
+/* x86.c: the facts about x86-64, and its runtime. */
+#include "target/x86/x86.h"
+
+#include <elf.h>
+
+extern const uint8_t x86_64_runtime[], x86_64_runtime_end[];
+
+__asm__(".pushsection .rodata\n"
+        ".balign 16\n"
+        "x86_64_runtime: .incbin \"" RUNTIME_FOLDER "/x86_64.elf\"\n"
+        "x86_64_runtime_end:\n"
+        ".popsection");
+
+static RelocationKind relocation_kind(uint32_t type)
+{
+    switch (type) {
+    case R_X86_64_RELATIVE:
+        return RELOCATION_RELATIVE;
+    case R_X86_64_IRELATIVE:
+        return RELOCATION_RESOLVER;
+    case R_X86_64_GLOB_DAT:
+        return RELOCATION_SLOT;
+    case R_X86_64_JUMP_SLOT:
+        return RELOCATION_LAZY_SLOT;
+    default:
+        return RELOCATION_OTHER;
+    }
+}
+
+static uint32_t lacks_address(unsigned result)
+{
+    return X86_WAY_HOLDS_PC | result << X86_WAY_REGISTER_SHIFT;
+}
+
+static uint32_t stack_excess(uint32_t state)
+{
+    return (state & X86_WAY_PUSHED ? 8U : 0) + (state & X86_WAY_CALLED ? 8U : 0) +
+           (state & X86_WAY_LOWERED ? X86_RED_ZONE : 0);
+}
+
+const Target target_x86_64 = {
+    .name = "x86-64",
+    .machine = EM_X86_64,
+    .word_size = 8,
+    .page_size = 4096,
+    .all_flags = X86_LOW_FLAGS | X86_OVERFLOW_FLAG,
+    .dwarf_stack_pointer = 7,
+    .dwarf_program_counter = 16,
+    .free_red_zone = X86_SLOT_TARGET + 8,
+    .filler = 0xcc,
+    .near_jump = {2, 2 + INT8_MIN, 2 + INT8_MAX},
+    .far_jump = {5, 5 + (int64_t)INT32_MIN, 5 + (int64_t)INT32_MAX},
+    .runtime = x86_64_runtime,
+    .runtime_end = x86_64_runtime_end,
+    .relocation_kind = relocation_kind,
+    .decode = x86_decode,
+    .register_use = x86_register_use,
+    .classify_jump = x86_classify_jump,
+    .constant_argument = x86_constant_argument,
+    .put_copy = x86_put_copy,
+    .put_padding = x86_put_padding,
+    .put_count = x86_put_count,
+    .put_jump = x86_put_jump,
+    .put_branch = x86_put_branch,
+    .put_call = x86_put_call,
+    .put_callee_prologue = x86_put_callee_prologue,
+    .put_slot_branch = x86_put_slot_branch,
+    .put_slot_shortcut = x86_put_slot_shortcut,
+    .put_indirect = x86_put_indirect,
+    .put_indirect_detour = x86_put_indirect_detour,
+    .put_search = x86_put_search,
+    .put_escape = x86_put_escape,
+    .put_twin_jump = x86_put_twin_jump,
+    .lacks_address = lacks_address,
+    .put_address = x86_put_address,
+    .put_system = x86_put_system,
+    .put_check = x86_put_check,
+    .stack_excess = stack_excess,
+    .apply_fixup = x86_apply_fixup,
+    .write_jump = x86_write_jump,
+};

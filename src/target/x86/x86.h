@@ -1,0 +1,81 @@
+/* x86.h: what the files of the x86-64 target share.
+ *
+ * What is odd about this machine:
+ * - Instructions are 1 to 15 bytes long and can overlap, and a function can be too short to hold a jump.
+ * - Nearly all arithmetic changes the flags. `lea`, `mov`, `not` and `jrcxz` do not.
+ * - Leaf functions keep data in the 128 bytes below the stack pointer, which signals leave alone.
+ * - Returns are predicted by pairing them with calls, so the copy keeps one `call` for each `ret`.
+ * - Data is addressed from the instruction pointer, within 2 GiB, so the copy must lie near the original.
+ * - Programs leave %gs alone, nearly always, so it can point to each thread's counters. */
+#ifndef INLAY_TARGET_X86_X86_H
+#define INLAY_TARGET_X86_X86_H
+
+#include "abi/x86_64.h"
+#include "target/target.h"
+
+#include <Zydis/Zydis.h>
+
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11 };
+
+/* The flags of an Insn are laid out as in RFLAGS, with the overflow flag moved into an unused bit. */
+enum { X86_LOW_FLAGS = 0xd5, X86_OVERFLOW_FLAG = 0x02 };
+
+/* The forms of a Fixup. To FIELD_RELATIVE, add the number of bytes between the field and the instruction's end. */
+enum { FIELD_RELATIVE = 0, FIELD_SHORT = 8, FIELD_ADDED /* the address is added to what the field holds */ };
+
+typedef struct {
+    ZydisDecodedInstruction info;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+} Decoded;
+
+/* decode.c. An Insn's `detail` is the offset of its displacement from the instruction pointer, or 0. */
+bool x86_decode_fully(const uint8_t *bytes, size_t size, Decoded *out);
+/* The number of the general register that `reg` is part of, or NO_REGISTER. */
+unsigned x86_register(ZydisRegister reg);
+RegisterUse x86_registers_of(const Decoded *decoded);
+bool x86_decode(Slice bytes, uint64_t address, Insn *out);
+RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes);
+
+/* patterns.c */
+JumpKind x86_classify_jump(Run run, Dispatch *out);
+/* The constant that a register holds when the run's last instruction starts. */
+bool x86_constant_in(Run run, unsigned reg, uint64_t *value);
+uint64_t x86_constant_argument(Run run, unsigned argument);
+
+/* encode.c. A form with `wide` in its name works on 64 bits. */
+#define PUT(code, ...) put_bytes(&(code)->bytes, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+enum { OP_ADD = 0x03, OP_SUB = 0x2b, OP_CMP = 0x3b, OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d };
+enum { IF_ABOVE_OR_EQUAL = 0x3, IF_EQUAL = 0x4, IF_NOT_EQUAL = 0x5 };
+void x86_put_wide_stack(Code *code, unsigned opcode, unsigned reg, int offset);
+void x86_put_wide_place(Code *code, unsigned opcode, unsigned reg, Place place);
+void x86_put_sum(Code *code, Place place, int64_t addend);
+void x86_put_compare(Code *code, unsigned reg, uint32_t value);
+void x86_put_jump_if(Code *code, unsigned condition, Place target);
+void x86_put_jump(Code *code, Place target);
+void x86_put_plain_call(Code *code, Place target);
+void x86_put_address(Code *code, unsigned result, uint64_t address);
+void x86_put_padding(Code *code, size_t size);
+void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes);
+/* Loads rcx with the operand of an indirect branch. */
+void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, int stack_excess);
+bool x86_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
+void x86_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
+
+/* lower.c */
+void x86_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
+uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
+void x86_put_call(Code *code, Place target, uint64_t original, Position at);
+void x86_put_callee_prologue(Code *code, Position at);
+void x86_put_system(Code *code, Run run, Position at);
+void x86_put_check(Code *code, RuntimeEntry check, Position at);
+
+/* indirect.c */
+void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call);
+void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
+void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
+void x86_put_indirect_detour(Code *code, Position at);
+void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
+void x86_put_escape(Code *code, uint64_t address, Position at);
+void x86_put_twin_jump(Code *code, const TwinJump *jump, Position at);
+
+#endif

@@ -1,0 +1,535 @@
+/* emit.c: write a region's code from its plan.
+ *
+ * Blocks keep their order, so what fell through still does. Code that belongs to an edge goes in front of the edge's
+ * target if the plan says so, and otherwise after all the blocks, with a jump back. */
+#include "base/sorted.h"
+#include "translate/plan.h"
+
+#include <string.h>
+
+enum { PASSES = 3, FUNCTION_ALIGNMENT = 16, LOOP_ALIGNMENT = 16, MOST_LOOP_PADDING = 10 };
+
+typedef enum {
+    LABEL_BODY,
+    LABEL_ENTRY,
+    LABEL_CALLEE,
+    LABEL_TAKEN, /* the code of its taken edge */
+    LABEL_ASIDE, /* the second half of its last instruction */
+    LABEL_DOOR,
+    LABELS_PER_BLOCK,
+} LabelKind;
+
+typedef struct {
+    const Plan *plan;
+    const Flow *flow;
+    const Target *target;
+    Code code;
+    uint32_t *decided_states; /* for each block: the state once its branch is decided */
+} Emitter;
+
+static Place label(uint32_t block, LabelKind kind)
+{
+    return (Place){PLACE_LABEL, block * LABELS_PER_BLOCK + kind};
+}
+
+static Place case_label(const Emitter *emitter, uint32_t choice)
+{
+    return (Place){PLACE_LABEL, emitter->plan->graph.blocks.count * LABELS_PER_BLOCK + choice};
+}
+
+static void bind(Emitter *emitter, Place place)
+{
+    code_bind(&emitter->code, (uint32_t)place.value);
+}
+
+static const GraphBlock *graph_block(const Emitter *emitter, uint32_t id)
+{
+    return &emitter->plan->graph.blocks.items[id];
+}
+
+static const Insn *last_insn(const Emitter *emitter, uint32_t id)
+{
+    return block_last(emitter->flow, &emitter->plan->source[id]);
+}
+
+static Position block_start(const Emitter *emitter, uint32_t id)
+{
+    const GraphBlock *block = graph_block(emitter, id);
+    return (Position){block->address, is_counted(block, EDGE_BODY) ? WAY_BEFORE : WAY_AFTER};
+}
+
+/* Where an edge leads: to a block of this region, to another region's entry, or to code that was not translated. */
+typedef struct {
+    uint32_t local, global;
+    uint64_t address;
+} Destination;
+
+static Position position_of(const Emitter *emitter, Destination to)
+{
+    if (to.local != NO_BLOCK)
+        return block_start(emitter, to.local);
+    return (Position){to.address, to.global == NO_BLOCK ? WAY_OPAQUE : WAY_MIDWAY};
+}
+
+static Place place_of(Destination to)
+{
+    return to.local != NO_BLOCK ? label(to.local, LABEL_BODY) : (Place){PLACE_ENTRY, to.global};
+}
+
+static Destination taken_of(const Emitter *emitter, uint32_t id)
+{
+    const GraphBlock *block = graph_block(emitter, id);
+    return (Destination){block->taken, emitter->plan->source[id].taken, block->target};
+}
+
+static Destination next_of(const Emitter *emitter, uint32_t id)
+{
+    return (Destination){graph_block(emitter, id)->next, emitter->plan->source[id].next,
+                         insn_end(last_insn(emitter, id))};
+}
+
+static Destination case_of(const Emitter *emitter, uint32_t choice)
+{
+    const GraphCase *item = &emitter->plan->graph.cases.items[choice];
+    return (Destination){item->block, flow_block_at(emitter->flow, item->address), item->address};
+}
+
+/* An address in another region has no unwinding rules here, so those of the edge's source stand in. */
+static void use_frame_of(Emitter *emitter, Destination to, uint64_t source)
+{
+    emitter->code.frame = to.local == NO_BLOCK ? source : 0;
+}
+
+static void emit_goto(Emitter *emitter, Destination to)
+{
+    Position position = position_of(emitter, to);
+    if (to.global == NO_BLOCK) {
+        emitter->target->put_escape(&emitter->code, to.address, position);
+    } else {
+        code_mark(&emitter->code, position);
+        emitter->target->put_jump(&emitter->code, place_of(to));
+    }
+}
+
+static void emit_branch_count(Emitter *emitter, uint32_t id, EdgeKind kind, Destination to)
+{
+    Position decided = {last_insn(emitter, id)->address, WAY_AFTER | emitter->decided_states[id]};
+    use_frame_of(emitter, to, decided.address);
+    if (is_counted(graph_block(emitter, id), kind))
+        emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[kind],
+                                   has_live_flags(emitter->flow, to.global), decided, position_of(emitter, to));
+}
+
+static bool has_taken_code(const Emitter *emitter, uint32_t id)
+{
+    const GraphBlock *block = graph_block(emitter, id);
+    return block->ending == END_BRANCH &&
+           (is_counted(block, EDGE_TAKEN) || emitter->plan->source[id].taken == NO_BLOCK);
+}
+
+static void emit_taken_code(Emitter *emitter, uint32_t id)
+{
+    bind(emitter, label(id, LABEL_TAKEN));
+    emit_branch_count(emitter, id, EDGE_TAKEN, taken_of(emitter, id));
+}
+
+static bool has_case_code(const Emitter *emitter, uint32_t choice)
+{
+    return emitter->plan->graph.cases.items[choice].counted || emitter->plan->cases.items[choice].restores_result ||
+           case_of(emitter, choice).global == NO_BLOCK;
+}
+
+static void emit_case_code(Emitter *emitter, uint32_t choice)
+{
+    const GraphCase *item = &emitter->plan->graph.cases.items[choice];
+    const CasePlan *plan = &emitter->plan->cases.items[choice];
+    unsigned result = emitter->plan->twins.items[item->table].result;
+    Position arrived = position_of(emitter, case_of(emitter, choice));
+    uint32_t state = (arrived.state & WAY_OPAQUE) | WAY_MIDWAY |
+                     (plan->restores_result ? emitter->target->lacks_address(result) : 0);
+    bind(emitter, case_label(emitter, choice));
+    if (item->counted)
+        emitter->target->put_count(&emitter->code, plan->counter, false, with_state(arrived, state | WAY_PENDING),
+                                   arrived);
+    if (plan->restores_result) {
+        code_mark(&emitter->code, with_state(arrived, state));
+        emitter->target->put_address(&emitter->code, result, item->address);
+    }
+}
+
+static bool takes_original_return(const Emitter *emitter, uint32_t global)
+{
+    return global == NO_BLOCK ? emitter->plan->request->precise
+                              : emitter->flow->blocks.items[global].traits & BLOCK_ORIGINAL_RETURN;
+}
+
+static bool has_prologue(const Emitter *emitter, uint32_t id)
+{
+    return takes_original_return(emitter, emitter->plan->region->first_block + id);
+}
+
+static void emit_prologue(Emitter *emitter, uint32_t id)
+{
+    bind(emitter, label(id, LABEL_CALLEE));
+    emitter->target->put_callee_prologue(&emitter->code, (Position){graph_block(emitter, id)->address, 0});
+}
+
+static void emit_entry_code(Emitter *emitter, uint32_t id)
+{
+    const GraphBlock *block = graph_block(emitter, id);
+    Position outside = {block->address, WAY_ENTRY};
+    bind(emitter, label(id, LABEL_ENTRY));
+    code_mark(&emitter->code, outside);
+    if (is_counted(block, EDGE_ENTRY))
+        emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[EDGE_ENTRY],
+                                   emitter->plan->source[id].flags_in, outside, block_start(emitter, id));
+}
+
+static bool leads_in(const Emitter *emitter, uint32_t block, EdgeKind kind, uint32_t owner)
+{
+    return block != NO_BLOCK && emitter->plan->blocks[block].lead_in_kind == kind &&
+           emitter->plan->blocks[block].lead_in_owner == owner;
+}
+
+static bool has_inline_prologue(const Emitter *emitter, uint32_t id)
+{
+    return leads_in(emitter, id, EDGE_ENTRY, id) && emitter->plan->blocks[id].arrival == ARRIVES_NEVER;
+}
+
+/* Loops that the compiler thought worth aligning are aligned again. */
+static void emit_alignment(Emitter *emitter, uint32_t id)
+{
+    const BlockPlan *plan = &emitter->plan->blocks[id];
+    if (id == 0 || !plan->is_loop_head || graph_block(emitter, id)->address % 8 != 0 ||
+        plan->arrival == ARRIVES_BY_RETURN)
+        return;
+    size_t padding = code_padding(&emitter->code, LOOP_ALIGNMENT, MOST_LOOP_PADDING);
+    if (!padding)
+        return;
+    code_mark(&emitter->code, with_state(block_start(emitter, id), WAY_MIDWAY));
+    emitter->target->put_padding(&emitter->code, padding);
+}
+
+static void emit_head(Emitter *emitter, uint32_t id)
+{
+    const BlockPlan *plan = &emitter->plan->blocks[id];
+    const GraphBlock *block = graph_block(emitter, id);
+    emit_alignment(emitter, id);
+    if (has_prologue(emitter, id) && has_inline_prologue(emitter, id))
+        emit_prologue(emitter, id);
+    if (plan->lead_in_kind == EDGE_TAKEN)
+        emit_taken_code(emitter, plan->lead_in_owner);
+    else if (plan->lead_in_kind == EDGE_CASE)
+        emit_case_code(emitter, plan->lead_in_owner);
+    if (block->is_entry && (plan->lead_in_kind == EDGE_ENTRY || !is_counted(block, EDGE_ENTRY)))
+        emit_entry_code(emitter, id);
+    bind(emitter, label(id, LABEL_BODY));
+}
+
+/* The instructions that a twin jump passes over run before the load that they used to follow. */
+static Position dispatch_position(const Emitter *emitter, uint32_t id)
+{
+    const Dispatch *dispatch = &emitter->plan->blocks[id].dispatch;
+    const Block *source = &emitter->plan->source[id];
+    size_t replaced = 1U + (dispatch->load != source->count - 1) + (dispatch->add != dispatch->load);
+    bool is_reordered = source->count - dispatch->load > replaced;
+    return (Position){block_insns(emitter->flow, source)[dispatch->load].address,
+                      WAY_AFTER | (is_reordered ? WAY_OPAQUE : 0)};
+}
+
+static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
+{
+    const Dispatch *dispatch = &emitter->plan->blocks[id].dispatch;
+    const Twin *twin = &emitter->plan->twins.items[graph_block(emitter, id)->table];
+    Position at = dispatch_position(emitter, id);
+    code_mark(&emitter->code, at);
+    for (size_t i = dispatch->load + 1; i + 1 < run.count; i++)
+        if (i != dispatch->add)
+            emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i));
+    TwinJump jump = {*dispatch,
+                     twin->table->address,
+                     twin->table->targets.count,
+                     {PLACE_POINTER, twin->first_pointer},
+                     label(id, LABEL_ASIDE)};
+    emitter->target->put_twin_jump(&emitter->code, &jump, at);
+}
+
+static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
+{
+    const BlockPlan *plan = &emitter->plan->blocks[id];
+    Run run = block_run(emitter->flow, &emitter->plan->source[id]);
+    size_t last = run.count - 1;
+    Position at = with_state(dispatch_position(emitter, id), WAY_OPAQUE), left = {at.address, WAY_OPAQUE};
+    code_mark(&emitter->code, at);
+    if (is_counted(graph_block(emitter, id), EDGE_LEAVE)) {
+        emitter->target->put_count(&emitter->code, plan->counters[EDGE_LEAVE], false, at, left);
+        code_mark(&emitter->code, left);
+    }
+    for (size_t i = plan->dispatch.load; i < last; i++)
+        if (i == plan->dispatch.load || i == plan->dispatch.add)
+            emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i));
+    emitter->target->put_search(&emitter->code, &run.insns[last], run_bytes(run, last), left);
+}
+
+/* After these, the process may be a new one, and the C library says nothing of it. */
+static bool may_fork_unseen(const Flow *flow, const Block *call)
+{
+    const Relocation *slot =
+        call->taken == NO_BLOCK ? flow_slot_of(flow, block_last(flow, call)) : flow_stub_slot(flow, call->taken);
+    return slot && (strcmp(slot->name, "_Fork") == 0 || strcmp(slot->name, "syscall") == 0);
+}
+
+static void emit_call(Emitter *emitter, uint32_t id, Position at)
+{
+    uint32_t callee = emitter->plan->source[id].taken;
+    bool is_original = takes_original_return(emitter, callee);
+    Place place =
+        callee == NO_BLOCK ? label(id, LABEL_ASIDE) : (Place){is_original ? PLACE_CALLEE : PLACE_ENTRY, callee};
+    const Insn *insn = last_insn(emitter, id);
+    size_t start = emitter->code.bytes.size;
+    if (is_original)
+        code_mark(&emitter->code, at);
+    emitter->target->put_call(&emitter->code, place, is_original ? insn_end(insn) : 0, at);
+    if (!is_original)
+        code_mark_moved(&emitter->code, at, start, insn->length);
+}
+
+static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, Position at)
+{
+    const Flow *flow = emitter->flow;
+    const Insn *insn = last_insn(emitter, id);
+    const Relocation *slot = flow_slot_of(flow, insn);
+    bool is_call = insn->flow == FLOW_CALL_INDIRECT;
+    Lookup lookup = {emitter->plan->source[id].flags_out, is_call && emitter->plan->request->precise,
+                     label(id, LABEL_ASIDE)};
+    if (slot && !slot->is_defined_here && !lookup.pushes_original) {
+        code_mark(&emitter->code, at);
+        emitter->target->put_slot_branch(&emitter->code, slot->address, is_call);
+        return;
+    }
+    uint32_t expected = slot && !is_call ? flow_block_at(flow, slot->value) : NO_BLOCK;
+    if (expected != NO_BLOCK && (flow->blocks.items[expected].traits & BLOCK_ENTRY))
+        emitter->target->put_slot_shortcut(&emitter->code, slot->address, slot->value, (Place){PLACE_ENTRY, expected},
+                                           at);
+    emitter->target->put_indirect(&emitter->code, insn, bytes, &lookup, at);
+}
+
+static void emit_branch(Emitter *emitter, uint32_t id, const uint8_t *bytes, Position at)
+{
+    Place place = has_taken_code(emitter, id) ? label(id, LABEL_TAKEN) : place_of(taken_of(emitter, id));
+    emitter->decided_states[id] = emitter->target->put_branch(&emitter->code, last_insn(emitter, id), bytes, place, at);
+    emit_branch_count(emitter, id, EDGE_NEXT, next_of(emitter, id));
+}
+
+/* Writes the last instruction of a block, if that is not simply copied. */
+static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
+{
+    const Insn *insn = last_insn(emitter, id);
+    const uint8_t *bytes = run_bytes(run, run.count - 1);
+    Position at = {insn->address, WAY_AFTER};
+    if (graph_block(emitter, id)->skips_stub) {
+        code_mark(&emitter->code, at);
+        emitter->target->put_slot_branch(&emitter->code,
+                                         flow_stub_slot(emitter->flow, emitter->plan->source[id].taken)->address,
+                                         insn->flow == FLOW_CALL);
+    } else if (insn->flow == FLOW_JUMP && emitter->plan->source[id].taken != NO_BLOCK) {
+        size_t start = emitter->code.bytes.size;
+        emitter->target->put_jump(&emitter->code, place_of(taken_of(emitter, id)));
+        code_mark_moved(&emitter->code, at, start, insn->length);
+    } else if (insn->flow == FLOW_JUMP) {
+        emitter->code.frame = insn->address;
+        emit_goto(emitter, taken_of(emitter, id));
+    } else if (insn->flow == FLOW_BRANCH) {
+        emit_branch(emitter, id, bytes, at);
+    } else if (insn->flow == FLOW_CALL) {
+        emit_call(emitter, id, at);
+    } else if (insn->flow == FLOW_SYSTEM) {
+        emitter->code.frame = insn->address;
+        emitter->target->put_system(&emitter->code, run, at);
+    } else {
+        emit_indirect(emitter, id, bytes, at);
+    }
+}
+
+static bool is_copied(const Emitter *emitter, const Insn *insn)
+{
+    return insn->flow == FLOW_ON || insn->flow == FLOW_STOP ||
+           (insn->flow == FLOW_RETURN && !(emitter->plan->region->traits & REGION_LOOKS_UP_RETURNS));
+}
+
+static void emit_body(Emitter *emitter, uint32_t id)
+{
+    const BlockPlan *plan = &emitter->plan->blocks[id];
+    const GraphBlock *block = graph_block(emitter, id);
+    Run run = block_run(emitter->flow, &emitter->plan->source[id]);
+    size_t useful = run.count; /* no-ops at the end only aligned the next block */
+    while (useful && (run.insns[useful - 1].traits & INSN_NO_OP))
+        useful--;
+    Position at = block_start(emitter, id);
+    bool is_linear = false;
+    for (size_t i = 0; i < run.count; i++) {
+        const Insn *insn = &run.insns[i];
+        at.address = insn->address;
+        if (at.state == WAY_BEFORE && i == plan->count_before) {
+            Position after = {at.address, WAY_AFTER};
+            emitter->target->put_count(&emitter->code, plan->counters[EDGE_BODY], plan->count_keeps_flags, at, after);
+            at = after;
+            is_linear = false;
+        }
+        if (block->ending == END_DISPATCH && i == plan->dispatch.load) {
+            emit_dispatch(emitter, id, run);
+            return;
+        }
+        if (i >= useful) {
+            code_mark(&emitter->code, at);
+        } else if (!is_copied(emitter, insn)) {
+            emit_transfer(emitter, id, run);
+        } else {
+            if (!is_linear)
+                code_mark(&emitter->code, with_state(at, WAY_LINEAR));
+            is_linear = true;
+            emitter->target->put_copy(&emitter->code, insn, run_bytes(run, i));
+        }
+    }
+}
+
+/* Goes on to the next instruction, unless that comes next in the copy as well. */
+static void emit_tail(Emitter *emitter, uint32_t id)
+{
+    const Plan *plan = emitter->plan;
+    const Insn *last = last_insn(emitter, id);
+    Destination next = next_of(emitter, id);
+    use_frame_of(emitter, next, last->address);
+    if (flow_is_call(last->flow) && may_fork_unseen(emitter->flow, &plan->source[id]))
+        emitter->target->put_check(&emitter->code, RUNTIME_CHECK, (Position){next.address, 0});
+    if (flow_continues(last->flow) &&
+        (id + 1 == plan->graph.blocks.count || plan->blocks[id + 1].arrival == ARRIVES_NEVER))
+        emit_goto(emitter, next);
+    emitter->code.frame = 0;
+}
+
+static void emit_aside(Emitter *emitter, uint32_t id)
+{
+    const Insn *last = last_insn(emitter, id);
+    bind(emitter, label(id, LABEL_ASIDE));
+    if (graph_block(emitter, id)->ending == END_DISPATCH) {
+        emit_failed_dispatch(emitter, id);
+    } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
+        emitter->target->put_indirect_detour(&emitter->code, (Position){last->address, WAY_AFTER});
+    } else if (last->flow == FLOW_CALL && emitter->plan->source[id].taken == NO_BLOCK) {
+        emitter->code.frame = emitter->plan->region->address;
+        if (emitter->plan->request->precise)
+            emitter->target->put_callee_prologue(&emitter->code, (Position){last->address, WAY_OPAQUE});
+        emit_goto(emitter, taken_of(emitter, id));
+    }
+    emitter->code.frame = 0;
+}
+
+static void emit_jump_to_entry(Emitter *emitter, uint32_t id, uint32_t state)
+{
+    code_mark(&emitter->code, (Position){graph_block(emitter, id)->address, state});
+    emitter->target->put_jump(&emitter->code, label(id, LABEL_ENTRY));
+}
+
+static void emit_out_of_line(Emitter *emitter, uint32_t id)
+{
+    const GraphBlock *block = graph_block(emitter, id);
+    uint32_t global = emitter->plan->region->first_block + id;
+    if (has_taken_code(emitter, id) && !leads_in(emitter, block->taken, EDGE_TAKEN, id)) {
+        emit_taken_code(emitter, id);
+        emit_goto(emitter, taken_of(emitter, id));
+        emitter->code.frame = 0;
+    }
+    if (has_prologue(emitter, id) && !has_inline_prologue(emitter, id)) {
+        emit_prologue(emitter, id);
+        emit_jump_to_entry(emitter, id, WAY_MIDWAY);
+    }
+    if (is_counted(block, EDGE_ENTRY) && !leads_in(emitter, id, EDGE_ENTRY, id)) {
+        emit_entry_code(emitter, id);
+        emit_goto(emitter, (Destination){id, global, block->address});
+    }
+    emit_aside(emitter, id);
+    if (emitter->plan->request->has_door && emitter->plan->request->has_door[global]) {
+        bool is_start = block->address == emitter->flow->image->header.e_entry;
+        bind(emitter, label(id, LABEL_DOOR));
+        emitter->target->put_check(&emitter->code, is_start ? RUNTIME_CHECK_START : RUNTIME_CHECK,
+                                   (Position){block->address, 0});
+        emit_jump_to_entry(emitter, id, WAY_OPAQUE);
+    }
+}
+
+static void emit_pass(Emitter *emitter)
+{
+    const Plan *plan = emitter->plan;
+    for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
+        emit_head(emitter, id);
+        emit_body(emitter, id);
+        emit_tail(emitter, id);
+    }
+    for (uint32_t choice = 0; choice < plan->cases.count; choice++) {
+        Destination to = case_of(emitter, choice);
+        if (!has_case_code(emitter, choice) || leads_in(emitter, to.local, EDGE_CASE, choice))
+            continue;
+        use_frame_of(emitter, to, plan->twins.items[plan->graph.cases.items[choice].table].first_jump);
+        emit_case_code(emitter, choice);
+        emit_goto(emitter, to);
+    }
+    emitter->code.frame = 0;
+    for (uint32_t id = 0; id < plan->graph.blocks.count; id++)
+        emit_out_of_line(emitter, id);
+    code_mark_end(&emitter->code);
+}
+
+static Pointer case_pointer(const Emitter *emitter, const Twin *twin, uint64_t address)
+{
+    const GraphCase *cases = &emitter->plan->graph.cases.items[twin->first_case];
+    uint32_t choice = twin->first_case + (uint32_t)count_below(cases, twin->case_count, sizeof *cases, address);
+    Place place = has_case_code(emitter, choice) ? case_label(emitter, choice) : place_of(case_of(emitter, choice));
+    return (Pointer){place.kind == PLACE_LABEL ? emitter->code.labels[place.value] : place.value, place.kind};
+}
+
+static void keep_results(const Emitter *emitter, Arena *kept, BlockCode *blocks, RegionCode *out)
+{
+    const Code *code = &emitter->code;
+    const Plan *plan = emitter->plan;
+    size_t unresolved = 0;
+    VEC_EACH (fixup, code->fixups) {
+        if (fixup->kind == PLACE_LABEL)
+            emitter->target->apply_fixup(code->bytes.data + fixup->offset, fixup->form, fixup->offset,
+                                         code->labels[fixup->value]);
+        else
+            code->fixups.items[unresolved++] = *fixup;
+    }
+    out->code = (Slice){arena_copy(kept, code->bytes.data, code->bytes.size), code->bytes.size};
+    out->fixups.items = arena_copy(kept, code->fixups.items, unresolved * sizeof(Fixup));
+    out->fixups.count = unresolved;
+    out->spans.items = arena_copy(kept, code->spans.items, code->spans.count * sizeof(WaySpan));
+    out->spans.count = code->spans.count;
+    VEC_RESERVE(kept, out->pointers, plan->pointer_count);
+    VEC_EACH (twin, plan->twins) {
+        VEC_PUSH(kept, out->pointers, (Pointer){twin->table->address, PLACE_ORIGINAL});
+        VEC_EACH (target, twin->table->targets)
+            VEC_PUSH(kept, out->pointers, case_pointer(emitter, twin, *target));
+    }
+    for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
+        const uint32_t *labels = &code->labels[label(id, LABEL_BODY).value];
+        blocks[id] = (BlockCode){labels[LABEL_ENTRY], labels[LABEL_CALLEE], labels[LABEL_DOOR]};
+    }
+}
+
+void emit_region(const Plan *plan, Arena *kept, Translation *translation, RegionCode *out)
+{
+    size_t count = plan->graph.blocks.count;
+    Emitter emitter = {plan, plan->flow, plan->flow->target,
+                       .decided_states = ARENA_NEW(plan->scratch, uint32_t, count)};
+    code_start(&emitter.code, plan->scratch, &translation->layout,
+               (uint32_t)(count * LABELS_PER_BLOCK + plan->cases.count));
+    emitter.code.uses_red_zone = plan->region->traits & REGION_USES_RED_ZONE;
+    for (int pass = 1; pass <= PASSES; pass++) {
+        code_start_pass(&emitter.code, pass == PASSES);
+        emit_pass(&emitter);
+    }
+    keep_results(&emitter, kept, &translation->blocks[plan->region->first_block], out);
+    out->alignment =
+        emitter.code.is_aligned || plan->region->address % FUNCTION_ALIGNMENT == 0 ? FUNCTION_ALIGNMENT : 1;
+}

@@ -1,0 +1,137 @@
+/* translate.c: translate every region, lay the results end to end, and link them once the copy has an address. */
+#include "profile/map.h"
+#include "translate/plan.h"
+
+#include <string.h>
+
+typedef struct {
+    const TranslateRequest *request;
+    Translation *translation;
+} Batch;
+
+static void translate_region(void *context, size_t index, Arena *kept, Arena *scratch)
+{
+    const Batch *batch = context;
+    RegionCode *out = &batch->translation->regions[index];
+    bool counts_flow = batch->request->probes->counts_flow[index];
+    Plan plan;
+    plan_graph(scratch, batch->request, (uint32_t)index, &plan);
+    plan_placement(&plan, counts_flow);
+    emit_region(&plan, kept, batch->translation, out);
+    out->counter_count = plan.counter_count;
+    if (counts_flow) {
+        Buffer graph = {.arena = scratch};
+        map_encode_graph(&graph, &plan.graph, plan.region->address);
+        out->graph = (Slice){arena_copy(kept, graph.data, graph.size), graph.size};
+    }
+}
+
+void translate(Arena *arena, const TranslateRequest *request, Translation *out)
+{
+    const Flow *flow = request->flow;
+    *out = (Translation){
+        .flow = flow,
+        .layout = {flow->image->base, flow->start, flow->end - flow->start, image_is_relocatable(flow->image),
+                   flow->uses_window},
+        .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
+        .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),
+    };
+    workers_run(&out->workers, flow->regions.count, translate_region, &(Batch){request, out});
+    for (RegionCode *region = out->regions; region < out->regions + flow->regions.count; region++) {
+        out->size = align_up(out->size, region->alignment);
+        region->offset = (uint32_t)out->size;
+        region->first_counter = (uint32_t)out->counter_count;
+        region->first_pointer = (uint32_t)out->pointer_count;
+        out->size += region->code.size;
+        out->counter_count += region->counter_count;
+        out->pointer_count += region->pointers.count;
+    }
+}
+
+void translation_free(Translation *translation)
+{
+    workers_free(&translation->workers);
+}
+
+static uint32_t region_offset(const Translation *translation, uint64_t block)
+{
+    return translation->regions[translation->flow->blocks.items[block].region].offset;
+}
+
+uint32_t translation_entry(const Translation *translation, uint32_t block)
+{
+    return region_offset(translation, block) + translation->blocks[block].entry;
+}
+
+uint32_t translation_door(const Translation *translation, uint32_t block)
+{
+    return region_offset(translation, block) + translation->blocks[block].door;
+}
+
+static uint64_t address_of(const Translation *translation, const Placement *placement, const RegionCode *region,
+                           PlaceKind kind, uint64_t value)
+{
+    switch (kind) {
+    case PLACE_LABEL:
+        return placement->copy + region->offset + value;
+    case PLACE_ENTRY:
+        return placement->copy + translation_entry(translation, (uint32_t)value);
+    case PLACE_CALLEE:
+        return placement->copy + region_offset(translation, value) + translation->blocks[value].callee;
+    case PLACE_RUNTIME:
+        return placement->runtime[value];
+    case PLACE_DATA:
+        return placement->data + value;
+    case PLACE_TABLE:
+        return placement->table;
+    case PLACE_POINTER:
+        return placement->pointers + (region->first_pointer + value) * translation->flow->target->word_size;
+    case PLACE_COUNTER:
+        return placement->counters + (region->first_counter + value) * sizeof(uint64_t);
+    default:
+        return value;
+    }
+}
+
+bool translation_link(const Translation *translation, const Placement *placement, uint8_t *out)
+{
+    const Target *target = translation->flow->target;
+    bool reaches = true;
+    size_t written = 0;
+    for (size_t id = 0; id < translation->flow->regions.count; id++) {
+        const RegionCode *region = &translation->regions[id];
+        memset(out + written, target->filler, region->offset - written);
+        memcpy(out + region->offset, region->code.data, region->code.size);
+        written = region->offset + region->code.size;
+        VEC_EACH (fixup, region->fixups) {
+            uint32_t offset = region->offset + fixup->offset;
+            reaches &= target->apply_fixup(out + offset, fixup->form, placement->copy + offset,
+                                           address_of(translation, placement, region, fixup->kind, fixup->value));
+        }
+    }
+    return reaches;
+}
+
+void translation_put_pointers(const Translation *translation, const Placement *placement, uint64_t origin, size_t size,
+                              Buffer *out)
+{
+    for (size_t id = 0; id < translation->flow->regions.count; id++) {
+        const RegionCode *region = &translation->regions[id];
+        VEC_EACH (pointer, region->pointers)
+            put_uint(out, address_of(translation, placement, region, pointer->kind, pointer->value) - origin, size);
+    }
+}
+
+void translation_put_counter_fields(const Translation *translation, Buffer *out)
+{
+    uint32_t previous = 0;
+    for (size_t id = 0; id < translation->flow->regions.count; id++) {
+        const RegionCode *region = &translation->regions[id];
+        VEC_EACH (fixup, region->fixups) {
+            if (fixup->kind != PLACE_COUNTER)
+                continue;
+            put_uleb(out, region->offset + fixup->offset - previous);
+            previous = region->offset + fixup->offset;
+        }
+    }
+}

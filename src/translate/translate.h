@@ -1,0 +1,82 @@
+/* translate.h: a relocated copy of a module's code, with a tool's probes in line.
+ *
+ * Each region is translated alone, so they are done in parallel. The copy has no address until it is linked. */
+#ifndef INLAY_TRANSLATE_TRANSLATE_H
+#define INLAY_TRANSLATE_TRANSLATE_H
+
+#include "base/parallel.h"
+#include "tool/tool.h"
+
+typedef struct {
+    const Flow *flow;
+    const Probes *probes;
+    bool precise; /* every call pushes its original return address */
+    /* For each block: give it a door, a way in for code that was not translated. May be NULL. */
+    const bool *has_door;
+} TranslateRequest;
+
+/* An address in a twin table. */
+typedef struct {
+    uint64_t value;
+    PlaceKind kind; /* PLACE_LABEL here means an offset in the region's code */
+} Pointer;
+
+typedef struct {
+    Slice code;
+    VEC(Fixup) fixups;
+    VEC(WaySpan) spans; /* the last is empty and marks the end */
+    VEC(Pointer) pointers;
+    Slice graph; /* encoded for the profile; empty unless the region is counted */
+    uint32_t counter_count, alignment;
+    uint32_t offset, first_counter, first_pointer; /* within the module */
+} RegionCode;
+
+/* Offsets in the code of a block's region. */
+typedef struct {
+    uint32_t entry, callee, door;
+} BlockCode;
+
+typedef struct {
+    const Flow *flow;
+    Layout layout;
+    Workers workers;
+    RegionCode *regions;
+    BlockCode *blocks;
+    uint64_t size, counter_count, pointer_count;
+} Translation;
+
+enum { COPY_ALIGNMENT = 64 };
+
+/* The translation must be freed, and lasts no longer than `arena`. */
+void translate(Arena *arena, const TranslateRequest *request, Translation *out);
+void translation_free(Translation *translation);
+
+/* Offsets in the copy. */
+uint32_t translation_entry(const Translation *translation, uint32_t block);
+uint32_t translation_door(const Translation *translation, uint32_t block);
+
+/* Where everything is to be, in the module's own addresses. */
+typedef struct {
+    uint64_t copy, data, table, pointers;
+    uint64_t counters; /* an offset in the window, unless the counters are shared */
+    uint64_t runtime[RUNTIME_ENTRY_COUNT];
+} Placement;
+
+/* Writes the copy's `size` bytes. False if some place is out of reach. */
+bool translation_link(const Translation *translation, const Placement *placement, uint8_t *out);
+/* Appends each pointer less `origin`, in `size` bytes. */
+void translation_put_pointers(const Translation *translation, const Placement *placement, uint64_t origin, size_t size,
+                              Buffer *out);
+/* Appends the ULEB128 distances between the fields that hold counter offsets. */
+void translation_put_counter_fields(const Translation *translation, Buffer *out);
+
+/* The tables that abi/way_back.h and abi/module.h describe. */
+typedef struct {
+    VEC(WayGroup) groups;
+    Buffer spans;
+    Slice starts;
+} WayBack;
+
+WayBack encode_way_back(Arena *arena, const Translation *translation);
+
+#endif
