@@ -17,6 +17,7 @@ typedef struct {
     Arena *scratch;
     AddressList trusted;  /* still to decode, reached from proven entries */
     AddressList doubtful; /* the same, reached from guesses */
+    AddressList overlaid; /* the same, though they may lie inside other instructions */
     AddressList pointers; /* numbers that may be addresses of code */
     VEC(PendingJump) jumps;
     uint8_t *referenced; /* a bit for each 4 bytes of the image: some instruction names this address */

@@ -4,6 +4,8 @@
  * whatever lies in the gaps. A guess is taken up only if it looks like code and contradicts nothing known. */
 #include "flow/discovery.h"
 
+#include <ctype.h>
+
 void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted)
 {
     Flow *flow = discovery->flow;
@@ -117,6 +119,18 @@ static void keep_instruction(Discovery *discovery, const Insn *insn, bool is_tru
     flow->uses_window |= is_trusted && (insn->traits & INSN_USES_WINDOW);
 }
 
+/* Assembly may put a string after a call, for the callee to use and return past. */
+static void look_past_string(Discovery *discovery, uint64_t address)
+{
+    enum { SHORTEST = 4, LONGEST = 1024 };
+    Slice bytes = image_bytes_at(discovery->flow->image, address);
+    size_t length = 0;
+    while (length < bytes.size && length < LONGEST && (isprint(bytes.data[length]) || isspace(bytes.data[length])))
+        length++;
+    if (length >= SHORTEST && length < bytes.size && bytes.data[length] == 0)
+        VEC_PUSH(discovery->scratch, discovery->overlaid, address + length + 1);
+}
+
 /* Whether the bytes after a call are worth decoding now. Without unwind tables, a function that is handed to the C
  * library is proven by that alone. */
 static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
@@ -136,6 +150,8 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
     }
     if (flow_marks(flow, next) & (MARK_BOUNDARY | MARK_FUNCTION))
         return false;
+    if (!is_covered && is_trusted && call->flow == FLOW_CALL && !*import)
+        look_past_string(discovery, next);
     return is_covered || (!never_returns(import) && is_plausible(flow, next));
 }
 
@@ -173,6 +189,10 @@ static void drain(Discovery *discovery)
             decode_run(discovery, trusted->items[--trusted->count], true);
         } else if (discovery->jumps.count) {
             resolve_jumps(discovery);
+        } else if (discovery->overlaid.count) {
+            uint64_t address = discovery->overlaid.items[--discovery->overlaid.count];
+            add_marks(discovery->flow, address, MARK_TARGET);
+            decode_run(discovery, address, false);
         } else if (doubtful->count) {
             uint64_t address = doubtful->items[--doubtful->count];
             if (is_plausible(discovery->flow, address))

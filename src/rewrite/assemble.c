@@ -222,6 +222,21 @@ static bool link_module(Assembly *assembly, Error *err)
     return true;
 }
 
+/* The lowest address past the ELF headers that the program itself refers to. */
+static uint64_t first_used_address(const Flow *flow)
+{
+    const Image *image = flow->image;
+    uint64_t headers_end =
+        image->base + image->header.e_phoff + (uint64_t)image->header.e_phnum * image->header.e_phentsize;
+    uint64_t first = image->end;
+    VEC_EACH (insn, flow->insns) {
+        bool is_address = insn->reference_kind == REFERS_TO_DATA || insn->reference_kind == REFERS_TO_ADDRESS;
+        if (is_address && insn_reference(insn) >= headers_end && insn_reference(insn) < first)
+            first = insn_reference(insn);
+    }
+    return first;
+}
+
 bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Error *err)
 {
     const Flow *flow = parts->translation->flow;
@@ -231,7 +246,7 @@ bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Err
     if (!image_open(arena, "Inlay's runtime", runtime, &assembly.runtime, err) ||
         !image_read_tables(&assembly.runtime, err))
         return false;
-    elf_output_start(arena, flow->image, target->page_size, out);
+    elf_output_start(arena, flow->image, target->page_size, first_used_address(flow), out);
     elf_output_begin(out, PART_CODE, COPY_ALIGNMENT);
     put_runtime(&assembly);
     reserve_copy(&assembly);

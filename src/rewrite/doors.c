@@ -7,29 +7,30 @@
 
 #include "base/sorted.h"
 
-enum { LONGEST_DEAD_RUN = 32 };
+#include <string.h>
+
+enum { LONGEST_DEAD_RUN = 48 };
+
+typedef enum { BYTE_LIVE, BYTE_SPARE /* it will never be read or run */, BYTE_PATCHED } ByteUse;
 
 typedef struct {
     Arena *arena;
     const Flow *flow;
     bool precise;
-    uint8_t *spare; /* a bit for each byte of code that will never be read or run */
+    uint8_t *uses; /* a ByteUse for each byte of code */
     VEC(uint32_t) cramped;
     Doors out;
 } Planner;
 
-static bool is_spare(const Planner *planner, uint64_t address)
+static ByteUse use_of(const Planner *planner, uint64_t address)
 {
     uint64_t offset = address - planner->flow->start;
-    return offset < planner->flow->end - planner->flow->start && (planner->spare[offset / 8] >> offset % 8 & 1);
+    return offset < planner->flow->end - planner->flow->start ? planner->uses[offset] : BYTE_LIVE;
 }
 
-static void set_spare(Planner *planner, uint64_t address, uint64_t size, bool spare)
+static void set_use(Planner *planner, uint64_t address, uint64_t size, ByteUse use)
 {
-    for (uint64_t offset = address - planner->flow->start, end = offset + size; offset < end; offset++) {
-        uint8_t bit = (uint8_t)(1U << offset % 8), *byte = &planner->spare[offset / 8];
-        *byte = spare ? *byte | bit : *byte & (uint8_t)~bit;
-    }
+    memset(planner->uses + (address - planner->flow->start), (int)use, size);
 }
 
 /* Padding follows proven code that does not run on, and lasts until more code or the end of a section. */
@@ -49,7 +50,7 @@ static void find_padding(Planner *planner, const Block *block)
             if (flow_marks(flow, at) & IN_USE)
                 return;
     }
-    set_spare(planner, start, end - start, true);
+    set_use(planner, start, end - start, BYTE_SPARE);
 }
 
 static bool is_entered(const Flow *flow, uint64_t address)
@@ -68,8 +69,9 @@ static uint64_t room_at(const Planner *planner, uint64_t address)
         return 0;
     for (; size < LONGEST_DEAD_RUN; size++) {
         unsigned marks = flow_marks(flow, address + size);
-        if ((size && is_entered(flow, address + size)) ||
-            !(is_spare(planner, address + size) || (marks & (MARK_TRUSTED | MARK_DATA | MARK_FOREIGN)) == MARK_TRUSTED))
+        ByteUse use = use_of(planner, address + size);
+        if ((size && is_entered(flow, address + size)) || use == BYTE_PATCHED ||
+            !(use == BYTE_SPARE || (marks & (MARK_TRUSTED | MARK_DATA | MARK_FOREIGN)) == MARK_TRUSTED))
             break;
     }
     return size;
@@ -77,7 +79,7 @@ static uint64_t room_at(const Planner *planner, uint64_t address)
 
 static void add_door(Planner *planner, uint32_t block, uint64_t jump)
 {
-    set_spare(planner, jump, planner->flow->target->far_jump.size, false);
+    set_use(planner, jump, planner->flow->target->far_jump.size, BYTE_PATCHED);
     planner->out.has_door[block] = true;
     VEC_PUSH(planner->arena, planner->out.doors, (Door){block, jump});
 }
@@ -114,10 +116,10 @@ static void try_direct_door(Planner *planner, uint32_t id)
     uint64_t address = block_address(planner->flow, id),
              room = is_proven_entry(planner->flow, id) ? room_at(planner, address) : 0;
     if (room >= target->far_jump.size) {
-        set_spare(planner, address, room, true);
+        set_use(planner, address, room, BYTE_SPARE);
         add_door(planner, id, address);
     } else if (room >= target->near_jump.size) {
-        set_spare(planner, address, room, false);
+        set_use(planner, address, target->near_jump.size, BYTE_PATCHED);
         VEC_PUSH(planner->arena, planner->cramped, id);
     } else {
         add_gap(planner, id);
@@ -131,16 +133,42 @@ static uint64_t find_island(const Planner *planner, uint64_t from)
     uint64_t run = 0;
     for (int64_t distance = target->near_jump.min; distance < target->near_jump.max + target->far_jump.size;
          distance++) {
-        run = is_spare(planner, from + (uint64_t)distance) ? run + 1 : 0;
+        run = use_of(planner, from + (uint64_t)distance) == BYTE_SPARE ? run + 1 : 0;
         if (run == target->far_jump.size)
             return from + (uint64_t)distance + 1 - run;
     }
     return 0;
 }
 
+/* What follows a call could be data, if that call never returns. */
+static bool has_proven_arrival(const Flow *flow, uint32_t id)
+{
+    return id && !flow_is_call(block_last(flow, &flow->blocks.items[id - 1])->flow);
+}
+
+/* Any block of a proven function can have a door, which makes the rest of that block spare. */
+static uint64_t make_island(Planner *planner, uint64_t from)
+{
+    const Flow *flow = planner->flow;
+    const Target *target = flow->target;
+    uint64_t island = find_island(planner, from), jump_size = target->far_jump.size;
+    for (uint64_t address = from + (uint64_t)target->near_jump.min;
+         !island && address + jump_size != from + (uint64_t)target->near_jump.max; address++) {
+        uint32_t id = flow_marks(flow, address) & MARK_COVERED ? flow_block_at(flow, address) : NO_BLOCK;
+        uint64_t room = id == NO_BLOCK ? 0 : room_at(planner, address);
+        if (room < 2 * jump_size || !has_proven_arrival(flow, id))
+            continue;
+        set_use(planner, address, room, BYTE_SPARE);
+        add_door(planner, id, address);
+        island = find_island(planner, from);
+    }
+    return island;
+}
+
 Doors plan_doors(Arena *arena, const Flow *flow, bool precise)
 {
-    Planner planner = {arena, flow, precise, ARENA_NEW(arena, uint8_t, (flow->end - flow->start) / 8 + 1),
+    Arena scratch = {0};
+    Planner planner = {arena, flow, precise, ARENA_NEW(&scratch, uint8_t, flow->end - flow->start),
                        .out.has_door = ARENA_NEW(arena, bool, flow->blocks.count)};
     VEC_EACH (block, flow->blocks)
         find_padding(&planner, block);
@@ -148,7 +176,7 @@ Doors plan_doors(Arena *arena, const Flow *flow, bool precise)
         if (flow->blocks.items[id].traits & BLOCK_ENTRY)
             try_direct_door(&planner, id);
     VEC_EACH (id, planner.cramped) {
-        uint64_t island = find_island(&planner, block_address(flow, *id));
+        uint64_t island = make_island(&planner, block_address(flow, *id));
         if (island)
             add_door(&planner, *id, island);
         else
@@ -157,6 +185,7 @@ Doors plan_doors(Arena *arena, const Flow *flow, bool precise)
     VEC_EACH (address, flow->foreign_code)
         VEC_PUSH(arena, planner.out.gaps, (MapGap){*address, GAP_CODE});
     VEC_SORT(planner.out.gaps);
+    arena_free(&scratch);
     return planner.out;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
 
 /* The parts of the read-only segment, in their order. */
 typedef enum {
-    PART_HEADERS,
-    PART_NOTE,
+    PART_MARK,
+    PART_MOVED,
     PART_CODE,
     PART_TABLES,
     PART_HANDLERS,
@@ -28,24 +28,46 @@ typedef struct {
     uint64_t page_size;
     uint8_t *original; /* the original file's bytes, to be patched */
     uint64_t entry;
-    Buffer segment;               /* read-only and executable */
-    uint64_t address, offset;     /* of that segment */
-    size_t parts[PART_COUNT + 1]; /* where each part starts; without frames, the last three are empty */
-    size_t note_size;
-    uint64_t data_address, data_size; /* of the writable segment, which starts as zeros */
+    VEC(GElf_Phdr) segments; /* the original ones that are kept */
+    VEC(GElf_Shdr) sections;
+    uint64_t headers_address, headers_offset; /* of the program headers */
+    Buffer segment;                           /* read-only and executable */
+    uint64_t address, offset;                 /* of that segment */
+    size_t parts[PART_COUNT + 1];             /* where each part starts; without frames, the last three are empty */
+    uint64_t data_address, data_size;         /* of the writable segment, which starts as zeros */
     VEC(NewSymbol) symbols;
 } ElfOutput;
 
 /* Whether Inlay wrote this file. */
 bool is_rewritten(const Image *image);
 
-/* Chooses the segment's place and fills its first two parts. */
-void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, ElfOutput *out);
+/* Chooses the segment's place and fills its first two parts. Nothing from `first_used` on is moved. */
+void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, uint64_t first_used, ElfOutput *out);
 /* Ends the part that is being written, and starts this one. */
 void elf_output_begin(ElfOutput *out, Part part, size_t alignment);
-/* The address of the next byte of the segment. */
-uint64_t elf_output_here(const ElfOutput *out);
 /* Errors are left for the stream to report. */
 void elf_output_write(ElfOutput *out, FILE *stream);
+
+/* The address of the next byte of the segment. */
+static inline uint64_t elf_output_here(const ElfOutput *out)
+{
+    return out->address + out->segment.size;
+}
+
+static inline uint64_t part_size(const ElfOutput *out, Part part)
+{
+    return out->parts[part + 1] - out->parts[part];
+}
+
+/* elf_segments.c */
+/* Keeps the original program headers that still hold, and gives the most bytes that the table can come to. */
+size_t keep_segments(ElfOutput *out);
+/* Whether the table can grow where it is, if the sections in its way move. */
+bool can_grow_headers(const ElfOutput *out, size_t size, uint64_t first_used);
+void move_sections_aside(ElfOutput *out, size_t size);
+Buffer program_headers(const ElfOutput *out);
+
+/* elf_sections.c. Appends the symbols and names, and then the section headers, whose offset in `trailer` it gives. */
+size_t put_sections(ElfOutput *out, Buffer *trailer, uint64_t trailer_offset);
 
 #endif

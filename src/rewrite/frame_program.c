@@ -194,7 +194,8 @@ typedef struct {
     const CallSite *site;
 } SiteStep;
 
-static void put_site(Buffer *out, const FrameSources *sources, const CallSite *site, uint32_t start, uint32_t end)
+static void put_site(Buffer *out, const FrameSources *sources, const RegionCode *region, const CallSite *site,
+                     uint32_t start, uint32_t end)
 {
     const Flow *flow = sources->translation->flow;
     uint32_t pad = flow_block_at(flow, site->landing_pad);
@@ -202,12 +203,12 @@ static void put_site(Buffer *out, const FrameSources *sources, const CallSite *s
         pad == NO_BLOCK ? site->landing_pad : sources->copy + translation_entry(sources->translation, pad);
     put_uleb(out, start);
     put_uleb(out, end - start);
-    put_uleb(out, site->landing_pad ? address - (flow->start - 1) : 0);
+    put_uleb(out, site->landing_pad ? address - (sources->copy + region->offset) : 0);
     put_uleb(out, site->action);
 }
 
-/* Landing pads count from just below the original code, so that they can be anywhere. The type table is not copied:
- * its distance wraps around to the original. */
+/* Distances that lead backwards wrap around: to a landing pad in an earlier region, and to the original type table,
+ * which is not copied. The table's own base for landing pads is not used, because older Rust misreads it. */
 void put_call_sites(Arena *scratch, Buffer *out, uint64_t address, const FrameSources *sources,
                     const RegionCode *region, const Frame *frame)
 {
@@ -229,11 +230,10 @@ void put_call_sites(Arena *scratch, Buffer *out, uint64_t address, const FrameSo
         const CallSite *site = steps.items[stretches.items[first].index].site;
         uint32_t end = next < stretches.count ? stretches.items[next].offset : (uint32_t)region->code.size;
         if (site && end > stretches.items[first].offset)
-            put_site(&sites, sources, site, stretches.items[first].offset, end);
+            put_site(&sites, sources, region, site, stretches.items[first].offset, end);
     }
 
-    put_u8(out, DW_EH_PE_pcrel | DW_EH_PE_sdata4);
-    put_uint(out, flow->start - 1 - (address + out->size), 4);
+    put_u8(out, DW_EH_PE_omit);
     put_u8(out, handlers.types_encoding);
     if (handlers.types_encoding != DW_EH_PE_omit)
         put_uleb(out, handlers.types - (address + out->size + WRAPPED_SIZE));

@@ -458,9 +458,23 @@ static void emit_out_of_line(Emitter *emitter, uint32_t id)
     }
 }
 
+static bool starts_with_landing_pad(const Emitter *emitter)
+{
+    const Block *block = emitter->plan->source;
+    const Insn *insn = block_insns(emitter->flow, block);
+    uint64_t address = insn->address;
+    for (const Insn *end = insn + block->count; insn < end && (insn->traits & INSN_NO_OP); insn++)
+        address = insn_end(insn);
+    return flow_marks(emitter->flow, address) & MARK_LANDING_PAD;
+}
+
 static void emit_pass(Emitter *emitter)
 {
     const Plan *plan = emitter->plan;
+    if (starts_with_landing_pad(emitter)) { /* in a call-site table, the offset 0 means none */
+        code_mark(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
+        emitter->target->put_padding(&emitter->code, 1);
+    }
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
         emit_head(emitter, id);
         emit_body(emitter, id);

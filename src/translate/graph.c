@@ -106,6 +106,7 @@ static GraphBlock describe_block(Plan *plan, const Block *source)
         [FLOW_RETURN] = END_LEAVE, [FLOW_SYSTEM] = END_LEAVE,        [FLOW_STOP] = END_LEAVE,
     };
     const Insn *first = block_insns(plan->flow, source), *last = block_last(plan->flow, source);
+    const bool *has_door = plan->request->has_door;
     Ending ending = endings[last->flow];
     GraphBlock block = {
         .address = first->address,
@@ -115,7 +116,7 @@ static GraphBlock describe_block(Plan *plan, const Block *source)
         .taken = ending == END_JUMP || ending == END_BRANCH ? within(plan, source->taken) : NO_BLOCK,
         .next = ending == END_FALL || ending == END_BRANCH ? within(plan, source->next) : NO_BLOCK,
         .ending = (uint8_t)ending,
-        .is_entry = source->traits & BLOCK_ENTRY,
+        .is_entry = (source->traits & BLOCK_ENTRY) || (has_door && has_door[source - plan->flow->blocks.items]),
         .skips_stub = can_skip_stub(plan, source, last->flow),
     };
     for (const Insn *insn = first; insn <= last; insn++)

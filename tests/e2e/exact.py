@@ -24,7 +24,7 @@ ALWAYS_FAULTS = {"segv_edit_pc": ("at_load", "at_opcode", "at_divide")}
 # A static glibc walks its own program headers at start-up, and a rewritten file has other ones. These are the functions
 # whose counts change when a segment is merely added to the file. The rest of the library must give equal counts: it
 # runs from the same path, and the heap, which moves, still begins on a page boundary.
-DEPENDS_ON_LAYOUT = {"__libc_setup_tls", "_dl_non_dynamic_init", "_dl_find_object_from_map",
+DEPENDS_ON_LAYOUT = {"__libc_setup_tls", "_dl_non_dynamic_init", "_dl_find_object_from_map", "_dl_relocate_static_pie",
                      "_dlfo_process_initial_noncontiguous_map", "_dlfo_sort_mappings.part.0"}
 
 

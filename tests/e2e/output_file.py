@@ -31,10 +31,12 @@ def test_needs_no_new_library():
 @each(inlay.MODES)
 def test_gdb_backtrace(mode):
     def frames(program):
-        text = succeed("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", "run", "-ex", "backtrace",
-                       program).text
+        # With libc's debug file, gdb would add frames for tail calls, which are not on the stack.
+        text = succeed("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-iex", "set debug-file-directory",
+                       "-ex", "run", "-ex", "backtrace", program).text
         print(text)
-        return re.findall(r"^#\d+ +(?:0x\w+ in )?(\S+)", text, re.MULTILINE)
+        names = re.findall(r"^#\d+ +(?:0x\w+ in )?(\S+)", text, re.MULTILINE)
+        return names[:names.index("main") + 1]
 
     program = build("nested_crash")
     want = frames(program)
