@@ -3,7 +3,7 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wconversion
 HOST_FLAGS := -std=c11 -D_GNU_SOURCE -DINLAY_VERSION='"$(VERSION)"' -DRUNTIME_FOLDER='"$(BUILD)/runtime"' -Isrc -Iinclude -I. -pthread
 LIBRARIES := -lZydis -ldw -lelf -lzstd -lxxhash -ljansson -liberty -pthread

@@ -8,9 +8,9 @@
 #define WINDOW_CONTROL 0xe1000
 #define WINDOW_COUNTERS 0x100000
 #define WINDOW_LIBRARIES 0x1000000 /* libraries prefer places from here on, and leave the start to the program */
-#define WINDOW_SIZE 0x4000000
+#define WINDOW_SIZE 0x8000000
 
-#define DESCRIPTOR_SIZE 184
+#define DESCRIPTOR_SIZE 192
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
@@ -37,7 +37,7 @@ typedef struct {
     int64_t copy;
     uint64_t copy_size;
     int64_t table; /* for each byte of code, and one more for all other addresses: a uint32_t, filled on first use */
-    int64_t way_groups, way_spans;
+    int64_t way_groups, way_shapes, way_spans;
     uint64_t way_group_count;
     int64_t starts; /* a bit for each byte of code: an instruction starts here, and lies inside no other */
     int64_t map;

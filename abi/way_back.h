@@ -30,10 +30,15 @@ static inline bool way_can_enter(uint32_t state)
     return (state & WAY_ENTRY) || !(state & ~(uint32_t)WAY_PLAIN);
 }
 
-/* Spans are stored in groups. A span is the ULEB128 number (state << WAY_STEP_BITS | step), an SLEB128 step if the
- * first is WAY_LONG_STEP, and its ULEB128 size. The step leads to its original address from the one before, or from
- * that one's end if it was linear. */
-enum { WAY_GROUP_SPANS = 48, WAY_STEP_BITS = 3, WAY_LONG_STEP = (1 << WAY_STEP_BITS) - 1 };
+/* The step leads to a span's original address from the one before, or from that one's end if it was linear. */
+typedef struct {
+    uint32_t state, size;
+    int32_t step;
+} WayShape;
+
+/* Spans are stored in groups. A span is the ULEB128 number, from 1, of one of the module's common shapes; or else a
+ * zero, its state and size as ULEB128, and its step as SLEB128. */
+enum { WAY_GROUP_SPANS = 96 };
 
 /* Original addresses are offsets from the module's base, and those in the copy offsets from the copy's start.
  * A last group, with no spans, marks the end of the copy and of the encoded spans. */

@@ -11,8 +11,10 @@
 #define X86_SLOT_COPY (-112)  /* where an indirect branch goes in the copy */
 #define X86_SLOT_TARGET (-96) /* its original target, from the stack pointer as it will be after the branch */
 
-/* A count is `incq %gs:offset` or `lock incq offset(%rip)`, with the offset in the last four bytes. */
-#define X86_COUNT_SIZE 9
+/* A count is a prefix (%gs or lock), the bytes 48 ff, and an operand: 05 and a distance from the instruction's end,
+ * or 04 25 and an offset. */
+#define X86_COUNT_OPERAND 3
+#define X86_RELATIVE_OPERAND 0x05
 
 /* States of a span (way_back.h), in the order in which they are undone. */
 #define X86_WAY_PUSHED (1 << 7)    /* one word too many is on the stack */

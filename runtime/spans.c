@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 
 typedef struct {
+    const WayShape *shapes;
     const uint8_t *at, *end;
     uint32_t copy, size, original, state;
 } Cursor;
@@ -28,7 +29,8 @@ static int64_t next_sleb(const uint8_t **at)
 static Cursor open_group(const ModuleDescriptor *module, const WayGroup *group)
 {
     const uint8_t *spans = MODULE_PART(const uint8_t, module, way_spans);
-    return (Cursor){spans + group->encoded, spans + group[1].encoded, group->copy, .original = group->lowest};
+    return (Cursor){MODULE_PART(const WayShape, module, way_shapes), spans + group->encoded, spans + group[1].encoded,
+                    group->copy, .original = group->lowest};
 }
 
 static bool next_span(Cursor *span)
@@ -37,10 +39,16 @@ static bool next_span(Cursor *span)
         return false;
     span->copy += span->size;
     span->original += span->state & WAY_LINEAR ? span->size : 0;
-    uint64_t head = next_uleb(&span->at), step = head & WAY_LONG_STEP;
-    span->original += (uint32_t)(step == WAY_LONG_STEP ? (uint64_t)next_sleb(&span->at) : step);
-    span->state = (uint32_t)(head >> WAY_STEP_BITS);
-    span->size = (uint32_t)next_uleb(&span->at);
+    uint64_t number = next_uleb(&span->at);
+    if (number-- == 0) {
+        span->state = (uint32_t)next_uleb(&span->at);
+        span->size = (uint32_t)next_uleb(&span->at);
+        span->original += (uint32_t)next_sleb(&span->at);
+    } else {
+        span->state = span->shapes[number].state;
+        span->size = span->shapes[number].size;
+        span->original += (uint32_t)span->shapes[number].step;
+    }
     return true;
 }
 

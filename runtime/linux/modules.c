@@ -56,8 +56,10 @@ static void place_counters(Process *process, Module *module)
         process->window_size = end <= WINDOW_SIZE ? WINDOW_SIZE : end + WINDOW_SIZE;
     module->offset = find_room(process, descriptor->preferred_offset, size);
     if (!module->offset)
-        module->offset = find_room(process, WINDOW_COUNTERS, size);
-    module->size = module->offset ? size : 0;
+        module->offset = find_room(process, WINDOW_LIBRARIES, size);
+    if (!module->offset)
+        give_up("there is no room for the counters of all its rewritten modules; rewrite fewer");
+    module->size = size;
 }
 
 /* Other threads may be waiting in the module's doors, so its code stays executable. */
@@ -74,8 +76,7 @@ static void move_counters(const Module *module)
     const uint8_t *distances = MODULE_PART(const uint8_t, descriptor, counter_fields);
     for (const uint8_t *end = distances + descriptor->counter_fields_size; distances < end;) {
         field += next_uleb(&distances);
-        move_counter_field(field, (int64_t)(module->offset - descriptor->preferred_offset),
-                           module->size ? 0 : WINDOW_CONTROL + offsetof(Control, sink));
+        move_counter_field(field, (int64_t)(module->offset - descriptor->preferred_offset));
     }
     SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_EXEC);
 }
@@ -97,8 +98,8 @@ void publish_module(Process *process, Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
     ProfileHeader *header = process->profile.header;
-    bool has_counters = module->size || (descriptor->flags & MODULE_OWNS_WINDOW);
-    if (header && has_counters && header->module_count < PROFILE_MAX_MODULES) {
+
+    if (header && header->module_count < PROFILE_MAX_MODULES) {
         module->number = header->module_count;
         module->counter_count = descriptor->counter_count;
         header->module_count++;

@@ -16,7 +16,6 @@ typedef struct {
     uintptr_t negated_thread_pointer; /* of its owner; inlay_check reads this */
     uint64_t tid, number;             /* `number` is the thread's in the profile */
     uintptr_t window;
-    uint64_t sink; /* takes the counts of a module that has no room */
 } Control;
 
 typedef struct {

@@ -48,12 +48,12 @@ static inline void set_window(uintptr_t window)
     system_call(SYS_arch_prctl, ARCH_SET_GS, (long)window, 0, 0, 0, 0);
 }
 
-/* Rewrites a field of the copy that holds a counter's offset: the new offset is `shift` more, or else `sink`. */
-static inline void move_counter_field(uint8_t *field, int64_t shift, uint32_t sink)
+/* Adds to a field of the copy that holds a counter's offset. */
+static inline void move_counter_field(uint8_t *field, int64_t shift)
 {
     uint32_t offset;
     __builtin_memcpy(&offset, field, sizeof offset);
-    offset = sink ? sink : offset + (uint32_t)shift;
+    offset += (uint32_t)shift;
     __builtin_memcpy(field, &offset, sizeof offset);
 }
 

@@ -22,12 +22,15 @@ static uintptr_t *register_in(SignalContext *context, unsigned number)
 
 static void make_pending_count(const ModuleDescriptor *module, uintptr_t instruction)
 {
+    const uint8_t *operand = (const uint8_t *)instruction + X86_COUNT_OPERAND;
+    bool is_relative = *operand == X86_RELATIVE_OPERAND;
     int32_t field;
-    __builtin_memcpy(&field, (const char *)instruction + X86_COUNT_SIZE - sizeof field, sizeof field);
+    __builtin_memcpy(&field, operand + (is_relative ? 1 : 2), sizeof field);
+    uintptr_t counter = (uintptr_t)field + (is_relative ? (uintptr_t)operand + 1 + sizeof field : 0);
     if (module->flags & MODULE_OWNS_WINDOW)
-        __atomic_fetch_add((uint64_t *)(instruction + X86_COUNT_SIZE + (uintptr_t)field), 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add((uint64_t *)counter, 1, __ATOMIC_RELAXED);
     else
-        __asm__ volatile("incq %%gs:(%0)" : : "r"((uintptr_t)field) : "memory", "cc");
+        __asm__ volatile("incq %%gs:(%0)" : : "r"(counter) : "memory", "cc");
 }
 
 static void undo_borrowing(SignalContext *context, const Spot *spot)

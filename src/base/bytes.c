@@ -4,12 +4,6 @@
 
 enum { LEB_MORE = 0x80, LEB_SIGN = 0x40, LEB_BITS = 0x7f };
 
-void put_bytes(Buffer *out, const void *data, size_t size)
-{
-    if (size)
-        memcpy(put_space(out, size), data, size);
-}
-
 void put_uleb(Buffer *out, uint64_t value)
 {
     for (; value > LEB_BITS; value >>= 7)

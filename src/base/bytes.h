@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <string.h>
+
 typedef struct {
     const uint8_t *data;
     size_t size;
@@ -65,7 +67,12 @@ static inline Slice buffer_slice(const Buffer *buffer)
     return (Slice){buffer->data, buffer->size};
 }
 
-void put_bytes(Buffer *out, const void *data, size_t size);
+static inline void put_bytes(Buffer *out, const void *data, size_t size)
+{
+    if (size)
+        memcpy(put_space(out, size), data, size);
+}
+
 void put_uleb(Buffer *out, uint64_t value);
 void put_sleb(Buffer *out, int64_t value);
 /* The string and its terminating zero. */

@@ -4,12 +4,13 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { JOBS_PER_BATCH = 32 };
+/* Jobs are taken in batches, many for each worker, so that all finish at about the same time. */
+enum { BATCHES = 1024 };
 
 typedef struct {
     Job *job;
     void *context;
-    size_t count;
+    size_t count, batch;
     atomic_size_t next;
 } Queue;
 
@@ -24,8 +25,8 @@ static void *work(void *argument)
     Worker *worker = argument;
     Queue *queue = worker->queue;
     Arena kept = *worker->arena; /* a private copy shares no cache line with the others */
-    for (size_t first; (first = atomic_fetch_add(&queue->next, JOBS_PER_BATCH)) < queue->count;)
-        for (size_t index = first; index < first + JOBS_PER_BATCH && index < queue->count; index++) {
+    for (size_t first; (first = atomic_fetch_add(&queue->next, queue->batch)) < queue->count;)
+        for (size_t index = first; index < first + queue->batch && index < queue->count; index++) {
             Arena scratch = {0};
             queue->job(queue->context, index, &kept, &scratch);
             arena_free(&scratch);
@@ -38,10 +39,10 @@ void workers_run(Workers *workers, size_t count, Job *job, void *context)
 {
     cpu_set_t cpus;
     size_t wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    Queue queue = {.job = job, .context = context, .count = count};
+    Queue queue = {.job = job, .context = context, .count = count, .batch = count / BATCHES + 1};
     Worker team[MAX_WORKERS] = {{.queue = &queue, .arena = &workers->arenas[0]}};
     size_t started = 1;
-    for (; started < wanted && started < MAX_WORKERS && started * JOBS_PER_BATCH < count; started++) {
+    for (; started < wanted && started < MAX_WORKERS && started < count; started++) {
         team[started] = (Worker){.queue = &queue, .arena = &workers->arenas[started]};
         if (pthread_create(&team[started].thread, NULL, work, &team[started]) != 0)
             break;

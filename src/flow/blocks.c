@@ -20,9 +20,9 @@ static void index_leaders(Flow *flow)
     size_t words = (flow->end - flow->start) / 64 + 1;
     flow->leader_bits = ARENA_NEW(flow->arena, uint64_t, words);
     flow->leader_ranks = ARENA_NEW(flow->arena, uint32_t, words);
-    VEC_EACH (insn, flow->insns) {
-        uint64_t offset = insn->address - flow->start;
-        flow->leader_bits[offset / 64] |= (uint64_t)is_leader(flow, insn) << offset % 64;
+    for (uint64_t offset = 0; offset < flow->end - flow->start; offset++) {
+        bool starts_block = (flow->marks[offset] & (MARK_START | MARK_LEADER)) == (MARK_START | MARK_LEADER);
+        flow->leader_bits[offset / 64] |= (uint64_t)starts_block << offset % 64;
     }
     for (size_t i = 0; i < words; i++) {
         flow->leader_ranks[i] = (uint32_t)flow->blocks.count;

@@ -6,6 +6,10 @@
 
 typedef VEC(uint64_t) AddressList;
 
+typedef struct {
+    uint64_t value, source;
+} CodePointer;
+
 /* An indirect jump whose table has not been looked for yet. */
 typedef struct {
     uint32_t run_start, jump; /* instructions */
@@ -15,13 +19,14 @@ typedef struct {
 typedef struct {
     Flow *flow;
     Arena *scratch;
-    AddressList trusted;  /* still to decode, reached from proven entries */
-    AddressList doubtful; /* the same, reached from guesses */
-    AddressList overlaid; /* the same, though they may lie inside other instructions */
-    AddressList pointers; /* numbers that may be addresses of code */
+    AddressList trusted;       /* still to decode, reached from proven entries */
+    AddressList doubtful;      /* the same, reached from guesses */
+    AddressList overlaid;      /* the same, though they may lie inside other instructions */
+    VEC(CodePointer) pointers; /* numbers that may be addresses of code */
     VEC(PendingJump) jumps;
-    uint8_t *referenced; /* a bit for each 4 bytes of the image: some instruction names this address */
-    uint64_t referenced_size;
+    /* Each has a bit for every 4 bytes of the image. */
+    uint8_t *referenced; /* some instruction names this address */
+    uint8_t *in_tables;  /* it is an entry of a jump table that only jumps use */
     const Section *got;
 } Discovery;
 
@@ -36,6 +41,26 @@ static inline void add_marks(Flow *flow, uint64_t address, unsigned marks)
         flow->marks[address - flow->start] |= (uint16_t)marks;
 }
 
+static inline void add_pointer(Discovery *discovery, uint64_t value, uint64_t source)
+{
+    VEC_PUSH(discovery->scratch, discovery->pointers, (CodePointer){value, source});
+}
+
+static inline bool has_bit(const Discovery *discovery, const uint8_t *bits, uint64_t address)
+{
+    const Image *image = discovery->flow->image;
+    uint64_t offset = address - image->base;
+    return offset < image->end - image->base && (bits[offset / 32] >> offset / 4 % 8 & 1);
+}
+
+static inline void set_bit(const Discovery *discovery, uint8_t *bits, uint64_t address)
+{
+    const Image *image = discovery->flow->image;
+    uint64_t offset = address - image->base;
+    if (offset < image->end - image->base)
+        bits[offset / 32] |= (uint8_t)(1U << offset / 4 % 8);
+}
+
 /* seeds.c */
 void add_range_marks(Flow *flow, uint64_t address, uint64_t size, unsigned marks);
 void add_proven_entry(Discovery *discovery, uint64_t address, unsigned marks);
@@ -43,7 +68,7 @@ void gather_seeds(Discovery *discovery);
 
 /* explore.c */
 void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted);
-bool is_referenced(const Discovery *discovery, uint64_t address);
+
 /* Whether the bytes at an address look like code that fits in with what is known. */
 bool is_plausible(const Flow *flow, uint64_t address);
 void explore_all(Discovery *discovery);

@@ -11,21 +11,12 @@ void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_
     Flow *flow = discovery->flow;
     if (!is_code(flow, address))
         return;
+    /* Each function is queued once, so that one is finished before the next, and its instructions lie together. */
+    bool is_queued = flow_marks(flow, address) & (MARK_START | MARK_PROVEN);
     add_marks(flow, address, marks | MARK_LEADER | MARK_TARGET);
     AddressList *list = is_trusted ? &discovery->trusted : &discovery->doubtful;
-    if (!(flow_marks(flow, address) & MARK_START))
+    if (!is_queued)
         VEC_PUSH(discovery->scratch, *list, address);
-}
-
-static uint64_t reference_index(const Discovery *discovery, uint64_t address)
-{
-    return (address - discovery->flow->image->base) / 4;
-}
-
-bool is_referenced(const Discovery *discovery, uint64_t address)
-{
-    uint64_t index = reference_index(discovery, address);
-    return index / 8 < discovery->referenced_size && (discovery->referenced[index / 8] >> index % 8 & 1);
 }
 
 /* The marks of an instruction's bytes after the first. */
@@ -38,10 +29,18 @@ static unsigned later_marks(const Flow *flow, const Insn *insn)
     return marks;
 }
 
+/* What lies far outside the module may be out of the copy's reach. Only data that was taken for code refers there. */
+static bool refers_far_away(const Image *image, const Insn *insn)
+{
+    enum { MARGIN = 256 << 20 };
+    return insn->reference_kind != REFERS_TO_NOTHING && insn->reference_kind != REFERS_TO_NUMBER &&
+           insn_reference(insn) - (image->base - MARGIN) > image->end - image->base + 2 * (uint64_t)MARGIN;
+}
+
 static bool decode_at(const Flow *flow, Slice bytes, uint64_t address, Insn *insn)
 {
     return is_code(flow, address) && flow->target->decode(bytes, address, insn) &&
-           !(later_marks(flow, insn) & MARK_FOREIGN);
+           !(later_marks(flow, insn) & MARK_FOREIGN) && !refers_far_away(flow->image, insn);
 }
 
 static bool is_mid_instruction(const Flow *flow, uint64_t address)
@@ -87,21 +86,21 @@ static void resolve_constant_slot(const Discovery *discovery, Insn *insn)
 static void follow_reference(Discovery *discovery, const Insn *insn, bool is_trusted)
 {
     Flow *flow = discovery->flow;
-    uint64_t address = insn_reference(insn), index = reference_index(discovery, address);
+    uint64_t address = insn_reference(insn);
     if (insn->reference_kind == REFERS_TO_TARGET) {
         add_target(discovery, address, insn->flow == FLOW_CALL ? MARK_CALLED : 0, is_trusted);
         return;
     }
     if (insn->reference_kind == REFERS_TO_NUMBER && image_is_relocatable(flow->image))
         return;
-    if (index / 8 < discovery->referenced_size && insn->reference_kind != REFERS_TO_NUMBER)
-        discovery->referenced[index / 8] |= (uint8_t)(1U << index % 8);
+    if (insn->reference_kind != REFERS_TO_NUMBER)
+        set_bit(discovery, discovery->referenced, address);
     if (!is_code(flow, address))
         return;
     if (insn->reference_kind == REFERS_TO_DATA)
         add_range_marks(flow, address, flow->image->word_size, MARK_DATA);
     else
-        VEC_PUSH(discovery->scratch, discovery->pointers, address);
+        add_pointer(discovery, address, insn->address);
 }
 
 static void keep_instruction(Discovery *discovery, const Insn *insn, bool is_trusted)
@@ -155,6 +154,14 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
     return is_covered || (!never_returns(import) && is_plausible(flow, next));
 }
 
+/* Inside a function, a call that hits another function or an import exactly is no accident. */
+static bool proves_itself(const Flow *flow, const Insn *insn)
+{
+    return flow_is_call(insn->flow) && (flow_marks(flow, insn->address) & MARK_COVERED) &&
+           ((insn->flow == FLOW_CALL && (flow_marks(flow, insn_reference(insn)) & MARK_PROVEN)) ||
+            *flow_import_name(flow, insn));
+}
+
 static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
 {
     Flow *flow = discovery->flow;
@@ -167,6 +174,7 @@ static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
         if (insn.reference_kind == REFERS_TO_DATA &&
             (insn.flow == FLOW_CALL_INDIRECT || insn.flow == FLOW_JUMP_INDIRECT))
             resolve_constant_slot(discovery, &insn);
+        is_trusted = is_trusted || proves_itself(flow, &insn);
         keep_instruction(discovery, &insn, is_trusted);
         if (insn.flow == FLOW_JUMP_INDIRECT && insn.reference_kind == REFERS_TO_NOTHING)
             VEC_PUSH(discovery->scratch, discovery->jumps,
@@ -213,8 +221,12 @@ static void follow_pointers(Discovery *discovery)
 {
     Flow *flow = discovery->flow;
     while (discovery->pointers.count) {
-        uint64_t address = discovery->pointers.items[--discovery->pointers.count];
+        CodePointer pointer = discovery->pointers.items[--discovery->pointers.count];
+        uint64_t address = pointer.value;
         unsigned marks = flow_marks(flow, address);
+        if ((marks & (MARK_START | MARK_FUNCTION)) == MARK_START &&
+            has_bit(discovery, discovery->in_tables, pointer.source))
+            continue;
         if (marks & MARK_START)
             add_target(discovery, address, MARK_TAKEN, false);
         else if (is_in_code_section(flow->image, address) && is_plausible(flow, address))

@@ -1,4 +1,5 @@
 /* flow.c: the steps from an image to its analysed code. */
+#include "base/sorted.h"
 #include "flow/discovery.h"
 
 static void find_code_range(Flow *flow)
@@ -21,9 +22,10 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
 
     Arena scratch = {0};
     Discovery discovery = {flow, &scratch, .got = image_section(image, ".got")};
-    discovery.referenced_size = (image->end - image->base) / 32 + 1;
-    discovery.referenced = ARENA_NEW(&scratch, uint8_t, discovery.referenced_size);
+    discovery.referenced = ARENA_NEW(&scratch, uint8_t, (image->end - image->base) / 32 + 1);
+    discovery.in_tables = ARENA_NEW(&scratch, uint8_t, (image->end - image->base) / 32 + 1);
     gather_seeds(&discovery);
+    VEC_SORT(discovery.trusted);
     explore_all(&discovery);
     arena_free(&scratch);
     build_blocks(flow);

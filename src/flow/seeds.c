@@ -91,7 +91,7 @@ static void add_symbols(Discovery *discovery)
         if (symbol->is_function && (frame || is_plausible(flow, symbol->address)))
             add_function(discovery, symbol->address, symbol->size, symbol->is_exported ? MARK_TAKEN : 0);
         else if (symbol->is_exported)
-            VEC_PUSH(discovery->scratch, discovery->pointers, symbol->address);
+            add_pointer(discovery, symbol->address, 0);
     }
 }
 
@@ -133,7 +133,7 @@ static void add_relocations(Discovery *discovery)
             add_proven_entry(discovery, get_uint(&unbound, image->word_size), MARK_TAKEN);
         } else if ((kind == RELOCATION_RELATIVE || relocation->is_packed || relocation->is_defined_here) &&
                    is_code(flow, relocation->value)) {
-            VEC_PUSH(discovery->scratch, discovery->pointers, relocation->value);
+            add_pointer(discovery, relocation->value, relocation->address);
         }
     }
 }
@@ -149,7 +149,7 @@ static void add_data_words(Discovery *discovery)
              at += image->word_size) {
             uint64_t word = load_uint(image->file.data + segment->p_offset + at, image->word_size);
             if (is_code(discovery->flow, word))
-                VEC_PUSH(discovery->scratch, discovery->pointers, word);
+                add_pointer(discovery, word, segment->p_vaddr + at);
         }
     }
 }

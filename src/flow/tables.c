@@ -57,7 +57,7 @@ static JumpTable read_table(Discovery *discovery, const Scope *scope, const Disp
         uint64_t target = entry_target(flow, shape, address, index);
         unsigned marks = flow_marks(flow, target);
         if (!is_code(flow, target) || (marks & (MARK_INSIDE | MARK_START)) == MARK_INSIDE ||
-            (index && is_referenced(discovery, address + index * shape->entry_size)))
+            (index && has_bit(discovery, discovery->referenced, address + index * shape->entry_size)))
             break;
         if (!is_tested && !is_in_scope(scope, target) && !(marks & (MARK_COVERED | MARK_START)))
             break;
@@ -122,6 +122,8 @@ static void use_table(Discovery *discovery, const Scope *scope, const PendingJum
         add_range_marks(flow, address, table.targets.count * shape->entry_size, MARK_DATA);
         VEC_EACH (target, table.targets)
             add_target(discovery, *target, 0, jump->is_trusted && is_plausible(flow, *target));
+        for (size_t i = 0; table.is_constant && shape->base == NO_REGISTER && i < table.targets.count; i++)
+            set_bit(discovery, discovery->in_tables, address + i * shape->entry_size);
         VEC_PUSH(flow->arena, flow->tables, table);
         known = &VEC_LAST(flow->tables);
     }

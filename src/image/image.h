@@ -76,6 +76,12 @@ const Symbol *image_symbol_at(const Image *image, uint64_t address);
 bool image_imports(const Image *image, const char *name);
 bool image_exports(const Image *image, const char *name);
 
+/* Where an address's byte is in a copy of the file. */
+static inline uint8_t *image_bytes_in(const Image *image, uint8_t *copy, uint64_t address)
+{
+    return copy + (image_bytes_at(image, address).data - image->file.data);
+}
+
 static inline bool image_is_relocatable(const Image *image)
 {
     return image->header.e_type == ET_DYN;

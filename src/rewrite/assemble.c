@@ -23,6 +23,7 @@ typedef struct {
     uint64_t origin; /* the descriptor's address */
     ModuleDescriptor descriptor;
     Placement placement;
+    uint64_t vacant, vacant_end; /* original addresses that nothing reads any more */
 } Assembly;
 
 bool fail_too_large(const Image *image, Error *err)
@@ -38,8 +39,33 @@ static int64_t from_origin(const Assembly *assembly, uint64_t address)
     return (int64_t)(address - assembly->origin);
 }
 
+/* The new unwinding table takes in all of the old one, whose space can then hold other tables. A module that the loader
+ * does not load, or that registers its frames itself, may still read the old one. */
+static void find_vacant_space(Assembly *assembly)
+{
+    const Image *image = assembly->image;
+    const Section *section = image_section(image, ".eh_frame");
+    const GElf_Phdr *index = image_segment(image, PT_GNU_EH_FRAME);
+    if (!section || !index || !assembly->parts->has_frames || !image_dynamic_value(image, DT_NEEDED) ||
+        image_imports(image, "__register_frame_info"))
+        return;
+    uint64_t start = section->header.sh_addr, end = start + section->header.sh_size;
+    if (start - (index->p_vaddr + index->p_filesz) < image->word_size)
+        start = index->p_vaddr;
+    if (start < end && end - start <= image_bytes_at(image, start).size) {
+        assembly->vacant = start;
+        assembly->vacant_end = end;
+    }
+}
+
 static int64_t put_table(Assembly *assembly, const void *data, size_t size)
 {
+    uint64_t address = align_up(assembly->vacant, sizeof(uint64_t));
+    if (size && address + size <= assembly->vacant_end) {
+        memcpy(image_bytes_in(assembly->image, assembly->out->original, address), data, size);
+        assembly->vacant = address + size;
+        return from_origin(assembly, address);
+    }
     put_padding(&assembly->out->segment, sizeof(uint64_t));
     int64_t place = from_origin(assembly, elf_output_here(assembly->out));
     put_bytes(&assembly->out->segment, data, size);
@@ -102,28 +128,56 @@ static void put_pointers(Assembly *assembly)
     }
 }
 
+static uint64_t counter_chunk_size(const Translation *translation)
+{
+    return align_up(sizeof(ChunkHeader) + translation->counter_count * sizeof(uint64_t), PROFILE_PAGE);
+}
+
+/* The two large tables, which are made side by side. */
+typedef struct {
+    const ModuleParts *parts;
+    WayBack way;
+    Slice map;
+} Tables;
+
+static void make_table(void *context, size_t index, Arena *kept, Arena *scratch)
+{
+    Tables *tables = context;
+    if (index == 0) {
+        Slice map = encode_module_map(scratch, tables->parts);
+        tables->map = (Slice){arena_copy(kept, map.data, map.size), map.size};
+    } else {
+        tables->way = encode_way_back(kept, tables->parts->translation);
+    }
+}
+
 static void put_tables(Assembly *assembly)
 {
     ModuleDescriptor *descriptor = &assembly->descriptor;
-    Arena scratch = {0};
+    Workers workers = {0};
+    Tables tables = {.parts = assembly->parts};
+    workers_run(&workers, 2, make_table, &tables);
+    WayBack way = tables.way;
+    Slice map = tables.map;
     put_pointers(assembly);
-    WayBack way = encode_way_back(&scratch, assembly->translation);
+    find_vacant_space(assembly);
+    descriptor->starts = put_table(assembly, way.starts.data, way.starts.size);
     descriptor->way_groups = put_table(assembly, way.groups.items, way.groups.count * sizeof(WayGroup));
     descriptor->way_group_count = way.groups.count - 1;
+    descriptor->way_shapes = put_table(assembly, way.shapes.items, way.shapes.count * sizeof(WayShape));
     descriptor->way_spans = put_table(assembly, way.spans.data, way.spans.size);
-    descriptor->starts = put_table(assembly, way.starts.data, way.starts.size);
-
-    Slice map = encode_module_map(&scratch, assembly->parts);
     descriptor->map = put_table(assembly, map.data, map.size);
     descriptor->map_size = map.size;
     descriptor->identity = XXH3_64bits(map.data, map.size);
 
-    Buffer fields = {.arena = &scratch};
-    if (!assembly->translation->layout.shares_counters)
+    Buffer fields = {.arena = assembly->arena};
+    bool has_own_place = (descriptor->flags & MODULE_IS_PROGRAM) &&
+                         WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <= WINDOW_LIBRARIES;
+    if (!assembly->translation->layout.shares_counters && !has_own_place)
         translation_put_counter_fields(assembly->translation, &fields);
     descriptor->counter_fields = put_table(assembly, fields.data, fields.size);
     descriptor->counter_fields_size = fields.size;
-    arena_free(&scratch);
+    workers_free(&workers);
 }
 
 static void put_frames(Assembly *assembly)
@@ -162,7 +216,7 @@ static void place_data(Assembly *assembly)
     ModuleDescriptor *descriptor = &assembly->descriptor;
     Placement *placement = &assembly->placement;
     ElfOutput *out = assembly->out;
-    uint64_t chunk_size = align_up(sizeof(ChunkHeader) + translation->counter_count * sizeof(uint64_t), PROFILE_PAGE);
+    uint64_t chunk_size = counter_chunk_size(translation);
     out->data_address = align_up(elf_output_here(out), out->page_size);
     placement->data = reserve_data(out, sizeof(ModuleData), 1);
     if (descriptor->pointer_count)

@@ -16,7 +16,7 @@ typedef enum { BYTE_LIVE, BYTE_SPARE /* it will never be read or run */, BYTE_PA
 typedef struct {
     Arena *arena;
     const Flow *flow;
-    bool precise;
+    DoorOptions options;
     uint8_t *uses; /* a ByteUse for each byte of code */
     VEC(uint32_t) cramped;
     Doors out;
@@ -65,7 +65,8 @@ static uint64_t room_at(const Planner *planner, uint64_t address)
 {
     const Flow *flow = planner->flow;
     uint64_t size = 0;
-    if (flow_marks(flow, address) & MARK_INSIDE)
+    if ((flow_marks(flow, address) & MARK_INSIDE) ||
+        (planner->options.copies_own_code && !frame_at(flow->unwind, address)))
         return 0;
     for (; size < LONGEST_DEAD_RUN; size++) {
         unsigned marks = flow_marks(flow, address + size);
@@ -95,7 +96,7 @@ static void add_gap(Planner *planner, uint32_t id)
     if (address == flow->image->header.e_entry)
         planner->out.has_door[id] = planner->out.start_is_shut = true;
     else if (((marks & MARK_TAKEN) && (is_function || (marks & MARK_PROVEN))) ||
-             ((marks & MARK_LANDING_PAD) && planner->precise))
+             ((marks & MARK_LANDING_PAD) && planner->options.precise))
         VEC_PUSH(planner->arena, planner->out.gaps, (MapGap){address, GAP_ENTRY});
     else if (block->traits & BLOCK_OPEN_RETURN)
         VEC_PUSH(planner->arena, planner->out.gaps, (MapGap){address, GAP_RETURN_SITE});
@@ -165,10 +166,10 @@ static uint64_t make_island(Planner *planner, uint64_t from)
     return island;
 }
 
-Doors plan_doors(Arena *arena, const Flow *flow, bool precise)
+Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options)
 {
     Arena scratch = {0};
-    Planner planner = {arena, flow, precise, ARENA_NEW(&scratch, uint8_t, flow->end - flow->start),
+    Planner planner = {arena, flow, options, ARENA_NEW(&scratch, uint8_t, flow->end - flow->start),
                        .out.has_door = ARENA_NEW(arena, bool, flow->blocks.count)};
     VEC_EACH (block, flow->blocks)
         find_padding(&planner, block);
@@ -189,20 +190,15 @@ Doors plan_doors(Arena *arena, const Flow *flow, bool precise)
     return planner.out;
 }
 
-static uint8_t *bytes_in(const Image *image, uint8_t *file, uint64_t address)
-{
-    return file + (image_bytes_at(image, address).data - image->file.data);
-}
-
 void write_doors(const Doors *doors, const Translation *translation, uint64_t copy, uint8_t *file)
 {
     const Flow *flow = translation->flow;
     const Target *target = flow->target;
     VEC_EACH (door, doors->doors) {
         uint64_t address = block_address(flow, door->block);
-        target->write_jump(bytes_in(flow->image, file, door->jump), &target->far_jump, door->jump,
+        target->write_jump(image_bytes_in(flow->image, file, door->jump), &target->far_jump, door->jump,
                            copy + translation_door(translation, door->block));
         if (door->jump != address)
-            target->write_jump(bytes_in(flow->image, file, address), &target->near_jump, address, door->jump);
+            target->write_jump(image_bytes_in(flow->image, file, address), &target->near_jump, address, door->jump);
     }
 }

@@ -17,7 +17,12 @@ typedef struct {
     bool start_is_shut; /* the entry point has a door but no room for a jump, so the file's header must name it */
 } Doors;
 
-Doors plan_doors(Arena *arena, const Flow *flow, bool precise);
+typedef struct {
+    bool precise;
+    bool copies_own_code; /* the program copies its frameless code elsewhere, where a jump would go astray */
+} DoorOptions;
+
+Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options);
 /* Writes the jumps into `file`, which holds the original file's bytes. */
 void write_doors(const Doors *doors, const Translation *translation, uint64_t copy, uint8_t *file);
 

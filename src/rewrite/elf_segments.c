@@ -82,8 +82,8 @@ static void redirect_dynamic(ElfOutput *out, uint64_t from, uint64_t to)
                         entry->d_tag == DT_STRTAB;
         if (!is_table || entry->d_un.d_ptr != from)
             continue;
-        const uint8_t *table = image_bytes_at(image, image_segment(image, PT_DYNAMIC)->p_vaddr).data;
-        store_uint(out->original + (table - image->file.data) + (2 * i + 1) * image->word_size, to, image->word_size);
+        uint8_t *table = image_bytes_in(image, out->original, image_segment(image, PT_DYNAMIC)->p_vaddr);
+        store_uint(table + (2 * i + 1) * image->word_size, to, image->word_size);
     }
 }
 

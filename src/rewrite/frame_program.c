@@ -146,8 +146,10 @@ static void put_saved_registers(Writer *writer, const FrameRow *old, const Frame
     for (const RegisterRule *rule = old->rules; rule < old->rules + old->rule_count; rule++) {
         if (rule_for(row, rule->number))
             continue;
-        put_change(writer, DW_CFA_restore_extended);
-        put_uleb(writer->out, rule->number);
+        bool is_short = rule->number < DW_CFA_advance_loc;
+        put_change(writer, is_short ? DW_CFA_restore | rule->number : DW_CFA_restore_extended);
+        if (!is_short)
+            put_uleb(writer->out, rule->number);
     }
     for (const RegisterRule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
         const RegisterRule *before = rule_for(old, rule->number);

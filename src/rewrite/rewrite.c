@@ -68,7 +68,7 @@ static bool reads_return_addresses(const Image *image)
     bool exports_functions = false;
     VEC_EACH (symbol, image->symbols)
         exports_functions |= symbol->is_exported && symbol->is_function;
-    return image->is_go || holds_text(image, "CAMLRUNPARAM") || holds_text(image, "v8::Isolate::") ||
+    return image->is_go || holds_text(image, "CAMLRUNPARAM") ||
            (exports_functions && imports_any(image, walkers) && imports_any(image, namers));
 }
 
@@ -79,10 +79,11 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     Flow flow;
     flow_discover(arena, image, target, &unwind, &flow);
     bool has_frames = can_translate_frames(&flow);
-    bool precise = options->precise || !has_frames || reads_return_addresses(image);
+    bool has_v8 = holds_text(image, "v8::Isolate::");
+    bool precise = options->precise || !has_frames || has_v8 || reads_return_addresses(image);
     flow_analyse(&flow, precise);
     Probes probes = apply_tool(arena, options->tool, &flow);
-    Doors doors = plan_doors(arena, &flow, precise);
+    Doors doors = plan_doors(arena, &flow, (DoorOptions){precise, .copies_own_code = has_v8});
     Translation translation;
     translate(arena, &(TranslateRequest){&flow, &probes, precise, doors.has_door}, &translation);
     ElfOutput output;

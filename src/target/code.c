@@ -90,7 +90,7 @@ bool code_is_near(Code *code, Place target, uint32_t reach)
 
 size_t code_padding(Code *code, uint32_t alignment, uint32_t most)
 {
-    uint32_t padding = (uint32_t)(align_up(code->bytes.size, alignment) - code->bytes.size);
+    uint32_t padding = (uint32_t)(code->aligned_offset - code->bytes.size) & (alignment - 1);
     if (padding > most)
         padding = 0;
     code->is_aligned = true;

@@ -81,7 +81,8 @@ typedef struct {
     VEC(uint32_t) branch_bounds;
     size_t branch_count;
     uint32_t unused_padding;
-    bool is_aligned; /* some of it asked for padding */
+    uint32_t aligned_offset; /* this offset will have an aligned address */
+    bool is_aligned;         /* some of it asked for padding */
 } Code;
 
 void code_start(Code *code, Arena *arena, const Layout *layout, uint32_t label_count);

@@ -431,6 +431,24 @@ static void emit_jump_to_entry(Emitter *emitter, uint32_t id, uint32_t state)
     emitter->target->put_jump(&emitter->code, label(id, LABEL_ENTRY));
 }
 
+/* The first block's door comes just before it, and can usually run straight on. */
+static void emit_door(Emitter *emitter, uint32_t id)
+{
+    const Plan *plan = emitter->plan;
+    uint64_t address = graph_block(emitter, id)->address;
+    if (!plan->request->has_door || !plan->request->has_door[plan->region->first_block + id])
+        return;
+    bind(emitter, label(id, LABEL_DOOR));
+    emitter->target->put_check(&emitter->code,
+                               address == emitter->flow->image->header.e_entry ? RUNTIME_CHECK_START : RUNTIME_CHECK,
+                               (Position){address, 0});
+    bool runs_on = id == 0 && !has_prologue(emitter, id) &&
+                   (plan->blocks[id].lead_in_kind == EDGE_ENTRY ||
+                    (plan->blocks[id].lead_in_kind == NO_LEAD_IN && !is_counted(graph_block(emitter, id), EDGE_ENTRY)));
+    if (!runs_on)
+        emit_jump_to_entry(emitter, id, WAY_OPAQUE);
+}
+
 static void emit_out_of_line(Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
@@ -449,13 +467,8 @@ static void emit_out_of_line(Emitter *emitter, uint32_t id)
         emit_goto(emitter, (Destination){id, global, block->address});
     }
     emit_aside(emitter, id);
-    if (emitter->plan->request->has_door && emitter->plan->request->has_door[global]) {
-        bool is_start = block->address == emitter->flow->image->header.e_entry;
-        bind(emitter, label(id, LABEL_DOOR));
-        emitter->target->put_check(&emitter->code, is_start ? RUNTIME_CHECK_START : RUNTIME_CHECK,
-                                   (Position){block->address, 0});
-        emit_jump_to_entry(emitter, id, WAY_OPAQUE);
-    }
+    if (id != 0)
+        emit_door(emitter, id);
 }
 
 static bool starts_with_landing_pad(const Emitter *emitter)
@@ -475,6 +488,8 @@ static void emit_pass(Emitter *emitter)
         code_mark(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
         emitter->target->put_padding(&emitter->code, 1);
     }
+    emit_door(emitter, 0);
+    emitter->code.aligned_offset = (uint32_t)emitter->code.bytes.size;
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
         emit_head(emitter, id);
         emit_body(emitter, id);
@@ -544,6 +559,7 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
         emit_pass(&emitter);
     }
     keep_results(&emitter, kept, &translation->blocks[plan->region->first_block], out);
+    out->aligned_offset = emitter.code.aligned_offset;
     out->alignment =
         emitter.code.is_aligned || plan->region->address % FUNCTION_ALIGNMENT == 0 ? FUNCTION_ALIGNMENT : 1;
 }

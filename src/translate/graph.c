@@ -2,6 +2,9 @@
 #include "base/sorted.h"
 #include "translate/plan.h"
 
+/* The twin of a longer table would cost more in space, and in cache misses, than the look-up that it saves. */
+enum { LONGEST_TWIN = 1024 };
+
 static uint32_t within(const Plan *plan, uint32_t block)
 {
     uint32_t local = block - plan->region->first_block;
@@ -75,7 +78,7 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
     Dispatch *dispatch = &plan->blocks[id].dispatch;
     if (!table)
         return;
-    if (table->is_constant && !source->flags_out &&
+    if (table->is_constant && table->targets.count <= LONGEST_TWIN && !source->flags_out &&
         flow->target->classify_jump(block_run(flow, source), dispatch) == JUMP_BY_TABLE && dispatch->can_use_twin &&
         (!dispatch->table || dispatch->table == table->address)) {
         plan->graph.blocks.items[id].ending = END_DISPATCH;

@@ -38,7 +38,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
     };
     workers_run(&out->workers, flow->regions.count, translate_region, &(Batch){request, out});
     for (RegionCode *region = out->regions; region < out->regions + flow->regions.count; region++) {
-        out->size = align_up(out->size, region->alignment);
+        out->size = align_up(out->size + region->aligned_offset, region->alignment) - region->aligned_offset;
         region->offset = (uint32_t)out->size;
         region->first_counter = (uint32_t)out->counter_count;
         region->first_pointer = (uint32_t)out->pointer_count;

@@ -27,7 +27,8 @@ typedef struct {
     VEC(WaySpan) spans; /* the last is empty and marks the end */
     VEC(Pointer) pointers;
     Slice graph; /* encoded for the profile; empty unless the region is counted */
-    uint32_t counter_count, alignment;
+    uint32_t counter_count;
+    uint32_t alignment, aligned_offset;            /* what to align is the entry, which a door may precede */
     uint32_t offset, first_counter, first_pointer; /* within the module */
 } RegionCode;
 
@@ -73,6 +74,7 @@ void translation_put_counter_fields(const Translation *translation, Buffer *out)
 /* The tables that abi/way_back.h and abi/module.h describe. */
 typedef struct {
     VEC(WayGroup) groups;
+    VEC(WayShape) shapes;
     Buffer spans;
     Slice starts;
 } WayBack;

@@ -1,4 +1,5 @@
 /* way_back.c: encode the spans of a translation for the runtime (abi/way_back.h). */
+#include "base/sorted.h"
 #include "translate/translate.h"
 
 typedef struct {
@@ -6,12 +7,61 @@ typedef struct {
     uint32_t start, size; /* in the copy */
 } Piece;
 
+/* Shapes are counted in a table without chaining: one that loses its slot is rare anyway. */
+enum { TALLY_BITS = 15, FEWEST_USES = 3, SAMPLED_REGIONS = 4096 };
+
+typedef struct {
+    WayShape shape;
+    uint32_t count;
+    uint32_t number; /* in the dictionary, or 0 */
+} Tally;
+
 typedef struct {
     Arena *arena;
     WayBack *out;
+    Tally *tallies;
+    bool is_sampling;
     Piece pieces[WAY_GROUP_SPANS];
     size_t count;
 } Encoder;
+
+static void put_shape(Encoder *encoder, WayShape shape)
+{
+    uint32_t hash = (shape.state * 0x9e3779b1U) ^ (shape.size * 0x85ebca6bU) ^ ((uint32_t)shape.step * 0xc2b2ae35U);
+    Tally *tally = &encoder->tallies[hash * 0x27d4eb2fU >> (32 - TALLY_BITS)];
+    Buffer *out = &encoder->out->spans;
+    bool is_same = memcmp(&tally->shape, &shape, sizeof shape) == 0;
+    if (encoder->is_sampling) {
+        if (is_same || !tally->count)
+            *tally = (Tally){shape, .count = tally->count + 1};
+        else
+            tally->count--;
+    } else if (is_same && tally->number) {
+        put_uleb(out, tally->number);
+    } else {
+        put_u8(out, 0);
+        put_uleb(out, shape.state);
+        put_uleb(out, shape.size);
+        put_sleb(out, shape.step);
+    }
+}
+
+static void choose_shapes(Encoder *encoder)
+{
+    typedef struct {
+        uint64_t rarity;
+        Tally *tally;
+    } Rank;
+    VEC(Rank) ranks = {0};
+    for (Tally *tally = encoder->tallies; tally < encoder->tallies + (1 << TALLY_BITS); tally++)
+        if (tally->count >= FEWEST_USES)
+            VEC_PUSH(encoder->arena, ranks, (Rank){UINT32_MAX - tally->count, tally});
+    VEC_SORT(ranks);
+    for (uint32_t i = 0; i < ranks.count; i++) {
+        ranks.items[i].tally->number = i + 1;
+        VEC_PUSH(encoder->arena, encoder->out->shapes, ranks.items[i].tally->shape);
+    }
+}
 
 static uint32_t original_size(const Piece *piece)
 {
@@ -20,8 +70,7 @@ static uint32_t original_size(const Piece *piece)
 
 static void flush_group(Encoder *encoder)
 {
-    Buffer *out = &encoder->out->spans;
-    WayGroup group = {encoder->pieces[0].start, (uint32_t)out->size, .lowest = UINT32_MAX};
+    WayGroup group = {encoder->pieces[0].start, (uint32_t)encoder->out->spans.size, .lowest = UINT32_MAX};
     for (const Piece *piece = encoder->pieces; piece < encoder->pieces + encoder->count; piece++) {
         uint32_t original = piece->span->original, end = original + original_size(piece);
         if (!way_can_enter(piece->span->state))
@@ -31,15 +80,11 @@ static void flush_group(Encoder *encoder)
     }
     uint32_t expected = group.lowest;
     for (const Piece *piece = encoder->pieces; piece < encoder->pieces + encoder->count; piece++) {
-        int32_t step = (int32_t)(piece->span->original - expected);
-        bool is_short = step >= 0 && step < WAY_LONG_STEP;
-        put_uleb(out, (uint64_t)piece->span->state << WAY_STEP_BITS | (uint64_t)(is_short ? step : WAY_LONG_STEP));
-        if (!is_short)
-            put_sleb(out, step);
-        put_uleb(out, piece->size);
+        put_shape(encoder, (WayShape){piece->span->state, piece->size, (int32_t)(piece->span->original - expected)});
         expected = piece->span->original + original_size(piece);
     }
-    VEC_PUSH(encoder->arena, encoder->out->groups, group);
+    if (!encoder->is_sampling)
+        VEC_PUSH(encoder->arena, encoder->out->groups, group);
     encoder->count = 0;
 }
 
@@ -61,12 +106,10 @@ static Slice instruction_starts(Arena *arena, const Flow *flow)
     return (Slice){bits, size / 8 + 1};
 }
 
-WayBack encode_way_back(Arena *arena, const Translation *translation)
+static void encode_regions(Encoder *encoder, const Translation *translation, size_t stride)
 {
     size_t region_count = translation->flow->regions.count;
-    WayBack way = {.spans.arena = arena, .starts = instruction_starts(arena, translation->flow)};
-    Encoder encoder = {arena, .out = &way};
-    for (size_t id = 0; id < region_count; id++) {
+    for (size_t id = 0; id < region_count; id += stride) {
         const RegionCode *region = &translation->regions[id];
         uint32_t region_end = id + 1 < region_count ? region[1].offset : (uint32_t)translation->size;
         VEC_EACH (span, region->spans) {
@@ -74,13 +117,23 @@ WayBack encode_way_back(Arena *arena, const Translation *translation)
             uint32_t end = span == &VEC_LAST(region->spans) ? region_end : region->offset + span[1].offset;
             if (end == start && !way_can_enter(span->state))
                 continue;
-            encoder.pieces[encoder.count++] = (Piece){span, start, end - start};
-            if (encoder.count == WAY_GROUP_SPANS)
-                flush_group(&encoder);
+            encoder->pieces[encoder->count++] = (Piece){span, start, end - start};
+            if (encoder->count == WAY_GROUP_SPANS)
+                flush_group(encoder);
         }
     }
-    if (encoder.count)
-        flush_group(&encoder);
+    if (encoder->count)
+        flush_group(encoder);
+}
+
+WayBack encode_way_back(Arena *arena, const Translation *translation)
+{
+    WayBack way = {.spans.arena = arena, .starts = instruction_starts(arena, translation->flow)};
+    Encoder encoder = {arena, &way, ARENA_NEW(arena, Tally, 1 << TALLY_BITS), .is_sampling = true};
+    encode_regions(&encoder, translation, translation->flow->regions.count / SAMPLED_REGIONS + 1);
+    choose_shapes(&encoder);
+    encoder.is_sampling = false;
+    encode_regions(&encoder, translation, 1);
     VEC_PUSH(arena, way.groups,
              (WayGroup){(uint32_t)translation->size, (uint32_t)way.spans.size, .lowest = UINT32_MAX});
     set_search_bounds(&way);

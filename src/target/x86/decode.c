@@ -238,7 +238,7 @@ static bool describe_reference(const ZydisDecodedInstruction *info, Insn *out)
     return out->reference == reference;
 }
 
-bool x86_decode(Slice bytes, uint64_t address, Insn *out)
+static bool describe(Slice bytes, uint64_t address, Insn *out)
 {
     Decoded decoded;
     ZydisDecoderContext context;
@@ -255,4 +255,49 @@ bool x86_decode(Slice bytes, uint64_t address, Insn *out)
             ZydisDecoderDecodeOperands(&decoder, &context, info, decoded.operands, info->operand_count_visible)))
         describe_stack(&decoded, out);
     return describe_reference(info, out) && can_move(info, out);
+}
+
+/* Most of a program is the same few thousand short instructions, and an Insn depends on nothing but their bytes.
+ * The first bytes suggest a length, and the bytes of that length are the key. Direct branches differ only in their
+ * distances, which are left out of it. */
+typedef struct {
+    uint64_t key;
+    Insn insn;
+} Remembered;
+
+enum { MEMO_BITS = 14 };
+
+static size_t memo_slot(uint64_t key)
+{
+    return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS));
+}
+
+bool x86_decode(Slice bytes, uint64_t address, Insn *out)
+{
+    static _Thread_local uint8_t lengths[1 << MEMO_BITS];
+    static _Thread_local Remembered memo[1 << MEMO_BITS];
+    uint64_t word;
+    if (bytes.size < sizeof word)
+        return describe(bytes, address, out);
+    memcpy(&word, bytes.data, sizeof word);
+    size_t opcode_size = (word & 0xfe) == 0xe8 ? 1 : (word & 0xf0ff) == 0x800f ? 2 : 0;
+    uint8_t *guess = &lengths[memo_slot(word & 0xffffff)];
+    size_t length = opcode_size ? opcode_size + 4 : *guess;
+    uint64_t key = word & ((UINT64_C(1) << 8 * (opcode_size ? opcode_size : length)) - 1);
+    const Remembered *known = &memo[memo_slot(key)];
+    int64_t distance = opcode_size ? (int32_t)(word >> 8 * opcode_size) + (int64_t)length : known->insn.reference;
+    if (length && known->key == key && known->insn.length == length && distance <= INT32_MAX) {
+        *out = known->insn;
+        out->address = address;
+        out->reference = (int32_t)distance;
+        return true;
+    }
+    if (!describe(bytes, address, out))
+        return false;
+    if (out->length < sizeof word) {
+        *guess = out->length;
+        key = opcode_size ? key : word & ((UINT64_C(1) << 8 * out->length) - 1);
+        memo[memo_slot(key)] = (Remembered){key, *out};
+    }
+    return true;
 }

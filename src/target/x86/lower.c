@@ -3,15 +3,24 @@
 
 enum { SYS_CLONE = 56, SYS_FORK = 57, SYS_VFORK = 58, SYS_CLONE3 = 435 };
 
-static void put_increment(Code *code, Place counter)
+/* An instruction with a counter as its operand. Where the instruction's own address is known, the offset from %gs
+ * can be given relative to it, which is a byte shorter. */
+static void put_counter_operation(Code *code, uint8_t opcode, unsigned reg, Place counter)
 {
-    if (code->layout->shares_counters) {
-        PUT(code, 0x3e, 0xf0, 0x48, 0xff, 0x05); /* lock incq counter(%rip), padded to X86_COUNT_SIZE */
+    enum { LOCK = 0xf0, SEGMENT_GS = 0x65 };
+    PUT(code, code->layout->shares_counters ? LOCK : SEGMENT_GS, 0x48, opcode);
+    if (code->layout->shares_counters || !code->layout->is_relocatable) {
+        put_u8(&code->bytes, reg << 3 | X86_RELATIVE_OPERAND);
         code_put_field(code, counter, FIELD_RELATIVE, 4);
     } else {
-        PUT(code, 0x65, 0x48, 0xff, 0x04, 0x25); /* incq %gs:counter */
+        PUT(code, (uint8_t)(reg << 3 | 0x04), 0x25);
         x86_put_sum(code, counter, 0);
     }
+}
+
+static void put_increment(Code *code, Place counter)
+{
+    put_counter_operation(code, 0xff, 0, counter);
 }
 
 /* Marks a later step of a sequence that started at `at`. */
@@ -42,11 +51,9 @@ static void put_count_keeping_flags(Code *code, Place counter, Position at, Posi
     }
     x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
     mark_step(code, at, lowered | X86_WAY_RCX);
-    PUT(code, 0x65, 0x48, OP_LOAD, 0x0c, 0x25); /* mov %gs:counter, %rcx */
-    x86_put_sum(code, counter, 0);
-    PUT(code, 0x48, OP_LEA, 0x49, 0x01);         /* lea 1(%rcx), %rcx */
-    PUT(code, 0x65, 0x48, OP_STORE, 0x0c, 0x25); /* mov %rcx, %gs:counter */
-    x86_put_sum(code, counter, 0);
+    put_counter_operation(code, OP_LOAD, RCX, counter);
+    PUT(code, 0x48, OP_LEA, 0x49, 0x01); /* lea 1(%rcx), %rcx */
+    put_counter_operation(code, OP_STORE, RCX, counter);
     mark_step(code, after, lowered | X86_WAY_RCX);
     x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
     if (lowered) {

@@ -6,6 +6,7 @@
 extern const uint8_t x86_64_runtime[], x86_64_runtime_end[];
 
 __asm__(".pushsection .rodata\n"
+        ".globl x86_64_runtime, x86_64_runtime_end\n"
         ".balign 16\n"
         "x86_64_runtime: .incbin \"" RUNTIME_FOLDER "/x86_64.elf\"\n"
         "x86_64_runtime_end:\n"
