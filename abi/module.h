@@ -14,6 +14,7 @@
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Rewritten files of different versions cannot share a process. Raise this when their shared state changes. */
@@ -25,7 +26,18 @@ enum {
     MODULE_IS_LIBC = 4,      /* it makes the system call for fork, so no other module need watch for it */
     MODULE_IS_PROGRAM = 8,   /* it is never unloaded */
     MODULE_OWNS_WINDOW = 16, /* it uses the window register itself, so all threads share counters in its data */
+    MODULE_PACKS_TABLE = 32, /* see table_index */
 };
+
+/* Where only functions are looked up, most targets are multiples of 16. Rotating the low bits of the offset brings
+ * their entries together, on a sixteenth of the pages. The table then covers a whole number of TABLE_PERIOD bytes. */
+enum { TABLE_PERIOD = 1 << 16, TABLE_ROTATION = 4 };
+
+static inline uint64_t table_index(uint64_t offset, bool is_packed)
+{
+    uint64_t low = offset % TABLE_PERIOD;
+    return is_packed ? offset - low + (low * TABLE_PERIOD + low) / (1 << TABLE_ROTATION) % TABLE_PERIOD : offset;
+}
 
 /* Read-only, at the start of the runtime's code. Places are offsets from the descriptor itself. */
 typedef struct {
@@ -55,13 +67,18 @@ typedef struct {
 
 _Static_assert(sizeof(ModuleDescriptor) == DESCRIPTOR_SIZE, "assembly reserves this much");
 
+static inline uint64_t table_outside_index(uint64_t code_size)
+{
+    return (code_size + TABLE_PERIOD - 1) / TABLE_PERIOD * TABLE_PERIOD;
+}
+
 /* Writable, and zero until the module is first entered. */
 typedef struct {
     uint64_t checks_quickly; /* a thread that has a window may skip the runtime when it enters the module */
     uint64_t code;           /* the descriptor's places, as addresses */
-    uint64_t code_size;
-    uint64_t table_quarter; /* the table's address over 4, so that adding an index and scaling finds an entry */
-    uint64_t table_origin;  /* what an entry is added to; the entry 0 leads to the runtime, which fills it in */
+    uint64_t outside_index;  /* of the entry for addresses outside the module */
+    uint64_t table_quarter;  /* the table's address over 4, so that adding an index and scaling finds an entry */
+    uint64_t table_origin;   /* what an entry is added to; the entry 0 leads to the runtime, which fills it in */
     uint32_t is_attached;
     uint32_t index; /* in the process's list */
 } ModuleData;

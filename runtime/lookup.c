@@ -10,10 +10,10 @@ void prepare_lookup(const ModuleDescriptor *module)
 {
     ModuleData *data = module_data(module);
     data->code = module_address(module, module->code);
-    data->code_size = module->code_size;
+    data->outside_index = table_outside_index(module->code_size);
     data->table_quarter = (uintptr_t)table_of(module) / sizeof(uint32_t);
     data->table_origin = (uintptr_t)inlay_fill;
-    table_of(module)[module->code_size] = (uint32_t)((uintptr_t)inlay_leave - (uintptr_t)inlay_fill);
+    table_of(module)[data->outside_index] = (uint32_t)((uintptr_t)inlay_leave - (uintptr_t)inlay_fill);
     const int32_t *sources = MODULE_PART(const int32_t, module, pointer_sources);
     uintptr_t *pointers = MODULE_PART(uintptr_t, module, pointers);
     for (size_t i = 0; i < module->pointer_count; i++)
@@ -30,7 +30,7 @@ void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures
 uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wants_entry)
 {
     const ModuleData *data = module_data(module);
-    uint32_t *entry = &table_of(module)[address - data->code];
+    uint32_t *entry = &table_of(module)[table_index(address - data->code, module->flags & MODULE_PACKS_TABLE)];
     if (wants_entry && *entry)
         return data->table_origin + *entry;
     Spot spot = spot_for_original(module, address, wants_entry);

@@ -6,6 +6,12 @@
 
 #include <linux/resource.h>
 #include <linux/time.h>
+#include <linux/uio.h>
+
+typedef struct {
+    const void *data;
+    uint64_t size;
+} Bytes;
 
 static bool succeeds(Profile *profile, long result)
 {
@@ -26,19 +32,40 @@ static long write_all(long file, const void *data, uint64_t size, uint64_t offse
 }
 
 /* Passing the limit on file size would raise SIGXFSZ. */
-static long reserve(long file, uint64_t offset, uint64_t size)
+static long check_size(uint64_t size)
 {
     struct rlimit64 limit = {0};
-    if (SYSTEM(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit) == 0 && offset + size > limit.rlim_cur)
-        return -EFBIG;
-    long result = SYSTEM(SYS_fallocate, file, 0, offset, size);
-    if (result != -EOPNOTSUPP)
-        return result;
-    uintptr_t zeros = map_memory(0, size, PROT_READ);
-    result = zeros ? write_all(file, (const void *)zeros, size, offset) : -ENOMEM;
-    if (zeros)
-        SYSTEM(SYS_munmap, zeros, size);
-    return result;
+    return SYSTEM(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit) == 0 && size > limit.rlim_cur ? -EFBIG : 0;
+}
+
+/* Writing reserves the space on every file system, and makes the pages in bulk, which is quicker than fault by fault.
+ */
+static long write_zeros(long file, uint64_t offset, uint64_t end)
+{
+    enum { PIECES = 256 };
+    uint64_t zeros[PAGE / sizeof(uint64_t)] = {0};
+    struct iovec pieces[PIECES];
+    while (offset < end) {
+        size_t count = 0;
+        for (uint64_t at = offset; at < end && count < PIECES; at += pieces[count++].iov_len)
+            pieces[count] = (struct iovec){zeros, PAGE - at % PAGE};
+        long written = SYSTEM(SYS_pwritev, file, pieces, count, offset, 0);
+        if (written <= 0)
+            return written ? written : -ENOSPC;
+        offset += (uint64_t)written;
+    }
+    return 0;
+}
+
+/* Writes whole pages at `offset`: the head, the payload and zeros. */
+static long write_pages(long file, uint64_t offset, uint64_t size, Bytes head, Bytes payload)
+{
+    long result = check_size(offset + size);
+    if (!result)
+        result = write_zeros(file, offset + (payload.size ? head.size + payload.size : 0), offset + size);
+    if (!result)
+        result = write_all(file, payload.data, payload.size, offset + head.size);
+    return result ? result : write_all(file, head.data, head.size, offset);
 }
 
 static long map_file(long file, uintptr_t address, uint64_t size, uint64_t offset)
@@ -70,11 +97,10 @@ bool append_chunk(Profile *profile, ChunkHeader chunk, const void *payload, uint
     long file = profile->descriptor;
     uint64_t offset = profile->header->end;
     chunk.size = whole_pages(sizeof chunk + chunk.payload_size);
-    if (!succeeds(profile, reserve(file, offset, chunk.size)) ||
-        !succeeds(profile, write_all(file, &chunk, sizeof chunk, offset)) ||
-        (payload && !succeeds(profile, write_all(file, payload, chunk.payload_size, offset + sizeof chunk))) ||
+    Bytes head = {&chunk, sizeof chunk}, rest = {payload, payload ? chunk.payload_size : 0};
+    if (!succeeds(profile, write_pages(file, offset, chunk.size, head, rest)) ||
         (address && !succeeds(profile, map_file(file, address, chunk.size, offset)))) {
-        SYSTEM(SYS_ftruncate, file, offset); /* the next chunk must start as zeros */
+        SYSTEM(SYS_ftruncate, file, offset); /* a full disk needs the space back */
         return false;
     }
     __atomic_store_n(&profile->header->end, offset + chunk.size, __ATOMIC_RELEASE);
@@ -93,8 +119,7 @@ static long write_header(long file, const Launch *launch)
         .command_size = launch->command_size,
     };
     memcpy(header.command, launch->command, launch->command_size);
-    long result = reserve(file, 0, PROFILE_PAGE);
-    return result < 0 ? result : write_all(file, &header, sizeof header, 0);
+    return write_pages(file, 0, PROFILE_PAGE, (Bytes){&header, sizeof header}, (Bytes){0});
 }
 
 void start_profile(Process *process, bool is_child)

@@ -2,6 +2,8 @@
 #include "base/sorted.h"
 #include "flow/discovery.h"
 
+enum { START_ALIGNMENT = 64 }; /* offsets from the start are then aligned as their addresses are */
+
 static void find_code_range(Flow *flow)
 {
     flow->start = flow->end = flow->image->base;
@@ -9,7 +11,7 @@ static void find_code_range(Flow *flow)
         if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_X | PF_W)) != PF_X || !segment->p_filesz)
             continue;
         if (flow->start == flow->end)
-            flow->start = segment->p_vaddr;
+            flow->start = segment->p_vaddr / START_ALIGNMENT * START_ALIGNMENT;
         flow->end = segment->p_vaddr + segment->p_filesz;
     }
 }

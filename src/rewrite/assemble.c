@@ -224,7 +224,8 @@ static void place_data(Assembly *assembly)
     uint64_t chunk = translation->layout.shares_counters ? reserve_data(out, chunk_size, out->page_size)
                                                          : preferred_offset(descriptor, chunk_size);
     placement->counters = chunk + sizeof(ChunkHeader);
-    placement->table = reserve_data(out, (translation->layout.code_size + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
+    placement->table =
+        reserve_data(out, (table_outside_index(translation->layout.code_size) + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
 
     descriptor->data = from_origin(assembly, placement->data);
     descriptor->pointers = from_origin(assembly, placement->pointers);
@@ -244,7 +245,8 @@ static uint64_t module_flags(const Assembly *assembly)
     return (is_program ? MODULE_IS_PROGRAM : 0U) | (has_loader ? MODULE_HAS_LOADER : 0U) |
            (image_imports(image, "clone") ? MODULE_CALLS_CLONE : 0U) |
            (image_exports(image, "__register_atfork") ? MODULE_IS_LIBC : 0U) |
-           (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U);
+           (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U) |
+           (assembly->translation->layout.packs_table ? MODULE_PACKS_TABLE : 0U);
 }
 
 static void describe_code(Assembly *assembly)

@@ -62,6 +62,7 @@ typedef struct {
     uint64_t base;
     uint64_t code, code_size; /* the original addresses that the look-up table covers */
     bool is_relocatable;      /* else every address is known, and small enough for an immediate operand */
+    bool packs_table;         /* MODULE_PACKS_TABLE */
     bool shares_counters;     /* all threads count in the module's data */
 } Layout;
 

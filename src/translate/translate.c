@@ -32,7 +32,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
     *out = (Translation){
         .flow = flow,
         .layout = {flow->image->base, flow->start, flow->end - flow->start, image_is_relocatable(flow->image),
-                   flow->uses_window},
+                   .packs_table = !request->precise, .shares_counters = flow->uses_window},
         .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
         .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),
     };

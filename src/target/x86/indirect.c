@@ -46,6 +46,8 @@ static void put_range_check(Code *code)
 
 static void put_table_load(Code *code)
 {
+    if (code->layout->packs_table)
+        PUT(code, 0x66, 0xc1, 0xc9, TABLE_ROTATION); /* ror $4, %cx */
     if (code->layout->is_relocatable) {
         x86_put_wide_place(code, OP_ADD, RCX, DATA(table_quarter));
         PUT(code, OP_LOAD, 0x0c, 0x8d, 0, 0, 0, 0); /* mov (,%rcx,4), %ecx */
@@ -134,7 +136,7 @@ void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const 
         put_flags_save(code, at);
     put_range_check(code);
     PUT(code, 0x48, 0x0f, 0x40 | IF_ABOVE_OR_EQUAL, 0x0d); /* cmovae size(%rip), %rcx */
-    code_put_field(code, DATA(code_size), FIELD_RELATIVE, 4);
+    code_put_field(code, DATA(outside_index), FIELD_RELATIVE, 4);
     put_table_load(code);
     if (lookup->keeps_flags)
         put_flags_restore(code, at);
