@@ -1,0 +1,34 @@
+/* cache.h: translations kept between runs, in the user's cache folder. */
+#ifndef INLAY_RUN_CACHE_H
+#define INLAY_RUN_CACHE_H
+
+#include "base/file.h"
+
+typedef struct {
+    uint64_t low, high;
+} CacheKey;
+
+/* An entry whose checksum has been verified. The contents start at offset 0 of the file, so they can be mapped. They
+ * stay as they are for as long as the descriptor is open, even if the entry is evicted or replaced. */
+typedef struct {
+    int descriptor; /* close-on-exec; it can be reopened through /proc/PID/fd */
+    Slice contents; /* mapped */
+} CacheEntry;
+
+typedef struct {
+    int folder; /* negative if there is no usable folder; then nothing is found and nothing is kept */
+    char *path;
+    uint64_t limit; /* in bytes */
+} Cache;
+
+/* Opens, or makes, $XDG_CACHE_HOME/inlay or ~/.cache/inlay. */
+void cache_open(Cache *cache);
+void cache_close(Cache *cache);
+
+/* False if there is no such entry, or it is damaged. */
+bool cache_find(const Cache *cache, CacheKey key, CacheEntry *entry);
+/* Keeps `contents`, evicting the entries least recently used to stay under the limit. If they cannot be kept, the
+ * entry is an anonymous file in memory. False only if that fails too. */
+bool cache_store(const Cache *cache, CacheKey key, Slice contents, CacheEntry *entry);
+
+#endif
