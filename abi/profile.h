@@ -29,7 +29,7 @@ typedef struct {
     uint32_t module_count; /* modules and threads are numbered from 0 as they appear */
     uint32_t thread_count;
     uint32_t command_size;
-    uint32_t reserved;
+    uint32_t failure;                   /* under `inlay run`, the errno of the first write that failed; or 0 */
     char command[PROFILE_COMMAND_SIZE]; /* the first arguments, each ending in a zero; the last may be cut short */
 } ProfileHeader;
 
@@ -37,6 +37,7 @@ typedef enum {
     CHUNK_MODULE = 1, /* the payload is the module's map (src/profile/map.h) */
     CHUNK_COUNTERS,   /* the payload is one thread's uint64_t counters for one module */
     CHUNK_EVENTS,     /* the payload is an array of ProfileEvent */
+    CHUNK_RECORDS,    /* the payload is part of the log that `inlay run` keeps (src/profile/records.h) */
 } ChunkKind;
 
 /* The payload follows this header. A module's chunk comes before its counters. */

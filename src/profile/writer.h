@@ -7,18 +7,9 @@
 
 #include "abi/profile.h"
 #include "base/error.h"
-#include "profile/map.h"
+#include "profile/records.h"
 
 #define NO_NUMBER UINT32_MAX
-
-/* Why a program, or the rest of a thread, ran natively. */
-typedef enum {
-    NATIVE_PRIVILEGED = 1, /* set-user-id, set-group-id or file capabilities */
-    NATIVE_ARCHITECTURE,   /* not x86-64 */
-    NATIVE_UNTRACEABLE,    /* ptrace was refused, or the runtime could not be put in */
-    NATIVE_REWRITTEN,      /* it is already instrumented */
-    NATIVE_CODE,           /* a thread met code that cannot be translated, or that uses %gs */
-} NativeReason;
 
 typedef struct ProfileWriter {
     int descriptor;        /* open for reading and writing, close-on-exec */
@@ -36,12 +27,16 @@ bool writer_open(ProfileWriter *writer, const char *path, char *const *command, 
  * one beside it if `has_run`, and for a loss says so in `err` and gives false. */
 bool writer_settle(ProfileWriter *writer, bool has_run, Error *err);
 
+/* Releases the mappings and the descriptor. The end of the process does as well. */
+void writer_close(ProfileWriter *writer);
+
 /* These give the new thing's number. */
 uint32_t writer_add_module(ProfileWriter *writer, Slice map);
 /* A module for generated code: it has `capacity` counters and, until fragments are added, no regions. */
 uint32_t writer_add_pool(ProfileWriter *writer, const char *tool, uint32_t capacity);
 /* One program image: a process that calls exec becomes another. `command` is its arguments, each ending in a zero. */
-uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent_pid, const char *program, Slice command);
+uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent_pid, const char *program,
+                            Slice command);
 uint32_t writer_add_thread(ProfileWriter *writer, uint32_t process, uint32_t tid);
 
 /* A later process of the same program takes over this one's threads and counters. Adds nothing to the file's size. */
@@ -51,18 +46,6 @@ void writer_reuse_process(ProfileWriter *writer, uint32_t process);
 uint64_t writer_add_counters(ProfileWriter *writer, uint32_t module, uint32_t thread, uint32_t tid, uint64_t count);
 /* `size` is that of the whole chunk, in whole pages. */
 uint64_t writer_add_events(ProfileWriter *writer, uint64_t size);
-
-/* A piece of generated code. Fragments can overlap, and several can come and go at one address. */
-typedef struct {
-    uint32_t pool;
-    uint32_t first_counter; /* its regions' counters follow one another from here in the pool */
-    /* An event of the pool with the offset `first_event + n` is at the address `base + n`, for n below `size`.
-     * Both `first_counter` and `first_event` rise from one fragment of a pool to the next. */
-    uint32_t first_event, size;
-    uint64_t base;
-    const MapRegion *regions;
-    size_t region_count;
-} Fragment;
 
 bool writer_add_fragment(ProfileWriter *writer, const Fragment *fragment);
 
