@@ -18,8 +18,15 @@ typedef struct {
 typedef struct {
     int folder; /* negative if there is no usable folder; then nothing is found and nothing is kept */
     char *path;
-    uint64_t limit; /* in bytes */
+    uint64_t limit;      /* in bytes */
+    bool limit_is_bad;   /* $INLAY_CACHE_LIMIT is no number of MiB, so the default stands */
+    bool forbids_code;   /* the folder is mounted noexec, so entries are handed out as copies in memory */
+    const char *problem; /* why there is no usable folder */
 } Cache;
+
+typedef struct {
+    uint64_t entries, bytes;
+} CacheUsage;
 
 /* Opens, or makes, $XDG_CACHE_HOME/inlay or ~/.cache/inlay. */
 void cache_open(Cache *cache);
@@ -30,5 +37,11 @@ bool cache_find(const Cache *cache, CacheKey key, CacheEntry *entry);
 /* Keeps `contents`, evicting the entries least recently used to stay under the limit. If they cannot be kept, the
  * entry is an anonymous file in memory. False only if that fails too. */
 bool cache_store(const Cache *cache, CacheKey key, Slice contents, CacheEntry *entry);
+/* Unmaps the contents and closes the descriptor. */
+void cache_release(CacheEntry *entry);
+
+CacheUsage cache_usage(const Cache *cache);
+/* Removes every entry, and no other file. */
+bool cache_clear(const Cache *cache, Error *err);
 
 #endif
