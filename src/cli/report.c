@@ -133,8 +133,8 @@ static void print_report(FILE *out, const Report *report, const Options *options
         top = DEFAULT_TEXT_ROWS;
     options->format->write(out, table, top && top < table->rows.count ? top : table->rows.count);
 
-    if (is_for_people && table->rows.count && report->notes.count)
-        (void)fputc('\n', out);
+    if (is_for_people)
+        (void)fprintf(out, "%s%s\n", table->rows.count ? "\n" : "", report->origin);
     for (size_t i = 0; i < report->notes.count; i++)
         (void)fprintf(is_for_people ? out : stderr, "%s%s\n", is_for_people ? "" : "inlay: ", report->notes.items[i]);
 }

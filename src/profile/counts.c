@@ -1,143 +1,180 @@
 /* counts.c: solve each region for the threads that ran it.
  *
- * Most of a large program never runs, so a graph is decoded only when a counter, a cut or a skipped stub points to
- * it. Threads are solved apart, since one that was cut off must not take away from the counts of another. */
+ * Most of a large program never runs, so a pack or a graph is decoded only when a counter, a cut or a skipped stub
+ * points to it. Threads are solved apart, since one that was cut off must not take away from the counts of another.
+ * Packs are solved side by side; what crosses between them is done before (placing cuts) or after (crediting stubs). */
 #include "profile/counts.h"
 #include "base/sorted.h"
+#include "profile/places.h"
 
-/* A region's span. Spans can overlap, so a search goes back until `reach` says that none before holds the address. */
-struct RegionExtent {
-    uint64_t start, end;
-    uint64_t reach; /* the greatest `end` so far */
-    size_t region;
-};
-
-typedef struct {
-    RegionCounts *region; /* NULL for nowhere */
-    uint32_t block, instruction;
-} Place;
+/* With fewer bytes of packs to solve, starting threads costs more than it saves. */
+enum { WORTH_THREADS = 48 * 1024 };
 
 typedef struct {
     uint64_t key; /* from cut_key */
     Cut cut;
 } PlacedCut;
 
+typedef VEC(PlacedCut) PlacedCuts;
+
 typedef struct {
-    uint32_t last_instruction; /* of the block that skips the stub */
-    Place stub;
+    uint64_t address; /* of the stub */
+    uint64_t runs;
+    uint32_t thread;
 } SkippedStub;
 
-typedef VEC(SkippedStub) SkippedStubs;
-
+/* The solving of one pack. */
 typedef struct {
-    Arena *arena;
-    Counts *counts;
     ModuleCounts *module;
-    VEC(PlacedCut) cuts; /* by region and then by tally: the order in which they are needed */
-    size_t next_cut;
+    size_t pack;
+    bool keeps_regions;
+    const PlacedCut *cuts, *cuts_end; /* by region and then by tally: the order in which they are needed */
+
     bool is_damaged;
-} ModuleSolver;
+    uint64_t *executed; /* for each tally */
+    VEC(SkippedStub) skips;
+} Task;
 
-static void list_extents(Arena *arena, ModuleCounts *module)
-{
-    const ModuleMap *map = &module->module->map;
-    for (size_t id = 0; id < map->regions.count; id++) {
-        Span span = map_region_span(&map->regions.items[id]);
-        if (span.size)
-            VEC_PUSH(arena, module->extents, (RegionExtent){span.start, span.start + span.size, 0, id});
-    }
-    VEC_SORT(module->extents);
-    uint64_t reach = 0;
-    VEC_EACH (extent, module->extents)
-        extent->reach = reach = extent->end > reach ? extent->end : reach;
-    module->is_counted = module->extents.count;
-}
-
-/* The next extent that holds `address`, going back from `after`; from the last one if that is NULL. */
-static const RegionExtent *next_extent(const ModuleCounts *module, uint64_t address, const RegionExtent *after)
-{
-    size_t left = after ? (size_t)(after - module->extents.items) : VEC_COUNT_BELOW(module->extents, address + 1);
-    for (; left && module->extents.items[left - 1].reach > address; left--)
-        if (module->extents.items[left - 1].end > address)
-            return &module->extents.items[left - 1];
-    return NULL;
-}
-
-typedef enum { STARTS_AT, ENDS_AT } Boundary;
-
-static Place find_in_region(RegionCounts *region, Boundary boundary, uint64_t address)
-{
-    if (!region)
-        return (Place){0};
-    const RegionGraph *graph = &region->graph;
-    /* Blocks can overlap, so the nearest need not be the one. */
-    for (size_t left = VEC_COUNT_BELOW(graph->blocks, address + 1); left; left--) {
-        const GraphBlock *block = &graph->blocks.items[left - 1];
-        uint64_t start = block->address;
-        for (uint32_t i = block->first; i < block->first + block->instructions && start <= address; i++) {
-            uint64_t end = start + graph->lengths.items[i];
-            if ((boundary == STARTS_AT ? start : end) == address)
-                return (Place){region, (uint32_t)left - 1, i};
-            start = end;
-        }
-    }
-    return (Place){0};
-}
-
-static RegionCounts *open_region(ModuleSolver *all, size_t id)
-{
-    if (!all->module->regions[id] && !all->is_damaged) {
-        RegionCounts *region = ARENA_NEW(all->arena, RegionCounts, 1);
-        region->region = &all->module->module->map.regions.items[id];
-        all->is_damaged = !map_decode_graph(all->arena, region->region, &region->graph);
-        if (all->is_damaged)
-            return NULL;
-        region->flow = flow_counts_new(all->arena, &region->graph);
-        all->module->regions[id] = region;
-    }
-    return all->module->regions[id];
-}
-
-static Place find_instruction(ModuleSolver *all, uint64_t address)
-{
-    Place place = {0};
-    for (const RegionExtent *at = NULL; !place.region && (at = next_extent(all->module, address, at));)
-        place = find_in_region(open_region(all, at->region), STARTS_AT, address);
-    return place;
-}
+typedef VEC(Task) Tasks;
 
 static uint64_t cut_key(size_t region, size_t tally)
 {
     return (uint64_t)region << 32 | tally;
 }
 
-static void place_cuts(ModuleSolver *all)
+static bool place_cuts(Arena *arena, Counts *counts, const ModuleCounts *module, PlacedCuts *cuts)
 {
-    const ProfileModule *module = all->module->module;
-    for (size_t tally = 0; tally < module->tallies.count; tally++) {
-        VEC_EACH (event, module->tallies.items[tally].cuts) {
-            Place place = find_instruction(all, event->address);
-            if (!place.region) {
-                all->counts->lost |= PROFILE_LOST_EVENT;
-                continue;
-            }
+    for (size_t tally = 0; module->is_counted && tally < module->module->tallies.count; tally++) {
+        VEC_EACH (event, module->module->tallies.items[tally].cuts) {
+            Place place;
+            if (!find_instruction(arena, module, event->address, &place))
+                return false;
             Cut cut = {place.block, place.instruction, event->value, event->kind == EVENT_CUT_BEFORE};
-            size_t region = (size_t)(place.region->region - module->map.regions.items);
-            VEC_PUSH(all->arena, all->cuts, (PlacedCut){cut_key(region, tally), cut});
+            if (place.region)
+                VEC_PUSH(arena, *cuts, (PlacedCut){cut_key(place.region_id, tally), cut});
+            else
+                counts->lost |= PROFILE_LOST_EVENT;
         }
     }
-    VEC_SORT(all->cuts);
+    VEC_SORT(*cuts);
+    return true;
 }
 
-static SkippedStubs find_skipped_stubs(ModuleSolver *all, Arena *scratch, RegionCounts *region)
+/* Whether calls came back to a return site shows only in the counts of single instructions. */
+static bool has_return_sites(const ModuleMap *map)
 {
-    SkippedStubs skips = {0};
-    VEC_EACH (block, region->graph.blocks) {
-        Place stub = block->skips_stub ? find_instruction(all, block->target) : (Place){0};
-        if (stub.region)
-            VEC_PUSH(scratch, skips, (SkippedStub){block->first + block->instructions - 1, stub});
+    VEC_EACH (gap, map->gaps)
+        if (gap->kind == GAP_RETURN_SITE)
+            return true;
+    return false;
+}
+
+static bool has_counts(const ProfileModule *module, const MapPack *pack)
+{
+    VEC_EACH (tally, module->tallies)
+        if (!counters_are_zero(tally->counters + pack->first_counter, pack->counter_count))
+            return true;
+    return false;
+}
+
+static bool add_tasks(Arena *arena, Counts *counts, ModuleCounts *module, Tasks *tasks)
+{
+    const ModuleMap *map = &module->module->map;
+    module->packs = ARENA_NEW(arena, PackCounts, map->packs.count);
+    VEC_EACH (pack, map->packs)
+        module->is_counted |= pack->span.size != 0;
+    PlacedCuts cuts = {0};
+    if (!place_cuts(arena, counts, module, &cuts))
+        return false;
+    Task task = {module, .keeps_regions = counts->profile->detail > DETAIL_PACKS || has_return_sites(map),
+                 .cuts_end = cuts.items};
+    for (; task.pack < map->packs.count; task.pack++) {
+        const MapPack *pack = &map->packs.items[task.pack];
+        task.cuts = task.cuts_end;
+        if (cuts.count)
+            task.cuts_end = cuts.items + VEC_COUNT_BELOW(cuts, cut_key(pack->first_region + pack->region_count, 0));
+        if (task.cuts != task.cuts_end || has_counts(module->module, pack))
+            VEC_PUSH(arena, *tasks, task);
     }
-    return skips;
+    return true;
+}
+
+static void note_skipped_stubs(Arena *kept, Task *task, const RegionGraph *graph, const Solver *solver, uint32_t thread)
+{
+    VEC_EACH (block, graph->blocks) {
+        uint64_t runs = block->skips_stub ? solver_latest_count(solver, block->first + block->instructions - 1) : 0;
+        if (runs)
+            VEC_PUSH(kept, task->skips, (SkippedStub){block->target, runs, thread});
+    }
+}
+
+static bool solve_region(Arena *kept, Task *task, const PackCounts *pack, size_t index, uint64_t first_counter)
+{
+    const ProfileModule *module = task->module->module;
+    size_t id = module->map.packs.items[task->pack].first_region + index;
+    size_t counter_count = pack->regions[index].counter_count;
+    Arena scratch = {0};
+    RegionCounts *region = NULL;
+    Solver *solver = NULL;
+    bool sound = true;
+    VEC(Cut) cuts = {0};
+    for (size_t i = 0; i < module->tallies.count; i++) {
+        const Tally *tally = &module->tallies.items[i];
+        const uint64_t *counters = tally->counters + first_counter;
+        for (cuts.count = 0; task->cuts != task->cuts_end && task->cuts->key == cut_key(id, i); task->cuts++)
+            VEC_PUSH(&scratch, cuts, task->cuts->cut);
+        if (!cuts.count && counters_are_zero(counters, counter_count))
+            continue;
+        if (!solver) {
+            region = open_region(task->keeps_regions ? kept : &scratch, pack, index);
+            solver = region ? solver_new(&scratch, &region->graph, counter_count) : NULL;
+        }
+        if (!(sound = solver))
+            break;
+        uint64_t executed = solver_add_thread(solver, counters, cuts.items, cuts.count, &region->flow);
+        region->executed += executed;
+        task->executed[i] += executed;
+        note_skipped_stubs(kept, task, &region->graph, solver, tally->thread);
+    }
+    if (!task->keeps_regions)
+        pack->counts[index] = NULL;
+    arena_free(&scratch);
+    return sound;
+}
+
+static void solve_pack(void *tasks, size_t index, Arena *kept, Arena *scratch)
+{
+    Task *task = (Task *)tasks + index;
+    const ProfileModule *module = task->module->module;
+    const MapPack *packed = &module->map.packs.items[task->pack];
+    PackCounts *pack = &task->module->packs[task->pack], passing = *pack;
+    if (!task->keeps_regions)
+        pack = &passing;
+    task->executed = ARENA_NEW(kept, uint64_t, module->tallies.count);
+    task->is_damaged = !open_pack(task->keeps_regions ? kept : scratch, &module->map, packed, pack);
+    uint64_t first_counter = packed->first_counter;
+    for (size_t i = 0; i < packed->region_count && !task->is_damaged; i++) {
+        task->is_damaged = !solve_region(kept, task, pack, i, first_counter);
+        first_counter += pack->regions[i].counter_count;
+    }
+}
+
+static void run_tasks(Counts *counts, const Tasks *tasks)
+{
+    size_t work = 0;
+    VEC_EACH (task, *tasks) {
+        const MapPack *pack = &task->module->module->map.packs.items[task->pack];
+        work += pack->frame.size ? pack->frame.size : pack->span.size;
+    }
+    if (work >= WORTH_THREADS) {
+        workers_run(&counts->workers, tasks->count, solve_pack, tasks->items);
+        return;
+    }
+    for (size_t i = 0; i < tasks->count; i++) {
+        Arena scratch = {0};
+        solve_pack(tasks->items, i, &counts->workers.arenas[0], &scratch);
+        arena_free(&scratch);
+    }
 }
 
 /* Gives the number of instructions that this adds. */
@@ -154,106 +191,53 @@ static uint64_t credit_stub(Place stub, uint64_t runs)
     return runs * block->instructions;
 }
 
-static bool are_zero(const uint64_t *counters, size_t count)
+static void add_executed(Counts *counts, ModuleCounts *module, uint32_t thread, uint64_t executed)
 {
-    for (size_t i = 0; i < count; i++)
-        if (counters[i])
+    module->executed += executed;
+    counts->executed_by_thread[thread] += executed;
+}
+
+static bool finish_task(Arena *arena, Counts *counts, const Task *task)
+{
+    if (task->is_damaged)
+        return false;
+    const ProfileModule *module = task->module->module;
+    for (size_t i = 0; i < module->tallies.count; i++)
+        add_executed(counts, task->module, module->tallies.items[i].thread, task->executed[i]);
+    VEC_EACH (skip, task->skips) {
+        Place stub;
+        if (!find_instruction(arena, task->module, skip->address, &stub))
             return false;
+        if (stub.region)
+            add_executed(counts, task->module, skip->thread, credit_stub(stub, skip->runs));
+    }
     return true;
 }
 
-static void solve_region(ModuleSolver *all, size_t id, size_t first_counter)
+static bool damaged(const ModuleCounts *module, Error *err)
 {
-    const ProfileModule *module = all->module->module;
-    size_t counter_count = module->map.regions.items[id].counter_count;
-    Arena scratch = {0};
-    RegionCounts *region = NULL;
-    Solver *solver = NULL;
-    SkippedStubs skips = {0};
-    VEC(Cut) cuts = {0};
-    for (size_t i = 0; i < module->tallies.count; i++) {
-        const Tally *tally = &module->tallies.items[i];
-        const uint64_t *counters = tally->counters + first_counter;
-        cuts.count = 0;
-        for (; all->next_cut < all->cuts.count && all->cuts.items[all->next_cut].key == cut_key(id, i); all->next_cut++)
-            VEC_PUSH(&scratch, cuts, all->cuts.items[all->next_cut].cut);
-        if (!cuts.count && are_zero(counters, counter_count))
-            continue;
-        if (!solver) {
-            region = open_region(all, id);
-            solver = region ? solver_new(&scratch, &region->graph, counter_count) : NULL;
-            if (!solver) {
-                all->is_damaged = true;
-                break;
-            }
-            skips = find_skipped_stubs(all, &scratch, region);
-        }
-        uint64_t executed = solver_add_thread(solver, counters, cuts.items, cuts.count, &region->flow);
-        region->executed += executed;
-        VEC_EACH (skip, skips)
-            executed += credit_stub(skip->stub, solver_latest_count(solver, skip->last_instruction));
-        all->module->executed += executed;
-        all->counts->executed_by_thread[tally->thread] += executed;
-    }
-    arena_free(&scratch);
-}
-
-static bool solve_module(Arena *arena, Counts *counts, ModuleCounts *module)
-{
-    const ModuleMap *map = &module->module->map;
-    ModuleSolver all = {.arena = arena, .counts = counts, .module = module};
-    module->regions = ARENA_NEW(arena, RegionCounts *, map->regions.count);
-    list_extents(arena, module);
-    if (module->is_counted)
-        place_cuts(&all);
-    size_t first_counter = 0;
-    for (size_t id = 0; id < map->regions.count && !all.is_damaged; id++) {
-        solve_region(&all, id, first_counter);
-        first_counter += map->regions.items[id].counter_count;
-    }
-    return !all.is_damaged;
+    return profile_damaged(err, module->module->profile, "a function's flow graph is not valid");
 }
 
 bool counts_solve(Arena *arena, const Profile *profile, Counts *counts, Error *err)
 {
     *counts = (Counts){.profile = profile, .lost = profile->lost};
     counts->executed_by_thread = ARENA_NEW(arena, uint64_t, profile->threads.count);
-    for (size_t i = 0; i < profile->modules.count; i++) {
-        ModuleCounts module = {.module = &profile->modules.items[i]};
-        if (!solve_module(arena, counts, &module))
-            return profile_damaged(err, module.module->profile, "a function's flow graph is not valid");
-        VEC_PUSH(arena, counts->modules, module);
-    }
+    VEC_RESERVE(arena, counts->modules, profile->modules.count);
+    VEC_EACH (module, profile->modules)
+        VEC_PUSH(arena, counts->modules, (ModuleCounts){.module = module});
+    Tasks tasks = {0};
+    VEC_EACH (module, counts->modules)
+        if (!add_tasks(arena, counts, module, &tasks))
+            return damaged(module, err);
+    run_tasks(counts, &tasks);
+    VEC_EACH (task, tasks)
+        if (!finish_task(arena, counts, task))
+            return damaged(task->module, err);
     return true;
 }
 
-uint64_t counts_entries(const RegionCounts *region, uint64_t address)
+void counts_free(Counts *counts)
 {
-    if (!region)
-        return 0;
-    size_t id = VEC_COUNT_BELOW(region->graph.blocks, address);
-    bool has_block = id < region->graph.blocks.count && region->graph.blocks.items[id].address == address;
-    return has_block ? region->flow.edges[id][EDGE_ENTRY] : 0;
-}
-
-uint64_t counts_missing_returns(const ModuleCounts *module, uint64_t address)
-{
-    uint64_t calls = 0, returns = 0;
-    for (const RegionExtent *at = NULL; (at = next_extent(module, address - 1, at));) {
-        Place call = find_in_region(module->regions[at->region], ENDS_AT, address);
-        calls += call.region ? call.region->flow.instructions[call.instruction] : 0;
-    }
-    for (const RegionExtent *at = NULL; (at = next_extent(module, address, at));)
-        returns += counts_entries(module->regions[at->region], address);
-    return calls > returns ? calls - returns : 0;
-}
-
-const MapRegion *counts_region_at(const ModuleCounts *module, uint64_t address)
-{
-    const ModuleMap *map = &module->module->map;
-    size_t id = VEC_COUNT_BELOW(map->regions, address);
-    if (id < map->regions.count && map->regions.items[id].address == address)
-        return &map->regions.items[id];
-    const RegionExtent *extent = next_extent(module, address, NULL);
-    return extent ? &map->regions.items[extent->region] : NULL;
+    workers_free(&counts->workers);
 }

@@ -2,6 +2,7 @@
 #ifndef INLAY_PROFILE_COUNTS_H
 #define INLAY_PROFILE_COUNTS_H
 
+#include "base/parallel.h"
 #include "graph/solve.h"
 #include "profile/profile.h"
 
@@ -12,14 +13,18 @@ typedef struct {
     uint64_t executed; /* instructions */
 } RegionCounts;
 
-typedef struct RegionExtent RegionExtent;
+/* All is NULL until something needs the pack, and then an array with an item for each of its regions. */
+typedef struct {
+    const MapRegion *regions;
+    RegionCounts **counts; /* NULL where the profile shows no sign of the region's running */
+    Span *spans;           /* only once an address has been looked for in the pack */
+} PackCounts;
 
 typedef struct {
     const ProfileModule *module;
-    RegionCounts **regions; /* for each region of the map; NULL if the profile shows no sign of its running */
+    PackCounts *packs; /* for each pack of the map */
     uint64_t executed;
     bool is_counted; /* the tool counts at least one of its regions */
-    VEC(RegionExtent) extents;
 } ModuleCounts;
 
 typedef struct {
@@ -27,18 +32,13 @@ typedef struct {
     VEC(ModuleCounts) modules;
     uint64_t *executed_by_thread; /* for each thread of the profile */
     uint32_t lost;                /* PROFILE_LOST_* */
+    Workers workers;
 } Counts;
 
-/* Fails if a region that ran has a damaged graph. */
+/* Fails if a region that ran has a damaged graph. Of a profile read with DETAIL_PACKS it keeps only the totals of
+ * modules and threads, and what counts_missing_returns needs for the gaps. The counts must be freed whether or not this
+ * works. */
 bool counts_solve(Arena *arena, const Profile *profile, Counts *counts, Error *err);
-
-/* How often the block at `address` was entered from outside its region. */
-uint64_t counts_entries(const RegionCounts *region, uint64_t address);
-
-/* How much more often the instruction that ends at `address` ran than the block there was entered from outside. */
-uint64_t counts_missing_returns(const ModuleCounts *module, uint64_t address);
-
-/* The region that starts at `address`, or else the nearest whose span holds it; or NULL. */
-const MapRegion *counts_region_at(const ModuleCounts *module, uint64_t address);
+void counts_free(Counts *counts);
 
 #endif

@@ -1,41 +1,64 @@
-/* map.c: a module's map as one zstd frame of tagged sections.
+/* map.c: a module's map as tagged sections, each compressed alone so that a reader pays only for what it needs.
  *
  * A reader skips the tags that it does not know, so a later version can add sections. Addresses are stored as
  * differences, and values of one kind stay together. docs/profile-format.md has the layout. */
 #include "profile/map.h"
+#include "base/parallel.h"
+#include "profile/frame.h"
 #include "profile/map_streams.h"
-
-#include <zstd.h>
 
 typedef enum {
     SECTION_MODULE = 1,
-    SECTION_REGIONS,
+    SECTION_INDEX,
     SECTION_NAMES,
     SECTION_GAPS,
     SECTION_FILES,
     SECTION_LINE_ADDRESSES,
     SECTION_LINE_NUMBERS,
-    SECTION_STREAMS, /* and the tags after it: one for each StreamKind */
-    SECTION_COUNT = SECTION_STREAMS + STREAM_COUNT
+    SECTION_PACKS, /* not one frame but one for each pack */
+    SECTION_COUNT
 } SectionTag;
 
-enum { COMPRESSION_LEVEL = 1, LARGEST_WINDOW_LOG = 23, LARGEST_MAP = 1 << 30 };
+/* Smaller packs compress worse; larger ones make a reader decompress more that never ran. */
+enum { PACK_SIZE = 64 * 1024, REGION_OVERHEAD = 16 };
 
-static void encode_regions(Buffer *sections, const ModuleMap *map)
+static void divide_into_packs(Arena *arena, ModuleMap *map)
 {
-    Buffer *out = &sections[SECTION_REGIONS];
-    uint64_t address = map->base;
-    VEC_EACH (region, map->regions) {
-        put_uleb(out, region->address - address);
-        address = region->address;
-        put_uleb(out, region->counter_count);
-        put_string(&sections[SECTION_NAMES], region->name);
-        GraphStreams streams = streams_split(region->graph);
-        for (size_t kind = 0; kind < STREAM_COUNT; kind++) {
-            put_uleb(out, streams.of[kind].size);
-            put_bytes(&sections[SECTION_STREAMS + kind], streams.of[kind].data, streams.of[kind].size);
+    size_t first = 0, size = 0;
+    for (size_t id = 0; id < map->regions.count; id++) {
+        size += REGION_OVERHEAD + map->regions.items[id].graph.size;
+        if (size >= PACK_SIZE || id + 1 == map->regions.count) {
+            VEC_PUSH(arena, map->packs, map_pack_of(map->regions.items, first, id + 1 - first));
+            first = id + 1;
+            size = 0;
         }
     }
+}
+
+static void encode_pack(void *context, size_t index, Arena *kept, Arena *scratch)
+{
+    ModuleMap *map = context;
+    map->packs.items[index].frame = pack_encode(kept, scratch, map, &map->packs.items[index]);
+}
+
+static void encode_regions(Arena *scratch, Buffer *sections, const ModuleMap *map)
+{
+    ModuleMap packed = {.base = map->base, .regions = map->regions};
+    Workers workers = {0};
+    divide_into_packs(scratch, &packed);
+    workers_run(&workers, packed.packs.count, encode_pack, &packed);
+    Buffer *index = &sections[SECTION_INDEX];
+    VEC_EACH (pack, packed.packs) {
+        put_uleb(index, pack->region_count);
+        put_uleb(index, pack->counter_count);
+        put_uleb(index, pack->span.start);
+        put_uleb(index, pack->span.size);
+        put_uleb(index, pack->frame.size);
+        put_bytes(&sections[SECTION_PACKS], pack->frame.data, pack->frame.size);
+    }
+    workers_free(&workers);
+    VEC_EACH (region, map->regions)
+        put_string(&sections[SECTION_NAMES], region->name);
 }
 
 static void encode_gaps(Buffer *out, const ModuleMap *map)
@@ -64,29 +87,11 @@ static void encode_lines(Buffer *sections, const ModuleMap *map)
     }
 }
 
-static Slice compress(Arena *arena, Slice plain)
-{
-    ZSTD_CCtx *context = ZSTD_createCCtx();
-    size_t capacity = ZSTD_compressBound(plain.size), size = 0;
-    uint8_t *packed = ARENA_NEW(arena, uint8_t, capacity);
-    if (context) {
-        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-        ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-        size = ZSTD_compress2(context, packed, capacity, plain.data, plain.size);
-    }
-    ZSTD_freeCCtx(context);
-    /* With that much room zstd can only fail for lack of memory, which ends the process as in any arena. */
-    if (!size || ZSTD_isError(size))
-        arena_alloc(arena, SIZE_MAX, 1);
-    return (Slice){packed, size};
-}
-
 Slice map_encode(Arena *arena, const ModuleMap *map)
 {
     Arena scratch = {0};
     Buffer sections[SECTION_COUNT];
-    for (size_t tag = 0; tag < SECTION_COUNT; tag++)
-        sections[tag] = (Buffer){.arena = &scratch};
+    buffers_start(&scratch, sections, SECTION_COUNT);
 
     Buffer *module = &sections[SECTION_MODULE];
     put_string(module, map->path);
@@ -94,48 +99,20 @@ Slice map_encode(Arena *arena, const ModuleMap *map)
     put_uint(module, map->content_hash, sizeof map->content_hash);
     put_sized(module, map->build_id);
     put_uleb(module, map->base);
-    encode_regions(sections, map);
+    encode_regions(&scratch, sections, map);
     encode_gaps(&sections[SECTION_GAPS], map);
     encode_lines(sections, map);
 
-    Buffer plain = {.arena = &scratch};
+    Buffer out = {.arena = arena};
     for (size_t tag = 0; tag < SECTION_COUNT; tag++) {
-        if (sections[tag].size) {
-            put_uleb(&plain, tag);
-            put_sized(&plain, buffer_slice(&sections[tag]));
+        const Buffer *section = &sections[tag];
+        if (section->size) {
+            put_uleb(&out, tag);
+            put_sized(&out, tag == SECTION_PACKS ? buffer_slice(section) : frame_compress(&scratch, section, 1));
         }
     }
-    Slice packed = compress(arena, buffer_slice(&plain));
     arena_free(&scratch);
-    return packed;
-}
-
-/* The output grows as it is produced, because the size in a damaged frame's header can be anything. */
-static bool decompress(Slice packed, Buffer *plain)
-{
-    ZSTD_DCtx *context = ZSTD_createDCtx();
-    if (!context)
-        return false;
-    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
-    ZSTD_inBuffer in = {packed.data, packed.size, 0};
-    size_t step = ZSTD_DStreamOutSize(), awaited;
-    bool filled;
-    do {
-        ZSTD_outBuffer out = {put_space(plain, step), step, 0};
-        awaited = ZSTD_decompressStream(context, &out, &in);
-        plain->size -= step - out.pos;
-        filled = out.pos == step;
-    } while (awaited && !ZSTD_isError(awaited) && (filled || in.pos < in.size) && plain->size < LARGEST_MAP);
-    ZSTD_freeDCtx(context);
-    return awaited == 0 && in.pos == in.size;
-}
-
-/* Adds a stored difference. The reader fails if the sum is not an address. */
-static uint64_t get_address_after(Reader *in, uint64_t previous)
-{
-    uint64_t address = previous + get_uleb(in);
-    in->failed |= address < previous;
-    return address;
+    return buffer_slice(&out);
 }
 
 static bool has_more(const Reader *in)
@@ -143,16 +120,8 @@ static bool has_more(const Reader *in)
     return !in->failed && reader_left(in);
 }
 
-/* Gives a reader of a copy of the rest of the section, for strings that must outlive the decompressed map. */
-static Reader keep_section(Arena *arena, Reader *section)
+static bool decode_module(Reader in, ModuleMap *map)
 {
-    Slice rest = get_slice(section, reader_left(section));
-    return reader_of((Slice){arena_copy(arena, rest.data, rest.size), rest.size});
-}
-
-static bool decode_module(Arena *arena, Reader *section, ModuleMap *map)
-{
-    Reader in = keep_section(arena, section);
     map->path = get_string(&in);
     map->tool = get_string(&in);
     map->content_hash = get_uint(&in, sizeof map->content_hash);
@@ -161,81 +130,85 @@ static bool decode_module(Arena *arena, Reader *section, ModuleMap *map)
     return read_exactly(&in);
 }
 
-static bool decode_regions(Arena *arena, Reader *sections, ModuleMap *map)
+static bool decode_index(Arena *arena, Reader in, Reader frames, ModuleMap *map)
 {
-    Reader *in = &sections[SECTION_REGIONS], names = keep_section(arena, &sections[SECTION_NAMES]);
-    Buffer graphs = {.arena = arena};
-    uint64_t address = map->base;
-    while (has_more(in) && !names.failed) {
-        address = get_address_after(in, address);
-        MapRegion region = {.address = address, .name = get_string(&names), .counter_count = get_below(in, UINT32_MAX)};
-        GraphStreams streams;
-        for (size_t kind = 0; kind < STREAM_COUNT; kind++)
-            streams.of[kind] = get_slice(&sections[SECTION_STREAMS + kind], get_uleb(in));
-        size_t start = graphs.size;
-        streams_join(&graphs, &streams);
-        region.graph.size = graphs.size - start;
-        VEC_PUSH(arena, map->regions, region);
+    for (MapPack pack = {0}; has_more(&in) && !frames.failed;) {
+        pack.first_region += pack.region_count;
+        pack.first_counter += pack.counter_count;
+        pack.region_count = get_below(&in, UINT32_MAX);
+        pack.counter_count = get_below(&in, UINT32_MAX - pack.first_counter);
+        pack.span.start = get_uleb(&in);
+        pack.span.size = get_uleb(&in);
+        pack.frame = get_slice(&frames, get_uleb(&in));
+        in.failed |= !pack.region_count || !pack.frame.size;
+        VEC_PUSH(arena, map->packs, pack);
     }
-    /* Only now has the buffer stopped moving. */
-    Reader joined = reader_of(buffer_slice(&graphs));
-    VEC_EACH (region, map->regions)
-        region->graph = get_slice(&joined, region->graph.size);
+    return read_exactly(&in) && read_exactly(&frames);
+}
+
+static bool decode_regions(Arena *arena, Reader names, ModuleMap *map)
+{
+    const ModuleMap packed = *map;
+    VEC_EACH (pack, map->packs) {
+        const MapRegion *regions = map_unpack(arena, &packed, pack);
+        if (!regions || (map->regions.count && regions->address < VEC_LAST(map->regions).address))
+            return false;
+        for (size_t i = 0; i < pack->region_count; i++) {
+            VEC_PUSH(arena, map->regions, regions[i]);
+            VEC_LAST(map->regions).name = get_string(&names);
+        }
+    }
     return read_exactly(&names);
 }
 
-static void decode_gaps(Arena *arena, Reader *in, ModuleMap *map)
+static bool decode_gaps(Arena *arena, Reader in, ModuleMap *map)
 {
-    for (MapGap gap = {.address = map->base}; has_more(in);) {
-        gap.address = get_address_after(in, gap.address);
-        gap.kind = get_below(in, GAP_CODE + 1);
+    for (MapGap gap = {.address = map->base}; has_more(&in);) {
+        gap.address = get_address_after(&in, gap.address);
+        gap.kind = get_below(&in, GAP_CODE + 1);
         VEC_PUSH(arena, map->gaps, gap);
     }
+    return read_exactly(&in);
 }
 
-static bool decode_lines(Arena *arena, Reader *sections, ModuleMap *map)
+static bool decode_lines(Arena *arena, Arena *scratch, const Slice *sections, ModuleMap *map)
 {
-    Reader files = keep_section(arena, &sections[SECTION_FILES]);
+    Reader files = frame_open(arena, sections[SECTION_FILES]);
     while (has_more(&files))
         VEC_PUSH(arena, map->files, get_string(&files));
-    Reader *addresses = &sections[SECTION_LINE_ADDRESSES], *numbers = &sections[SECTION_LINE_NUMBERS];
-    for (MapLine row = {0}; has_more(addresses) && !numbers->failed;) {
-        int64_t step = get_sleb(numbers);
-        row.address = get_address_after(addresses, row.address);
+    Reader addresses = frame_open(scratch, sections[SECTION_LINE_ADDRESSES]);
+    Reader numbers = frame_open(scratch, sections[SECTION_LINE_NUMBERS]);
+    for (MapLine row = {0}; has_more(&addresses) && !numbers.failed;) {
+        int64_t step = get_sleb(&numbers);
+        row.address = get_address_after(&addresses, row.address);
         row.line += (uint32_t)(step >> 1);
         if (step & 1)
-            row.file = get_below(numbers, UINT64_MAX);
+            row.file = get_below(&numbers, UINT64_MAX);
         if (row.line && row.file >= map->files.count)
             return false;
         VEC_PUSH(arena, map->lines, row);
     }
-    return !files.failed;
+    return read_exactly(&files) && read_exactly(&addresses) && read_exactly(&numbers);
 }
 
-static bool decode_sections(Arena *arena, Slice plain, bool with_lines, ModuleMap *map)
+bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map)
 {
-    Reader sections[SECTION_COUNT] = {0}, in = reader_of(plain);
+    *map = (ModuleMap){0};
+    Slice sections[SECTION_COUNT] = {0};
+    Reader in = reader_of(bytes);
     while (has_more(&in)) {
         uint64_t tag = get_uleb(&in);
         Slice section = get_sized(&in);
-        bool is_lines = tag >= SECTION_FILES && tag <= SECTION_LINE_NUMBERS;
-        if (tag >= SECTION_MODULE && tag < SECTION_COUNT && (with_lines || !is_lines))
-            sections[tag] = reader_of(section);
+        if (tag < SECTION_COUNT)
+            sections[tag] = section;
     }
-    bool sound = !in.failed && decode_module(arena, &sections[SECTION_MODULE], map) &&
-                 decode_regions(arena, sections, map) && decode_lines(arena, sections, map);
-    decode_gaps(arena, &sections[SECTION_GAPS], map);
-    for (size_t tag = 0; tag < SECTION_COUNT; tag++)
-        sound = sound && read_exactly(&sections[tag]);
-    return sound;
-}
-
-bool map_decode(Arena *arena, Slice bytes, bool with_lines, ModuleMap *map)
-{
-    *map = (ModuleMap){0};
     Arena scratch = {0};
-    Buffer plain = {.arena = &scratch};
-    bool sound = decompress(bytes, &plain) && decode_sections(arena, buffer_slice(&plain), with_lines, map);
+    bool sound =
+        !in.failed && decode_module(frame_open(arena, sections[SECTION_MODULE]), map) &&
+        decode_index(arena, frame_open(arena, sections[SECTION_INDEX]), reader_of(sections[SECTION_PACKS]), map) &&
+        decode_gaps(arena, frame_open(arena, sections[SECTION_GAPS]), map) &&
+        (detail < DETAIL_REGIONS || decode_regions(arena, frame_open(arena, sections[SECTION_NAMES]), map)) &&
+        (detail < DETAIL_LINES || decode_lines(arena, &scratch, sections, map));
     arena_free(&scratch);
     return sound;
 }

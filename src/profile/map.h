@@ -34,6 +34,18 @@ typedef struct {
 } MapLine;
 
 typedef struct {
+    uint64_t start, size;
+} Span;
+
+/* Some neighbouring regions, which can be read without the others. */
+typedef struct {
+    Span span; /* holds the spans of them all */
+    size_t first_region, region_count;
+    uint64_t first_counter, counter_count;
+    Slice frame; /* within the encoded map */
+} MapPack;
+
+typedef struct {
     const char *path; /* of the original file, absolute */
     const char *tool;
     uint64_t content_hash;  /* of the original file */
@@ -43,6 +55,7 @@ typedef struct {
     VEC(MapGap) gaps;       /* by rising address */
     VEC(const char *) files;
     VEC(MapLine) lines; /* by rising address */
+    VEC(MapPack) packs; /* filled in by decoding; encoding makes its own */
 } ModuleMap;
 
 /* Appends the graph of the region at `address`. Safe to call from several threads. */
@@ -51,17 +64,26 @@ void map_encode_graph(Buffer *out, const RegionGraph *graph, uint64_t address);
 /* The compressed map. The same map always gives the same bytes. */
 Slice map_encode(Arena *arena, const ModuleMap *map);
 
-/* Graphs stay encoded, so that a region that never ran costs next to nothing. The files and lines are left out
- * unless they are asked for. False if the bytes are damaged. */
-bool map_decode(Arena *arena, Slice bytes, bool with_lines, ModuleMap *map);
+/* How much of a map to decode. Each adds to the one before. */
+typedef enum {
+    DETAIL_PACKS,   /* all but the regions, files and lines */
+    DETAIL_REGIONS, /* with their names; graphs stay encoded, so a region that never ran costs little */
+    DETAIL_LINES,
+} MapDetail;
+
+/* False if the bytes are damaged. They must outlive the map. */
+bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map);
+
+/* The pack's regions: those in the map if it has them, or else nameless copies. NULL if the bytes are damaged. Safe to
+ * call from several threads. */
+const MapRegion *map_unpack(Arena *arena, const ModuleMap *map, const MapPack *pack);
+
+/* Describes `count` regions from number `first` on as a pack, all but its `first_counter` and `frame`. */
+MapPack map_pack_of(const MapRegion *regions, size_t first, size_t count);
 
 /* False if the bytes are damaged. Every index in a graph that decodes is in range. Fields that a block's ending
  * does not use are zero or NO_BLOCK. */
 bool map_decode_graph(Arena *arena, const MapRegion *region, RegionGraph *graph);
-
-typedef struct {
-    uint64_t start, size;
-} Span;
 
 /* The addresses among which the region's instructions lie, without decoding them. Empty if it has no graph. */
 Span map_region_span(const MapRegion *region);

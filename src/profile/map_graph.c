@@ -106,8 +106,7 @@ void map_encode_graph(Buffer *out, const RegionGraph *graph, uint64_t address)
 {
     Arena scratch = {0};
     Buffer streams[STREAM_COUNT];
-    for (size_t kind = 0; kind < STREAM_COUNT; kind++)
-        streams[kind] = (Buffer){.arena = &scratch};
+    buffers_start(&scratch, streams, STREAM_COUNT);
 
     Buffer *outline = &streams[STREAM_OUTLINE];
     uint64_t start = graph->blocks.count ? graph->blocks.items[0].address : address;
@@ -145,7 +144,7 @@ static Span get_span(Reader *outline, uint64_t address)
 
 Span map_region_span(const MapRegion *region)
 {
-    Reader outline = reader_of(streams_split(region->graph).of[STREAM_OUTLINE]);
+    Reader graph = reader_of(region->graph), outline = reader_of(get_sized(&graph));
     return get_span(&outline, region->address);
 }
 

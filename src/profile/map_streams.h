@@ -1,10 +1,10 @@
 /* map_streams.h: an encoded graph is a few streams, each holding one kind of value.
  *
- * The map gathers the like streams of all its regions, since bytes of one kind compress best side by side. */
+ * A pack gathers the like streams of its regions, since bytes of one kind compress best side by side. */
 #ifndef INLAY_PROFILE_MAP_STREAMS_H
 #define INLAY_PROFILE_MAP_STREAMS_H
 
-#include "base/bytes.h"
+#include "profile/map.h"
 
 typedef enum {
     STREAM_OUTLINE, /* span, totals, cases and whatever is unusual about a block */
@@ -24,6 +24,15 @@ typedef struct {
 void streams_join(Buffer *out, const GraphStreams *streams);
 /* The reverse. Streams that are missing come out empty. */
 GraphStreams streams_split(Slice graph);
+
+/* The pack's frame. */
+Slice pack_encode(Arena *arena, Arena *scratch, const ModuleMap *map, const MapPack *pack);
+
+static inline void buffers_start(Arena *arena, Buffer *buffers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        buffers[i] = (Buffer){.arena = arena};
+}
 
 /* A size and then that many bytes. */
 static inline void put_sized(Buffer *out, Slice bytes)
@@ -45,6 +54,14 @@ static inline uint32_t get_below(Reader *in, uint64_t limit)
         return (uint32_t)value;
     in->failed = true;
     return 0;
+}
+
+/* Adds a stored difference. The reader fails if the sum is not an address. */
+static inline uint64_t get_address_after(Reader *in, uint64_t previous)
+{
+    uint64_t address = previous + get_uleb(in);
+    in->failed |= address < previous;
+    return address;
 }
 
 static inline bool read_exactly(const Reader *in)

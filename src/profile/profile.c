@@ -2,29 +2,10 @@
  *
  * The program may still be running. So each header is copied before it is checked, and the chunks are read only as
  * far as the file's header reached at first sight. */
-#include "profile/profile.h"
 #include "base/sorted.h"
+#include "profile/file_reader.h"
 
 #include <string.h>
-
-typedef struct {
-    uint64_t key; /* from counters_key */
-    ChunkHeader header;
-    const uint64_t *counters;
-    size_t tally; /* its index in the module's tallies */
-} CounterChunk;
-
-typedef struct {
-    Profile *profile;
-    const char *path;
-    Error *err;
-    Slice bytes;
-    ProfileHeader header;
-    Arena scratch;
-    uint32_t modules[PROFILE_MAX_MODULES]; /* for each number in this file, the Profile's index plus one; or 0 */
-    VEC(CounterChunk) counters;
-    VEC(Slice) events;
-} FileReader;
 
 bool profile_damaged(Error *err, const char *path, const char *cause)
 {
@@ -84,28 +65,24 @@ static ProfileModule *numbered_module(const FileReader *in, uint32_t number)
     return is_known ? &in->profile->modules.items[in->modules[number] - 1] : NULL;
 }
 
-static bool is_wanted(const Profile *profile, uint32_t thread)
-{
-    return !profile->one_thread || thread == profile->only_thread;
-}
-
 static bool read_module(FileReader *in, uint32_t number, Slice encoded)
 {
     Profile *profile = in->profile;
-    if (number >= PROFILE_MAX_MODULES || in->modules[number])
+    if (!is_free_number(in, number))
         return damaged(in, "a module has a wrong number");
-    for (uint32_t i = 0; i < profile->modules.count; i++) {
-        Slice known = profile->modules.items[i].encoded;
+    VEC_EACH (index, profile->mapped_modules) {
+        Slice known = profile->modules.items[*index].encoded;
         if (known.size == encoded.size && memcmp(known.data, encoded.data, known.size) == 0) {
-            in->modules[number] = i + 1;
+            in->modules[number] = (uint32_t)*index + 1;
             return true;
         }
     }
     ProfileModule module = {.profile = in->path, .encoded = encoded};
-    if (!map_decode(&profile->arena, encoded, profile->with_lines, &module.map))
+    if (!map_decode(&profile->arena, encoded, profile->detail, &module.map))
         return damaged(in, "a module's map cannot be decoded");
-    VEC_EACH (region, module.map.regions)
-        module.counter_count += region->counter_count;
+    VEC_EACH (pack, module.map.packs)
+        module.counter_count += pack->counter_count;
+    VEC_PUSH(&profile->arena, profile->mapped_modules, profile->modules.count);
     VEC_PUSH(&profile->arena, profile->modules, module);
     in->modules[number] = (uint32_t)profile->modules.count;
     return true;
@@ -119,13 +96,14 @@ static uint64_t counters_key(uint32_t thread, uint32_t module)
 static bool read_counters(FileReader *in, const ChunkHeader *chunk, Slice payload)
 {
     const ProfileModule *module = numbered_module(in, chunk->module);
-    if (!module || chunk->thread >= PROFILE_MAX_THREADS)
+    const Pool *pool = numbered_pool(in, chunk->module);
+    if (!(module || pool) || chunk->thread >= (in->run.is_tree ? in->threads.count : PROFILE_MAX_THREADS))
         return damaged(in, "some counters belong to no module or thread");
-    if (payload.size != module->counter_count * sizeof(uint64_t))
+    if (payload.size != (module ? module->counter_count : pool->capacity) * sizeof(uint64_t))
         return damaged(in, "some counters do not fit their module");
     if (is_wanted(in->profile, chunk->thread))
         VEC_PUSH(&in->scratch, in->counters,
-                 (CounterChunk){counters_key(chunk->thread, chunk->module), *chunk, (const void *)payload.data, 0});
+                 (CounterChunk){counters_key(chunk->thread, chunk->module), *chunk, (const void *)payload.data, 0, 0});
     return true;
 }
 
@@ -135,6 +113,8 @@ static bool read_chunk(FileReader *in, const ChunkHeader *chunk, Slice payload)
         return read_module(in, chunk->module, payload);
     if (chunk->kind == CHUNK_COUNTERS)
         return read_counters(in, chunk, payload);
+    if (chunk->kind == CHUNK_RECORDS)
+        return read_records(in, payload) || damaged(in, "a record is not valid");
     if (chunk->kind != CHUNK_EVENTS || payload.size % sizeof(ProfileEvent))
         return damaged(in, "a chunk is of no known kind");
     VEC_PUSH(&in->scratch, in->events, payload);
@@ -155,6 +135,30 @@ static bool read_chunks(FileReader *in)
     return true;
 }
 
+/* A rewritten program keeps no log: its file is one process, and its threads are those that have counters. */
+static void add_run(FileReader *in)
+{
+    Profile *profile = in->profile;
+    size_t size = in->header.command_size;
+    char *command = memcpy(ARENA_NEW(&profile->arena, char, size + 1), in->header.command, size);
+    in->run.command = (Slice){(uint8_t *)command, size};
+    VEC_PUSH(&profile->arena, profile->runs, in->run);
+    if (!in->run.is_tree)
+        VEC_PUSH(&profile->arena, profile->processes,
+                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command});
+}
+
+static uint32_t find_thread(FileReader *in, const ChunkHeader *header, const CounterChunk *previous)
+{
+    Profile *profile = in->profile;
+    if (in->run.is_tree)
+        return in->threads.items[header->thread];
+    if (!previous || previous->header.thread != header->thread)
+        VEC_PUSH(&profile->arena, profile->threads,
+                 (ProfileThread){in->path, header->thread, (uint32_t)profile->processes.count - 1, header->tid, 0});
+    return (uint32_t)profile->threads.count - 1;
+}
+
 static bool add_tallies(FileReader *in)
 {
     Profile *profile = in->profile;
@@ -164,15 +168,17 @@ static bool add_tallies(FileReader *in)
         const ChunkHeader *header = &chunk->header;
         if (previous && previous->key == chunk->key)
             return damaged(in, "a thread has two sets of counters for one module");
-        if (!previous || previous->header.thread != header->thread)
-            VEC_PUSH(&profile->arena, profile->threads,
-                     (ProfileThread){in->path, header->thread, in->header.pid, header->tid, 0});
-        if (header->thread_reuse > VEC_LAST(profile->threads).reuse)
-            VEC_LAST(profile->threads).reuse = header->thread_reuse;
+        chunk->thread = find_thread(in, header, previous);
+        ProfileThread *thread = &profile->threads.items[chunk->thread];
+        if (header->thread_reuse > thread->reuse)
+            thread->reuse = header->thread_reuse;
         ProfileModule *module = numbered_module(in, header->module);
-        chunk->tally = module->tallies.count;
-        VEC_PUSH(&profile->arena, module->tallies,
-                 (Tally){.thread = (uint32_t)profile->threads.count - 1, .counters = chunk->counters});
+        if (module) {
+            chunk->tally = module->tallies.count;
+            VEC_PUSH(&profile->arena, module->tallies, (Tally){.thread = chunk->thread, .counters = chunk->counters});
+        } else {
+            pool_add_tallies(profile, numbered_pool(in, header->module), chunk);
+        }
         previous = chunk;
     }
     return true;
@@ -188,12 +194,15 @@ static bool add_event(FileReader *in, ProfileEvent stored)
         return damaged(in, "an event is not valid");
     if (!stored.value || !is_wanted(profile, thread))
         return true;
-    ProfileModule *module = numbered_module(in, number);
+    const Pool *pool = numbered_pool(in, number);
+    const PoolFragment *fragment = pool ? pool_fragment_at(pool, (uint32_t)stored.key) : NULL;
+    ProfileModule *module = fragment ? &profile->modules.items[fragment->module] : numbered_module(in, number);
     if (!module) { /* it was lost, or came after the header was read */
-        profile->lost |= PROFILE_LOST_MODULE;
+        profile->lost |= pool ? PROFILE_LOST_EVENT : PROFILE_LOST_MODULE;
         return true;
     }
-    ModuleEvent event = {module->map.base + (uint32_t)stored.key, stored.value, (EventKind)kind};
+    uint64_t base = fragment ? fragment->base - fragment->first_event : module->map.base;
+    ModuleEvent event = {base + (uint32_t)stored.key, stored.value, (EventKind)kind};
     if (kind == EVENT_MISS) {
         VEC_PUSH(&profile->arena, module->misses, event);
         return true;
@@ -202,7 +211,8 @@ static bool add_event(FileReader *in, ProfileEvent stored)
     uint64_t key = counters_key(thread, number);
     size_t at = VEC_COUNT_BELOW(in->counters, key);
     if (at < in->counters.count && in->counters.items[at].key == key) {
-        Tally *tally = &module->tallies.items[in->counters.items[at].tally];
+        const CounterChunk *chunk = &in->counters.items[at];
+        Tally *tally = fragment ? fragment_tally(profile, fragment, chunk) : &module->tallies.items[chunk->tally];
         VEC_PUSH(&profile->arena, tally->cuts, event);
     }
     return true;
@@ -223,8 +233,12 @@ static bool add_events(FileReader *in)
 
 bool profile_add_file(Profile *profile, const char *path, Error *err)
 {
-    FileReader in = {.profile = profile, .path = path, .err = err};
-    bool sound = map_file(&in) && read_header(&in) && read_chunks(&in) && add_tallies(&in) && add_events(&in);
+    FileReader in = {.profile = profile, .path = path, .err = err, .run.processor = ""};
+    in.first_process = profile->processes.count;
+    bool sound = map_file(&in) && read_header(&in) && read_chunks(&in);
+    if (sound)
+        add_run(&in);
+    sound = sound && add_tallies(&in) && add_events(&in);
     profile->lost |= in.header.lost;
     arena_free(&in.scratch);
     return sound;

@@ -4,14 +4,40 @@
 
 #include "abi/profile.h"
 #include "base/file.h"
-#include "profile/map.h"
+#include "profile/records.h"
+
+/* The path of every piece of generated code. */
+extern const char generated_path[];
+
+/* What one file says about its run. */
+typedef struct {
+    Slice command;         /* arguments, each ending in a zero but for the last, which may be cut short */
+    const char *processor; /* or "" */
+    bool is_repeatable;
+    bool is_tree; /* it is from `inlay run`, not from a rewritten program */
+} ProfileRun;
+
+typedef struct {
+    uint32_t number; /* within its file */
+    uint32_t pid, parent_pid;
+    uint64_t count; /* how many processes it stands for */
+    const char *program;
+    Slice command; /* as in ProfileRun */
+} ProfileProcess;
 
 typedef struct {
     const char *profile; /* the path of its file */
     uint32_t number;     /* within that file */
-    uint32_t pid, tid;
+    uint32_t process;    /* its index in the Profile */
+    uint32_t tid;
     uint32_t reuse; /* how many later threads took over its counters */
 } ProfileThread;
+
+typedef struct {
+    const char *program;
+    NativeReason reason;
+    uint64_t times;
+} ProfileNative;
 
 typedef struct {
     uint64_t address;
@@ -26,7 +52,8 @@ typedef struct {
     VEC(ModuleEvent) cuts;
 } Tally;
 
-/* Modules with the same map are one, whatever their numbers and files. */
+/* Modules with the same map are one, whatever their numbers and files. Each fragment of generated code is a module
+ * too, with the base 0, and with tallies only for the threads that ran it. */
 typedef struct {
     ModuleMap map;
     const char *profile; /* the path of the first file that has it */
@@ -38,20 +65,35 @@ typedef struct {
 
 /* Zero it, set the choices, add files, and free it at the end. */
 typedef struct {
-    bool with_lines; /* choice: decode the modules' line tables */
-    bool one_thread; /* choice: keep only the threads numbered `only_thread` */
+    MapDetail detail; /* choice: how much of the modules' maps to decode */
+    bool one_thread;  /* choice: keep only the threads numbered `only_thread` */
     uint32_t only_thread;
 
     Arena arena;
     VEC(MappedFile) files;
+    VEC(ProfileRun) runs;
     VEC(ProfileModule) modules;
+    VEC(size_t) mapped_modules; /* the indices of those that are not generated */
+    VEC(ProfileProcess) processes;
     VEC(ProfileThread) threads;
+    VEC(ProfileNative) natives;
     uint32_t lost; /* PROFILE_LOST_* */
 } Profile;
 
 /* `path` must outlive the profile. After a failure the profile can only be freed. */
 bool profile_add_file(Profile *profile, const char *path, Error *err);
 void profile_free(Profile *profile);
+
+static inline bool counters_are_zero(const uint64_t *counters, size_t count)
+{
+    /* Comparing the array with itself, one item on, lets libc use vectors. */
+    return !count || (!counters[0] && memcmp(counters, counters + 1, (count - 1) * sizeof *counters) == 0);
+}
+
+static inline bool is_generated(const ModuleMap *map)
+{
+    return map->path == generated_path;
+}
 
 /* Sets the message for a damaged profile, and gives false. */
 bool profile_damaged(Error *err, const char *path, const char *cause);

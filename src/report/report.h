@@ -17,8 +17,10 @@ typedef struct {
 
 typedef struct {
     Profile profile; /* its arena holds the rest */
+    Counts counts;
     Table table;
     Notes notes;
+    const char *origin; /* a line, safe to print, with the command and the processor */
 } Report;
 
 /* The report must be freed whether or not this works, and must not move until then. */

@@ -104,3 +104,35 @@ const char *grouped(Arena *arena, uint64_t value)
     put_grouped(&out, value);
     return as_string(&out);
 }
+
+const char *quantity(Arena *arena, uint64_t count, const char *one, const char *many)
+{
+    return arena_printf(arena, "%s %s", grouped(arena, count), count == 1 ? one : many);
+}
+
+static void put_argument(Buffer *out, const char *text, size_t length)
+{
+    bool needs_quotes = !length;
+    for (size_t i = 0; i < length; i++)
+        needs_quotes |= strchr(" \t\n\"'\\$`&|;<>()*?[]{}#~!", text[i]) != NULL;
+    put_characters(out, needs_quotes ? "'" : "");
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '\'')
+            put_characters(out, "'\\'");
+        put_bytes(out, &text[i], 1);
+    }
+    put_characters(out, needs_quotes ? "'" : "");
+}
+
+const char *command_line(Arena *arena, Slice arguments)
+{
+    Buffer out = {.arena = arena};
+    for (size_t at = 0, length; at < arguments.size; at += length + 1) {
+        const char *text = (const char *)arguments.data + at;
+        length = strnlen(text, arguments.size - at);
+        put_characters(&out, at ? " " : "");
+        put_argument(&out, text, length);
+    }
+    put_u8(&out, 0);
+    return (const char *)out.data;
+}

@@ -18,5 +18,10 @@ void put_printable(Buffer *out, const char *text, Controls controls);
 /* The same as strings, for messages. */
 const char *printable(Arena *arena, const char *text);
 const char *grouped(Arena *arena, uint64_t value);
+/* The count and the noun that suits it. */
+const char *quantity(Arena *arena, uint64_t count, const char *one, const char *many);
+
+/* Arguments, each ending in a zero, as one would type them to a shell. Not yet printable. */
+const char *command_line(Arena *arena, Slice arguments);
 
 #endif

@@ -9,9 +9,11 @@
 typedef enum {
     COLUMN_COST,   /* a count that ranks the rows and has a total; at most one in a table */
     COLUMN_COUNT,  /* any other count */
+    COLUMN_SIZE,   /* a count that does not add up */
     COLUMN_NUMBER, /* a number that names something: a line, a thread */
     COLUMN_ADDRESS,
     COLUMN_TEXT,
+    COLUMN_DETAIL,   /* a string that text leaves out */
     COLUMN_MODULE,   /* a path, which text shortens to its last part */
     COLUMN_FUNCTION, /* a name of any length, which text puts last */
 } ColumnType;
@@ -24,11 +26,11 @@ typedef struct {
 enum { MOST_COLUMNS = 8 };
 
 typedef union {
-    uint64_t number; /* or NO_NUMBER */
+    uint64_t number; /* or NO_VALUE */
     const char *text;
 } Cell;
 
-#define NO_NUMBER UINT64_MAX
+#define NO_VALUE UINT64_MAX
 
 typedef struct {
     uint64_t rank; /* lower for a greater cost */
@@ -48,6 +50,9 @@ typedef struct {
 /* The columns end with one that has no name. */
 Table table_new(Arena *arena, const Column *columns);
 void table_add(Table *table, const Cell *cells);
+/* Of the rows whose first cell is this very string, makes one of all that have the same addresses and plain texts. It
+ * has the sum of their counts and the greatest of their sizes, and is otherwise like the first. */
+void table_merge(Table *table, const char *first_cell);
 /* Costliest first; rows of equal cost keep their order. */
 void table_sort(Table *table);
 

@@ -33,12 +33,12 @@ static void add_block_edges(const EdgeRows *rows, size_t id, const Dispatchers *
     uint64_t end = instruction_address(graph, block, block->instructions);
     bool is_branch = block->ending == END_BRANCH, is_call = block->ending == END_CALL;
 
-    add_edge(rows, NO_NUMBER, block->address, "entry", counts[EDGE_ENTRY]);
+    add_edge(rows, NO_VALUE, block->address, "entry", counts[EDGE_ENTRY]);
     add_edge(rows, from, block->target, is_branch ? "taken" : "jump", counts[EDGE_TAKEN]);
     add_edge(rows, from, end, is_branch ? "not-taken" : "fall", counts[EDGE_NEXT]);
-    add_edge(rows, from, is_call ? block->target : NO_NUMBER, is_call ? "call" : "leave", counts[EDGE_LEAVE]);
+    add_edge(rows, from, is_call ? block->target : NO_VALUE, is_call ? "call" : "leave", counts[EDGE_LEAVE]);
     if (block->ending == END_DISPATCH && tables[block->table].count != 1)
-        add_edge(rows, from, NO_NUMBER, "to-table", counts[EDGE_DISPATCH]);
+        add_edge(rows, from, NO_VALUE, "to-table", counts[EDGE_DISPATCH]);
 }
 
 static void add_function_edges(Table *table, const Function *function)
@@ -62,7 +62,7 @@ static void add_function_edges(Table *table, const Function *function)
         if (dispatchers->count == 1)
             add_edge(&rows, dispatchers->from, choice->address, "table", flow->cases[id]);
         else
-            add_edge(&rows, NO_NUMBER, choice->address, "from-table", flow->cases[id]);
+            add_edge(&rows, NO_VALUE, choice->address, "from-table", flow->cases[id]);
     }
 }
 

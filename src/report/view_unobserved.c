@@ -3,6 +3,7 @@
  * What the program recorded is definite. A gap in the map is only a possibility: nothing shows whether code ran there.
  */
 #include "base/sorted.h"
+#include "profile/places.h"
 #include "report/names.h"
 #include "report/spell.h"
 #include "report/views.h"
@@ -26,9 +27,19 @@ static const struct {
     [GAP_CODE] = {"code", "stretch of code that was not translated", "stretches of code that were not translated"},
 };
 
+static const struct {
+    const char *kind, *reason;
+} native_words[] = {
+    [NATIVE_PRIVILEGED] = {"native-privileged", "it gains privileges"},
+    [NATIVE_ARCHITECTURE] = {"native-architecture", "it is not an x86-64 program"},
+    [NATIVE_UNTRACEABLE] = {"native-untraceable", "it could not be traced"},
+    [NATIVE_REWRITTEN] = {"native-rewritten", "it is already instrumented"},
+    [NATIVE_CODE] = {"native-code", "a thread met code that cannot be translated"},
+};
+
 typedef struct {
     uint64_t address;
-    uint64_t count; /* or NO_NUMBER */
+    uint64_t count; /* or NO_VALUE */
     const ModuleCounts *module;
     GapKind kind; /* of a gap */
 } Finding;
@@ -67,7 +78,7 @@ static Findings find_gaps(Arena *arena, const Counts *counts)
         for (size_t j = 0; j < module->module->map.gaps.count; j++) {
             const MapGap *gap = &module->module->map.gaps.items[j];
             bool is_countable = gap->kind == GAP_RETURN_SITE && module->is_counted;
-            uint64_t count = is_countable ? counts_missing_returns(module, gap->address) : NO_NUMBER;
+            uint64_t count = is_countable ? counts_missing_returns(arena, module, gap->address) : NO_VALUE;
             if (count)
                 VEC_PUSH(arena, gaps, (Finding){gap->address, count, module, gap->kind});
         }
@@ -78,7 +89,7 @@ static Findings find_gaps(Arena *arena, const Counts *counts)
 static void add_finding(Table *table, const Finding *finding, const char *kind, const char *certainty)
 {
     const ModuleMap *map = &finding->module->module->map;
-    const MapRegion *region = counts_region_at(finding->module, finding->address);
+    const MapRegion *region = counts_region_at(table->arena, finding->module, finding->address);
     TABLE_ADD(table, {.text = map->path}, {finding->address}, {.text = kind}, {.text = certainty}, {finding->count},
               {.text = region ? function_name(table->arena, map, region) : ""});
 }
@@ -87,8 +98,11 @@ static void add_unobserved(Table *table, const Counts *counts)
 {
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         if (counts->lost & losses[i].flag)
-            TABLE_ADD(table, {.text = ""}, {NO_NUMBER}, {.text = losses[i].kind}, {.text = "definite"}, {NO_NUMBER},
+            TABLE_ADD(table, {.text = ""}, {NO_VALUE}, {.text = losses[i].kind}, {.text = "definite"}, {NO_VALUE},
                       {.text = ""});
+    VEC_EACH (native, counts->profile->natives)
+        TABLE_ADD(table, {.text = native->program}, {NO_VALUE}, {.text = native_words[native->reason].kind},
+                  {.text = "definite"}, {native->times}, {.text = ""});
     Findings misses = find_misses(table->arena, counts), gaps = find_gaps(table->arena, counts);
     VEC_EACH (miss, misses)
         add_finding(table, miss, "miss", "definite");
@@ -108,9 +122,20 @@ const View view_unobserved = {
     .add_rows = add_unobserved,
 };
 
-static const char *quantity(Arena *arena, uint64_t count, const char *one, const char *many)
+static void summarise_natives(Arena *arena, const Profile *profile, Notes *notes)
 {
-    return arena_printf(arena, "%s %s", grouped(arena, count), count == 1 ? one : many);
+    enum { MOST_NAMED = 3 };
+    const char *list = "";
+    for (size_t i = 0; i < profile->natives.count && i < MOST_NAMED; i++) {
+        const ProfileNative *native = &profile->natives.items[i];
+        list =
+            arena_printf(arena, "%s%s%s ran natively %s (%s)", list, i ? "; " : "", printable(arena, native->program),
+                         quantity(arena, native->times, "time", "times"), native_words[native->reason].reason);
+    }
+    if (profile->natives.count > MOST_NAMED)
+        list = arena_printf(arena, "%s; and %s more", list, grouped(arena, profile->natives.count - MOST_NAMED));
+    if (*list)
+        VEC_PUSH(arena, *notes, arena_printf(arena, "Unobserved: %s.", list));
 }
 
 void summarise_unobserved(Arena *arena, const Counts *counts, Notes *notes)
@@ -119,6 +144,7 @@ void summarise_unobserved(Arena *arena, const Counts *counts, Notes *notes)
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         if (counts->lost & losses[i].flag)
             VEC_PUSH(arena, *notes, losses[i].sentence);
+    summarise_natives(arena, counts->profile, notes);
 
     Findings misses = find_misses(arena, counts), gaps = find_gaps(arena, counts);
     uint64_t times = 0;
@@ -142,4 +168,20 @@ void summarise_unobserved(Arena *arena, const Counts *counts, Notes *notes)
         VEC_PUSH(arena, *notes, arena_printf(arena, "Possibly unobserved: %s.", list));
     if (notes->count > notes_before)
         VEC_PUSH(arena, *notes, "--by unobserved lists them.");
+}
+
+const char *explain_nothing_counted(Arena *arena, const Counts *counts)
+{
+    VEC_EACH (module, counts->modules)
+        if (module->is_counted)
+            return NULL;
+    if (!counts->modules.count)
+        return NULL;
+    const ModuleMap *map = &counts->modules.items[0].module->map;
+    const char *tool = printable(arena, map->tool);
+    if (counts->profile->runs.items[0].is_tree)
+        return arena_printf(
+            arena, "The tool '%s' counts nothing in this run; use '-t count', and exclude less, for counts.", tool);
+    return arena_printf(arena, "The tool '%s' counts nothing in %s; rewrite it with '-t count' for counts.", tool,
+                        counts->modules.count == 1 ? printable(arena, map->path) : "the program");
 }

@@ -1,5 +1,6 @@
 /* views.c: the views that show counts as they are. In all of them `instructions` means instructions executed. */
 #include "report/views.h"
+#include "profile/places.h"
 #include "report/names.h"
 
 FunctionList functions_that_ran(Arena *arena, const Counts *counts)
@@ -8,28 +9,15 @@ FunctionList functions_that_ran(Arena *arena, const Counts *counts)
     for (size_t i = 0; i < counts->modules.count; i++) {
         const ModuleCounts *module = &counts->modules.items[i];
         const ModuleMap *map = &module->module->map;
-        for (size_t id = 0; id < map->regions.count; id++)
-            if (module->regions[id] && module->regions[id]->executed)
-                VEC_PUSH(arena, functions, (Function){map, module->regions[id]});
+        for (size_t pack = 0; pack < map->packs.count; pack++) {
+            RegionCounts **regions = module->packs[pack].counts;
+            for (size_t id = 0; regions && id < map->packs.items[pack].region_count; id++)
+                if (regions[id] && regions[id]->executed)
+                    VEC_PUSH(arena, functions, (Function){map, regions[id]});
+        }
     }
     return functions;
 }
-
-static void add_modules(Table *table, const Counts *counts)
-{
-    for (size_t i = 0; i < counts->modules.count; i++) {
-        const ModuleCounts *module = &counts->modules.items[i];
-        if (module->executed)
-            TABLE_ADD(table, {.text = module->module->map.path}, {module->executed});
-    }
-}
-
-const View view_module = {
-    .name = "module",
-    .summary = "programs and libraries",
-    .columns = {{"module", COLUMN_TEXT}, {"instructions", COLUMN_COST}},
-    .add_rows = add_modules,
-};
 
 static void add_functions(Table *table, const Counts *counts)
 {
@@ -89,7 +77,7 @@ const View view_block = {
                 {"address", COLUMN_ADDRESS},
                 {"instructions", COLUMN_COST},
                 {"count", COLUMN_COUNT},
-                {"length", COLUMN_COUNT}},
+                {"length", COLUMN_SIZE}},
     .add_rows = add_blocks,
 };
 
@@ -117,26 +105,4 @@ const View view_instruction = {
                 {"count", COLUMN_COST},
                 {"function", COLUMN_FUNCTION}},
     .add_rows = add_instructions,
-};
-
-static void add_threads(Table *table, const Counts *counts)
-{
-    for (size_t i = 0; i < counts->profile->threads.count; i++) {
-        const ProfileThread *thread = &counts->profile->threads.items[i];
-        if (counts->executed_by_thread[i])
-            TABLE_ADD(table, {thread->number}, {counts->executed_by_thread[i]}, {thread->pid}, {thread->tid},
-                      {(uint64_t)thread->reuse + 1}, {.text = thread->profile});
-    }
-}
-
-const View view_thread = {
-    .name = "thread",
-    .summary = "threads",
-    .columns = {{"thread", COLUMN_NUMBER},
-                {"instructions", COLUMN_COST},
-                {"pid", COLUMN_NUMBER},
-                {"tid", COLUMN_NUMBER},
-                {"threads", COLUMN_COUNT},
-                {"profile", COLUMN_TEXT}},
-    .add_rows = add_threads,
 };

@@ -71,7 +71,7 @@ static void put_text(Buffer *out, const Syntax *syntax, const char *text, LastSt
 
 static void put_number(Buffer *out, const Syntax *syntax, ColumnType type, uint64_t number)
 {
-    if (number == NO_NUMBER) {
+    if (number == NO_VALUE) {
         put_characters(out, syntax->no_number);
     } else if (type == COLUMN_ADDRESS) {
         put_characters(out, syntax->address_quote);

@@ -27,9 +27,11 @@ static void choose_fields(Layout *layout)
         layout->fields[layout->field_count++] = (Field){.column = table->cost_column};
         layout->fields[layout->field_count++] = (Field){.column = table->cost_column, .is_share = true};
     }
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].type != COLUMN_COST && table->columns[i].type != COLUMN_FUNCTION)
+    for (size_t i = 0; i < table->column_count; i++) {
+        ColumnType type = table->columns[i].type;
+        if (type != COLUMN_COST && type != COLUMN_FUNCTION && type != COLUMN_DETAIL)
             layout->fields[layout->field_count++] = (Field){.column = i};
+    }
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].type == COLUMN_FUNCTION)
             layout->fields[layout->field_count++] = (Field){.column = i};
@@ -51,7 +53,7 @@ static size_t spell_field(Layout *layout, const Field *field, const Cell *cells)
     out->size = 0;
     if (!cells)
         put_characters(out, field->is_share ? "share" : column->name);
-    else if (holds_text(column) ? !*cell.text : cell.number == NO_NUMBER)
+    else if (holds_text(column) ? !*cell.text : cell.number == NO_VALUE)
         put_characters(out, "-");
     else if (holds_text(column))
         put_printable(out, column->type == COLUMN_MODULE ? basename(cell.text) : cell.text, ESCAPE_CONTROLS);

@@ -162,7 +162,7 @@ static void test_layouts(void **state)
     (void)state;
     Table table = table_new(&arena, view_function.columns);
     check_text("no rows", written(write_json, &table, 0), "[]\n");
-    TABLE_ADD(&table, {.text = "/lib/é.so"}, {.text = "g"}, {0x20}, {NO_NUMBER}, {2500});
+    TABLE_ADD(&table, {.text = "/lib/é.so"}, {.text = "g"}, {0x20}, {NO_VALUE}, {2500});
     TABLE_ADD(&table, {.text = "/bin/program"}, {.text = "f"}, {0x401000}, {1234}, {7000});
     TABLE_ADD(&table, {.text = "/bin/program"}, {.text = "h"}, {0x402000}, {1}, {500});
     table_sort(&table);

@@ -1,0 +1,13 @@
+/* frame.h: the compressed form of a part of a map. */
+#ifndef INLAY_PROFILE_FRAME_H
+#define INLAY_PROFILE_FRAME_H
+
+#include "base/bytes.h"
+
+/* One zstd frame of the pieces, one after another. */
+Slice frame_compress(Arena *arena, const Buffer *pieces, size_t count);
+
+/* A reader of the content, which has failed if the frame is damaged. No bytes at all are an empty content. */
+Reader frame_open(Arena *arena, Slice frame);
+
+#endif

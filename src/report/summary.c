@@ -1,0 +1,57 @@
+/* summary.c: every run waits for this, so it reads no names or lines and keeps nothing but totals. */
+#include "report/summary.h"
+#include "report/spell.h"
+#include "report/views.h"
+
+static void print_totals(FILE *out, Arena *arena, const Counts *counts)
+{
+    const Profile *profile = counts->profile;
+    const ProcessCounts *sums = count_by_process(arena, counts);
+    uint64_t executed = 0, processes = 0, threads = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        executed += sums[i].executed;
+        processes += profile->processes.items[i].count;
+        threads += sums[i].threads;
+    }
+    bool is_counted = !explain_nothing_counted(arena, counts);
+    (void)fprintf(out, "inlay: %s in %s and %s\n",
+                  is_counted ? quantity(arena, executed, "instruction", "instructions") : "nothing was counted",
+                  quantity(arena, processes, "process", "processes"), quantity(arena, threads, "thread", "threads"));
+}
+
+static void print_unobserved(FILE *out, Arena *arena, const Counts *counts)
+{
+    Notes notes = {0};
+    summarise_unobserved(arena, counts, &notes);
+    const char *line = "inlay:";
+    VEC_EACH (note, notes)
+        line = arena_printf(arena, "%s %s", line, *note);
+    if (notes.count)
+        (void)fprintf(out, "%s\n", line);
+}
+
+static void print_place(FILE *out, Arena *arena, const Profile *profile, const char *path)
+{
+    if (!profile->files.items[0].status.st_nlink) {
+        (void)fputs("inlay: the profile was not kept; name a file with -o to see more\n", out);
+        return;
+    }
+    const char *typed = arena_printf(arena, "%s%s", *path == '-' ? "./" : "", path);
+    (void)fprintf(out, "inlay: the profile is %s; to see more: inlay report %s\n", printable(arena, path),
+                  printable(arena, command_line(arena, (Slice){(const uint8_t *)typed, strlen(typed)})));
+}
+
+bool report_summary(const char *profile_path, FILE *out, Error *err)
+{
+    Profile profile = {.detail = DETAIL_PACKS};
+    Counts counts = {0};
+    bool sound = profile_add_file(&profile, profile_path, err) && counts_solve(&profile.arena, &profile, &counts, err);
+    if (sound) {
+        print_totals(out, &profile.arena, &counts);
+        print_unobserved(out, &profile.arena, &counts);
+        print_place(out, &profile.arena, &profile, profile_path);
+    }
+    counts_free(&counts);
+    profile_free(&profile);
+    return sound;
+}
