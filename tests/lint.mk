@@ -37,4 +37,4 @@ $(LINTED_HOST) $(LINTED_RUNTIME): lint/%: %
 	@$(call QUIETLY,$(call TIDY,$<) $(filter-out -f% -m%,$(LINT_FLAGS)) $(filter -ffreestanding,$(LINT_FLAGS)))
 
 $(LINTED_PROGRAMS): lint/%: %
-	@$(call QUIETLY,$(call TIDY,$<) -DNAME='"program"')
+	@$(call QUIETLY,$(call TIDY,$<) -Iinclude -DNAME='"program"')

@@ -12,7 +12,7 @@ from witness.witness import WITNESSES, Experiment
 # These ask the processor what it can do, or have a C library inside them that does. QEMU would answer otherwise.
 STEPPED = {"loop_rep", "static_ifunc", "static_pie_relr", "vector_state"}
 
-# The witnesses follow one process up to its first exec; processes.py checks the counts of process trees.
+# The witnesses follow one process up to its first exec; processes.py and run_tree.py check process trees.
 NOT_WITNESSED = {"fork_exec"}
 
 # Here the C library calls functions that are too short to patch, or that nothing proves to be code.
@@ -58,8 +58,23 @@ def test_case(name, mode):
     comparison = Experiment(program).compare("stepper" if name in STEPPED else "qemu", mode)
     for label in ALWAYS_FAULTS.get(name, ()):
         del comparison.want[str(program), elf.symbol(program, label).address]
-    excused = comparison.unobserved() if name in MAY_RUN_UNOBSERVED else set()
-    expect_agreement(comparison, excused | layout_dependent(program, comparison))
+    excused = set()
+    if isinstance(mode, inlay.Rewriting):
+        excused = layout_dependent(program, comparison)
+        excused |= comparison.unobserved() if name in MAY_RUN_UNOBSERVED else set()
+    expect_agreement(comparison, excused)
+
+
+# Programs that are short enough to step through, each with a module that must take part.
+WHOLE_PROCESSES = {"loop_rep": "loop_rep", "static_pie_relr": "static_pie_relr", "vdso_time": inlay.VDSO,
+                   "self_modify": inlay.GENERATED, "dlopen_reopen": "dlopen_reopen.2.so"}
+
+
+@each({name: (name, module) for name, module in WHOLE_PROCESSES.items()})
+def test_run_whole_process(name, module):
+    comparison = Experiment(build(name)).compare_process()
+    expect(module in {Path(path).name for path, _ in +comparison.want}, f"the witness saw nothing of {module}")
+    expect_agreement(comparison)
 
 
 REAL_PROGRAMS = {

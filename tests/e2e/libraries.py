@@ -37,7 +37,7 @@ def run_mixed(files, batches, mode):
 
 
 @each({f"{name}/{label}": (batches, mode) for name, batches in BATCHES.items()
-       for label, mode in inlay.COUNTING_MODES.items()})
+       for label, mode in inlay.COUNTING_REWRITING_MODES.items()})
 def test_linked(batches, mode):
     build(PROGRAM)
     run_mixed(list(STEPS), batches, mode)
@@ -45,7 +45,7 @@ def test_linked(batches, mode):
 
 
 @each({f"{name}/{label}": (first, mode) for name, first in (("with_program", 0), ("without_program", 1))
-       for label, mode in inlay.COUNTING_MODES.items()})
+       for label, mode in inlay.COUNTING_REWRITING_MODES.items()})
 def test_opened_and_closed(first, mode):
     """Each plug-in is loaded twice, and called 20 times for each load."""
     name = build("dlopen_reopen").name
@@ -54,7 +54,7 @@ def test_opened_and_closed(first, mode):
     expect_equal("calls", inlay.calls_by_module("entry"), dict.fromkeys(files[1:], 40))
 
 
-@each(inlay.COUNTING_MODES)
+@each(inlay.COUNTING_REWRITING_MODES)
 def test_pointers_stay_equal(mode):
     name = build("library_pointers").name
     files = [name, f"{name}.so"]

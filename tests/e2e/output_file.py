@@ -28,7 +28,7 @@ def test_needs_no_new_library():
     expect_equal("libraries", needed(inlay.rewrite("/bin/bzip2", output="copy")), needed("/bin/bzip2"))
 
 
-@each(inlay.MODES)
+@each(inlay.REWRITING_MODES)
 def test_gdb_backtrace(mode):
     def frames(program):
         # With libc's debug file, gdb would add frames for tail calls, which are not on the stack.

@@ -21,6 +21,11 @@ def expect_same_behaviour(got, native):
     expect_equal("stderr", got.stderr, native.stderr)
 
 
+def expect_success(result, stdout):
+    expect(result.ending == "exit 0", f"ended by {result.ending}\n{result.tail()}")
+    expect_equal("stdout and stderr", (result.stdout, result.stderr), (stdout, b""))
+
+
 def expect_one_message(result, about=""):
     """Standard error is one line from Inlay, which mentions `about`."""
     lines = result.stderr.decode(errors="replace").splitlines()

@@ -1,4 +1,5 @@
 """Call inlay through its documented command line."""
+import collections
 import csv
 import dataclasses
 import io
@@ -10,6 +11,8 @@ from .checks import expect_equal
 from .commands import run, succeed
 
 PROFILE = "run.prof"
+CACHE = Path("cache/inlay")
+GENERATED, VDSO = "[generated]", "[vdso]"
 
 
 def rewrite(*files_and_options, output):
@@ -30,13 +33,26 @@ def total(table, column):
     return sum(int(row[column]) for row in table)
 
 
+def module_of(row):
+    """The real path of a row's module, if that is a file."""
+    return row["module"] if row["module"] in (GENERATED, VDSO) else os.path.realpath(row["module"])
+
+
 def place(row):
-    """The real path of a row's module, and its address."""
-    return os.path.realpath(row["module"]), int(row["address"], 16)
+    return module_of(row), int(row["address"], 16)
+
+
+def instructions_by_module(profile=PROFILE):
+    """Keyed by the modules' file names."""
+    counts = collections.Counter()
+    for row in rows("module", profile):
+        counts[Path(module_of(row)).name] += int(row["instructions"])
+    return +counts
 
 
 def instruction_counts(profile=PROFILE):
-    table = rows("instruction", profile)
+    """For all but generated code, where one address may hold several instructions in turn."""
+    table = [row for row in rows("instruction", profile) if row["module"] != GENERATED]
     counts = {place(row): int(row["count"]) for row in table}
     expect_equal("number of distinct instructions", len(counts), len(table))
     return counts
@@ -69,10 +85,33 @@ class Rewriting:
         return run_with_profile(program, *arguments, executable=copy, **options)
 
 
-MODES = {
+def own_cache():
+    """Variables for a cache that no other test uses, in CACHE."""
+    return {"XDG_CACHE_HOME": CACHE.parent.absolute()}
+
+
+def run_command(*options, inlay=places.INLAY):
+    """The words to put before a command, to run it quietly and leave PROFILE."""
+    return [inlay, "run", "-q", "-o", PROFILE, *options, "--"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Running:
+    options: tuple = ()
+    counts: bool = True
+    serves = ("static", "process")
+
+    def observe(self, *command, **options):
+        return run(*run_command(*self.options), *command, **options)
+
+
+REWRITING_MODES = {
     "count": Rewriting(("-t", "count")),
     "none": Rewriting(("-t", "none"), counts=False),
     "precise": Rewriting(("--precise",)),
 }
+MODES = REWRITING_MODES | {"run": Running(), "run-none": Running(("-t", "none"), counts=False)}
 COUNTING_MODES = {name: mode for name, mode in MODES.items() if mode.counts}
+COUNTING_REWRITING_MODES = {name: mode for name, mode in REWRITING_MODES.items() if mode.counts}
 observe = MODES["count"].observe
+observe_tree = MODES["run"].observe

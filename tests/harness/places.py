@@ -18,6 +18,11 @@ def use_scratch(folder):
     _shared.mkdir()
 
 
+def shared_cache():
+    """XDG_CACHE_HOME for all tests that need no cache of their own, so that each library is translated once."""
+    return _shared / "cache"
+
+
 def built_once(name, build):
     """The folder that `build(folder)` filled, for whichever test of this run asked first."""
     folder, done = _shared / name, _shared / f"{name}.done"

@@ -150,6 +150,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     scratch = Path(tempfile.mkdtemp(prefix="inlay-tests.")).resolve()
+    scratch.chmod(0o711)  # some tests run as another user
     places.use_scratch(scratch)
     try:
         failed = run_all(options.tests, scratch, options)

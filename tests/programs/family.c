@@ -1,10 +1,21 @@
-// what: calls step 100 times, then 20 times in a child and 3 times after it; or 100 times, then 7 after an exec
+// what: calls step 100 times, then 7 after exec; or 20 after fork or vfork, or 7 after spawn, and 3 in the parent
 // build: gcc -O2 {src} -o {out}
+#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "work.h"
+
+static pid_t vfork_and_step(void)
+{
+    pid_t child = vfork(); /* NOLINT: vfork is what is tested */
+    if (child == 0) {
+        call_step(20); /* NOLINT */
+        _exit(0);
+    }
+    return child;
+}
 
 int main(int argc, char **argv)
 {
@@ -17,8 +28,12 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "exec") == 0)
         CHECK(execl("/proc/self/exe", argv[0], "after-exec", (char *)NULL) == 0);
 
-    pid_t child = fork();
-    if (child == 0) {
+    pid_t child;
+    if (strcmp(argv[1], "spawn") == 0) {
+        CHECK(posix_spawn(&child, argv[0], NULL, NULL, (char *[]){argv[0], "after-exec", NULL}, NULL) == 0);
+    } else if (strcmp(argv[1], "vfork") == 0) {
+        child = vfork_and_step();
+    } else if ((child = fork()) == 0) {
         call_step(20);
         return 0;
     }

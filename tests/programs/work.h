@@ -4,11 +4,11 @@
 
 #include "../cases/case.h"
 
-static _Atomic long steps;
+static long steps;
 
 static OPAQUE void step(void)
 {
-    steps++;
+    __atomic_fetch_add(&steps, 1, __ATOMIC_SEQ_CST);
 }
 
 static OPAQUE void call_step(long times)

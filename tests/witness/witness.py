@@ -1,10 +1,10 @@
 """Compare Inlay's count of each instruction with that of a witness that shares no code with it.
 
 A program's path through its code can depend on its file name, arguments, environment and addresses. So the original
-and the rewritten files take turns in one folder, and run with the same words and no address randomisation.
+and the rewritten files take turns in one folder, and run with the same words and no address randomisation. For
+`inlay run` the files stay where they are.
 """
 import collections
-import ctypes
 import dataclasses
 import mmap
 import os
@@ -14,11 +14,10 @@ from pathlib import Path
 
 from harness import elf, inlay, places
 from harness.checks import expect, expect_equal
-from harness.commands import succeed
+from harness.commands import fix_addresses, succeed
 
 MAX_FILES = PATH_SIZE = 1024  # as in tally.c
 TALLY = "witness.tally"
-ADDR_NO_RANDOMIZE = 0x40000
 LONGEST_INSTRUCTION = 15
 
 
@@ -41,26 +40,31 @@ def under_stepper(file, argv0):
 WITNESSES = {"qemu": under_qemu, "stepper": under_stepper}
 
 
-def read_tally(originals):
-    """Counts by (original file, address). `originals` maps the files that ran to those they were copied from."""
+def read_tally():
+    """The counts at each offset, by the path of the mapping. Code from no file has the empty path."""
     with open(TALLY, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         file_count, record_count = struct.unpack_from("<QQ", data)
         paths = [os.fsdecode(data[16 + i * PATH_SIZE:data.find(b"\0", 16 + i * PATH_SIZE)]) for i in range(file_count)]
         start = 16 + MAX_FILES * PATH_SIZE
         records = data[start:start + 24 * record_count]
     os.remove(TALLY)
-    segments = {path: elf.code_segments(path) for path in originals}
-    counts = collections.Counter()
+    tally = collections.defaultdict(collections.Counter)
     for number, offset, count in struct.iter_unpack("<QQQ", records):
-        for first, address, size in segments.get(paths[number], ()):
-            if count and 0 <= offset - first < size:
-                counts[originals[paths[number]], address + offset - first] += count
-    return counts
+        if count:
+            tally[paths[number]][offset] += count
+    return tally
 
 
-def fix_addresses():
-    """Where this is forbidden, most programs still take the same path."""
-    ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
+def counts_by_address(tally, originals):
+    """Counts by (original file, address). `originals` maps the files that ran to those they were copied from."""
+    return collections.Counter({(original, address + offset - first): count for path, original in originals.items()
+                                for first, address, size in elf.code_segments(path)
+                                for offset, count in tally[path].items() if 0 <= offset - first < size})
+
+
+def expect_same_result(result, native):
+    expect(result.ending == native.ending, f"ended by {result.ending}, not {native.ending}\n{result.tail()}")
+    expect_equal("stdout", result.stdout, native.stdout)
 
 
 @dataclasses.dataclass
@@ -85,7 +89,8 @@ class Comparison:
     def describe(self, differences, most=20):
         lines = [f"{len(differences)} of {len(self.want)} instructions differ"]
         for path, address in differences[:most]:
-            function = next((f" in {s.name}" for s in elf.code_symbols(path) if s.holds(address)), "")
+            symbols = elf.code_symbols(path) if os.path.isabs(path) else ()
+            function = next((f" in {s.name}" for s in symbols if s.holds(address)), "")
             lines.append(f"  {Path(path).name} {address:#x}{function}: "
                          f"inlay {self.got[path, address]}, witness {self.want[path, address]}")
         return "\n".join(lines)
@@ -122,18 +127,47 @@ class Experiment:
         return inlay.run_with_profile(*command, *self.arguments, env=env, stdin=self.stdin,
                                       preexec_fn=fix_addresses, **options)
 
-    def witness_counts(self, witness):
-        originals = self.stage(shutil.copy)
-        result = self.start(*WITNESSES[witness](self.staged_program, self.program))
+    def tally(self, witness, file):
+        result = self.start(*WITNESSES[witness](file, self.program))
         expect(b"witness: " not in result.stderr and os.path.exists(TALLY), f"the witness failed\n{result.tail()}")
-        counts = read_tally(originals)
+        return result, read_tally()
+
+    def witness_counts(self, witness, in_place=False):
+        files = map(os.path.realpath, (self.program, *self.libraries))
+        originals = {file: file for file in files} if in_place else self.stage(shutil.copy)
+        result, tally = self.tally(witness, self.program if in_place else self.staged_program)
+        counts = counts_by_address(tally, originals)
         expect_equal("files in which the witness saw code run", {path for path, _ in counts}, set(originals.values()))
         return result, counts
 
+    def run_counts(self, mode, native):
+        expect_same_result(self.start(*inlay.run_command(*mode.options), self.program), native)
+        return collections.Counter(inlay.instruction_counts())
+
     def compare(self, witness, mode):
-        native, want = self.witness_counts(witness)
-        self.stage(lambda file, copy: inlay.rewrite(*mode.options, file, output=copy))
-        result = self.start(self.program, executable=self.staged_program)
-        expect(result.ending == native.ending, f"ended by {result.ending}, not {native.ending}\n{result.tail()}")
-        expect_equal("stdout", result.stdout, native.stdout)
-        return Comparison(collections.Counter(inlay.instruction_counts()), want)
+        """The counts in the program and in `libraries`."""
+        in_place = isinstance(mode, inlay.Running)
+        native, want = self.witness_counts(witness, in_place)
+        if in_place:
+            files = {path for path, _ in want}
+            got = {place: count for place, count in self.run_counts(mode, native).items() if place[0] in files}
+        else:
+            self.stage(lambda file, copy: inlay.rewrite(*mode.options, file, output=copy))
+            expect_same_result(self.start(self.program, executable=self.staged_program), native)
+            got = inlay.instruction_counts()
+        return Comparison(collections.Counter(got), want)
+
+    def stepped_process(self):
+        """All that the process executes. Generated code has only its total, at address 0."""
+        result, tally = self.tally("stepper", self.program)
+        counts = counts_by_address(tally, {path: path for path in tally if os.path.isfile(path)})
+        counts.update({(inlay.VDSO, offset): count for offset, count in tally[inlay.VDSO].items()})
+        counts[inlay.GENERATED, 0] = sum(offsets.total() for offsets in tally.values()) - counts.total()
+        return result, counts
+
+    def compare_process(self):
+        """The counts of `inlay run` in the whole process. Only the stepper shows libc the real processor."""
+        native, want = self.stepped_process()
+        got = self.run_counts(inlay.Running(), native)
+        got[inlay.GENERATED, 0] = inlay.instructions_by_module()[inlay.GENERATED]
+        return Comparison(got, want)
