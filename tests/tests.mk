@@ -5,7 +5,7 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 WITH_BUILD = BUILD="$(BUILD)" INLAY="$(or $(INLAY),$(BUILD)/inlay)"
 PARALLEL_MAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test test-programs demo sweep
+.PHONY: test test-programs demo sweep cpython-tests
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libinlay.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
@@ -17,10 +17,10 @@ test:
 	@$(MAKE) $(PARALLEL_MAKE_FLAGS) test-programs
 	@$(WITH_BUILD) tests/run '$(TESTS)'
 
-demo sweep:
+demo sweep cpython-tests:
 	@scripts/install-packages build $@
 	@$(MAKE) $(PARALLEL_MAKE_FLAGS) all
-	@$(WITH_BUILD) scripts/$@
+	@$(WITH_BUILD) scripts/$@ $(ARGS)
 
 include tests/lint.mk
 -include $(UNIT_TESTS:=.d)
