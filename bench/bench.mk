@@ -1,4 +1,4 @@
-# `make bench BENCH='--configs count,none --sections speed'`; bench/run --help lists the options.
+# `make bench BENCH='--configs run,count --sections speed'`; bench/run --help lists the options.
 .PHONY: bench
 
 bench:
