@@ -10,7 +10,7 @@
 #define WINDOW_LIBRARIES 0x1000000 /* libraries prefer places from here on, and leave the start to the program */
 #define WINDOW_SIZE 0x8000000
 
-#define DESCRIPTOR_SIZE 192
+#define DESCRIPTOR_SIZE 208
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
@@ -21,12 +21,13 @@
 enum { RUNTIME_VERSION = 1 };
 
 enum {
-    MODULE_HAS_LOADER = 1,   /* the dynamic loader sets up a thread pointer before any of its code runs */
-    MODULE_CALLS_CLONE = 2,  /* it may start threads that share a thread pointer */
-    MODULE_IS_LIBC = 4,      /* it makes the system call for fork, so no other module need watch for it */
-    MODULE_IS_PROGRAM = 8,   /* it is never unloaded */
-    MODULE_OWNS_WINDOW = 16, /* it uses the window register itself, so all threads share counters in its data */
-    MODULE_PACKS_TABLE = 32, /* see table_index */
+    MODULE_HAS_LOADER = 1,     /* the dynamic loader sets up a thread pointer before any of its code runs */
+    MODULE_CALLS_CLONE = 2,    /* it may start threads that share a thread pointer */
+    MODULE_IS_LIBC = 4,        /* it makes the system call for fork, so no other module need watch for it */
+    MODULE_IS_PROGRAM = 8,     /* it is never unloaded */
+    MODULE_OWNS_WINDOW = 16,   /* it uses the window register itself, so all threads share counters in its data */
+    MODULE_PACKS_TABLE = 32,   /* see table_index */
+    MODULE_HAS_SEQUENCES = 64, /* some of its code is restartable, and works only at its own address */
 };
 
 /* Where only functions are looked up, most targets are multiples of 16. Rotating the low bits of the offset brings
@@ -38,6 +39,9 @@ static inline uint64_t table_index(uint64_t offset, bool is_packed)
     uint64_t low = offset % TABLE_PERIOD;
     return is_packed ? offset - low + (low * TABLE_PERIOD + low) / (1 << TABLE_ROTATION) % TABLE_PERIOD : offset;
 }
+
+/* A list of fields is a ULEB128 number for each: twice its distance from the one before, plus one if it must fall as
+ * the quantity that it assumes rises. */
 
 /* Read-only, at the start of the runtime's code. Places are offsets from the descriptor itself. */
 typedef struct {
@@ -56,8 +60,10 @@ typedef struct {
     uint64_t map_size;
     uint64_t counter_count;
     uint64_t preferred_offset; /* of its counter chunk in the window */
-    int64_t counter_fields;    /* ULEB128 distances between the places in the copy that assume that offset */
+    int64_t counter_fields;    /* the fields in the copy that assume that offset */
     uint64_t counter_fields_size;
+    int64_t original_fields; /* hosted: the same for those that assume its distance from the original */
+    uint64_t original_fields_size;
     int64_t shared_counters; /* MODULE_OWNS_WINDOW: the counter chunk */
     int64_t pointer_sources; /* int32_t offsets from the descriptor, which become... */
     int64_t pointers;        /* ...the addresses in this array at start-up */
@@ -70,6 +76,14 @@ _Static_assert(sizeof(ModuleDescriptor) == DESCRIPTOR_SIZE, "assembly reserves t
 static inline uint64_t table_outside_index(uint64_t code_size)
 {
     return (code_size + TABLE_PERIOD - 1) / TABLE_PERIOD * TABLE_PERIOD;
+}
+
+enum { MOST_EVENT_TABLES = 16 };
+
+/* The size of a process's event chunks, from the first on. */
+static inline uint64_t event_table_size(uint64_t index)
+{
+    return UINT64_C(8192) << index;
 }
 
 /* Writable, and zero until the module is first entered. */

@@ -1,5 +1,5 @@
 /* lookup.c: find an original address in the copy when the look-up table does not have it yet. */
-#include "runtime/runtime.h"
+#include "runtime/lookup.h"
 
 static uint32_t *table_of(const ModuleDescriptor *module)
 {
@@ -23,8 +23,7 @@ void prepare_lookup(const ModuleDescriptor *module)
 void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures)
 {
     if ((spot->state & WAY_SIDE) && module->counter_count)
-        record_event(module, (spot->state & WAY_SIDE) == WAY_BEFORE ? EVENT_CUT_BEFORE : EVENT_CUT_AFTER,
-                     spot->original, departures);
+        record_event(module, cut_kind(spot->state), spot->original, departures);
 }
 
 uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wants_entry)

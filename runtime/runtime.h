@@ -1,8 +1,8 @@
 /* runtime.h: the code that runs inside the instrumented program.
  *
- * It uses no library and no vector register. It has no variables: each module carries its own copy of this code, and
- * what they share is found through a fixed page (linux/process.h). Most of it runs on the program's stack, which may
- * be tiny, and can be interrupted by a signal whose handler comes here again. */
+ * There are two builds of it: one that each rewritten module carries (lookup.h, linux/), and one that `inlay run` puts
+ * into a process (hosted/). Neither uses a library, a vector register or a variable: their state is at a fixed
+ * address. Much of it runs on the program's stack, which may be tiny. */
 #ifndef INLAY_RUNTIME_RUNTIME_H
 #define INLAY_RUNTIME_RUNTIME_H
 
@@ -14,11 +14,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The module that this copy of the runtime belongs to. */
-extern const ModuleDescriptor inlay_descriptor;
 extern const char inlay_runtime_end[];
-/* Where the look-up table leads for an empty entry, and for an address outside the module. */
-extern const char inlay_fill[], inlay_leave[];
 
 static inline uintptr_t module_address(const ModuleDescriptor *module, int64_t place)
 {
@@ -51,27 +47,36 @@ typedef struct {
 /* spans.c */
 uint64_t next_uleb(const uint8_t **at);
 Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address);
+void for_each_entry(const ModuleDescriptor *module, void (*visit)(const ModuleDescriptor *, const Spot *));
+
+static inline EventKind cut_kind(uint32_t state)
+{
+    return (state & WAY_SIDE) == WAY_BEFORE ? EVENT_CUT_BEFORE : EVENT_CUT_AFTER;
+}
+
 /* Where control can go into the copy for an original address: at its entry if it has one and `wants_entry`, and
  * otherwise inside its block. */
 Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, bool wants_entry);
 
-/* lookup.c */
-void prepare_lookup(const ModuleDescriptor *module);
-/* Where to go for an original address. If that is not an entry, the profile is told. */
-uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wants_entry);
-uintptr_t look_up(uintptr_t address);
-/* Notes that the thread left its block at a spot, or arrived there if `departures` is negative. */
-void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures);
+/* fields.c. Adds `shift` to the quantity that a list of the copy's fields assumes. The copy must be writable. */
+void shift_fields(const ModuleDescriptor *module, int64_t list, uint64_t size, int64_t shift);
 
-/* From the operating system's part. */
-void record_event(const ModuleDescriptor *module, EventKind kind, uintptr_t address, int value);
-/* The loaded module whose original code or copy holds the address, or NULL. */
-const ModuleDescriptor *find_module(uintptr_t address);
+typedef struct {
+    ProfileEvent *events;
+    size_t count;
+} EventTable;
+
+/* event_table.c */
+EventTable event_table_at(uintptr_t chunk, size_t index);
+/* False if there is no room. */
+bool add_to_table(const EventTable *table, uint64_t key, int value);
 
 /* strings.c. The compiler may call the first two by itself. */
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
+/* The first reads no further than the first difference; the second is quicker. */
 bool same_bytes(const void *a, const void *b, size_t size);
+bool same_block(const void *a, const void *b, size_t size);
 size_t text_length(const char *text);
 
 enum { TEXT_CAPACITY = 4096 + 256 };

@@ -1,10 +1,10 @@
-/* One segment at address 0, starting with the module's descriptor. */
-ENTRY(inlay_check)
+/* One segment at address 0, starting with the module's descriptor or, if hosted, with the entry point. */
+
 PHDRS { code PT_LOAD FLAGS(5); }
 SECTIONS
 {
     .text 0 : {
-        *(.inlay.descriptor) *(.text .text.*) *(.rodata .rodata.*)
+        *(.inlay.first) *(.text .text.*) *(.rodata .rodata.*)
         inlay_runtime_end = .;
     } :code
     .eh_frame : { *(.eh_frame) } :code

@@ -1,11 +1,15 @@
-# The runtime is linked into one position-independent segment with no data and no relocations. `inlay` embeds the
-# result and copies it into each file that it rewrites.
+# Each runtime is linked into one position-independent segment with no data and no relocations, which `inlay` embeds.
+# One is copied into every rewritten file; the hosted one is put into each process under `inlay run`.
 RUNTIME_CC ?= $(CC)
 RUNTIME_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iruntime/x86_64 -ffreestanding -fPIC -fvisibility=hidden \
 	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-jump-tables -fasynchronous-unwind-tables \
 	-U_FORTIFY_SOURCE
-RUNTIME_SOURCES := $(sort $(wildcard runtime/*.c runtime/linux/*.c runtime/x86_64/*.c))
-RUNTIME_OBJECTS := $(BUILD)/runtime/x86_64/entry.o $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)
+COMMON_RUNTIME := $(addprefix runtime/,event_table.c fields.c spans.c strings.c x86_64/context.c)
+REWRITTEN_RUNTIME := runtime/lookup.c $(sort $(wildcard runtime/linux/*.c)) \
+	$(addprefix runtime/x86_64/,entries.c entry.S signals.c)
+HOSTED_RUNTIME := $(sort $(wildcard runtime/hosted/*.c)) runtime/hosted/entry.S
+RUNTIME_SOURCES := $(filter %.c,$(COMMON_RUNTIME) $(REWRITTEN_RUNTIME) $(HOSTED_RUNTIME))
+runtime_objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 
 $(BUILD)/runtime/%.o: runtime/%.c
 	@mkdir -p $(@D)
@@ -15,9 +19,11 @@ $(BUILD)/runtime/%.o: runtime/%.S
 	@mkdir -p $(@D)
 	$(RUNTIME_CC) $(RUNTIME_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/runtime/x86_64.elf: runtime/runtime.ld $(RUNTIME_OBJECTS)
-	$(RUNTIME_CC) -nostdlib -static-pie -Wl,--build-id=none,--no-eh-frame-hdr -T $^ -o $@
+$(BUILD)/runtime/x86_64.elf: $(call runtime_objects,$(REWRITTEN_RUNTIME))
+$(BUILD)/runtime/x86_64-hosted.elf: $(call runtime_objects,$(HOSTED_RUNTIME))
+$(BUILD)/runtime/x86_64.elf $(BUILD)/runtime/x86_64-hosted.elf: runtime/runtime.ld $(call runtime_objects,$(COMMON_RUNTIME))
+	$(RUNTIME_CC) -nostdlib -static-pie -Wl,-e,0,--build-id=none,--no-eh-frame-hdr -T $< $(filter %.o,$^) -o $@
 
-$(BUILD)/src/target/x86/x86.o: $(BUILD)/runtime/x86_64.elf
+$(BUILD)/src/target/x86/x86.o: $(BUILD)/runtime/x86_64.elf $(BUILD)/runtime/x86_64-hosted.elf
 
--include $(RUNTIME_OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(call runtime_objects,$(COMMON_RUNTIME) $(REWRITTEN_RUNTIME) $(HOSTED_RUNTIME)))

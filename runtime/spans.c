@@ -74,7 +74,7 @@ Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address)
     while (next_span(&span) && offset - span.copy >= span.size)
         ;
     uint32_t original = span.original + (span.state & WAY_LINEAR ? offset - span.copy : 0);
-    return (Spot){address, module_address(module, module->base) + original, span.state};
+    return (Spot){address, module_address(module, module->base) + (uintptr_t)(int32_t)original, span.state};
 }
 
 static bool starts_instruction(const ModuleDescriptor *module, uintptr_t address)
@@ -103,4 +103,14 @@ Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, bool w
         }
     }
     return found;
+}
+
+void for_each_entry(const ModuleDescriptor *module, void (*visit)(const ModuleDescriptor *, const Spot *))
+{
+    const WayGroup *groups = MODULE_PART(const WayGroup, module, way_groups);
+    for (const WayGroup *group = groups; group < groups + module->way_group_count; group++)
+        for (Cursor span = open_group(module, group); next_span(&span);)
+            if (span.state & WAY_ENTRY)
+                visit(module, &(Spot){module_address(module, module->copy) + span.copy,
+                                      module_address(module, module->base) + span.original, WAY_ENTRY});
 }

@@ -1,11 +1,16 @@
 /* strings.c: the little of libc that the runtime needs. */
 #include "runtime/runtime.h"
 
+typedef uint64_t __attribute__((aligned(1), may_alias)) Word;
+
+/* The stores are volatile, or the compiler would turn the loops into calls to these very functions. */
 void *memcpy(void *to, const void *from, size_t size)
 {
-    volatile char *out = to; /* or the compiler would turn the loop into a call to this function */
-    for (size_t i = 0; i < size; i++)
-        out[i] = ((const char *)from)[i];
+    size_t done = 0;
+    for (; done + sizeof(Word) <= size; done += sizeof(Word))
+        *(volatile Word *)((char *)to + done) = *(const Word *)((const char *)from + done);
+    for (; done < size; done++)
+        ((volatile char *)to)[done] = ((const char *)from)[done];
     return to;
 }
 
@@ -23,6 +28,15 @@ bool same_bytes(const void *a, const void *b, size_t size)
         if (((const char *)a)[i] != ((const char *)b)[i])
             return false;
     return true;
+}
+
+bool same_block(const void *a, const void *b, size_t size)
+{
+    size_t done = 0;
+    while (done + sizeof(Word) <= size &&
+           *(const Word *)((const char *)a + done) == *(const Word *)((const char *)b + done))
+        done += sizeof(Word);
+    return same_bytes((const char *)a + done, (const char *)b + done, size - done);
 }
 
 size_t text_length(const char *text)

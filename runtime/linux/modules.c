@@ -66,18 +66,14 @@ static void place_counters(Process *process, Module *module)
 static void move_counters(const Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
-    uint8_t *field = MODULE_PART(uint8_t, descriptor, copy);
-    uintptr_t first_page = (uintptr_t)field & ~(uintptr_t)(PAGE - 1),
-              size = (uintptr_t)field + descriptor->copy_size - first_page;
+    uintptr_t copy = module_address(descriptor, descriptor->copy);
+    uintptr_t first_page = copy & ~(uintptr_t)(PAGE - 1), size = copy + descriptor->copy_size - first_page;
     if (!descriptor->counter_fields_size || module->offset == descriptor->preferred_offset)
         return;
     if (SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
         give_up("two of its modules want the same place for their counters, and the system forbids patching code");
-    const uint8_t *distances = MODULE_PART(const uint8_t, descriptor, counter_fields);
-    for (const uint8_t *end = distances + descriptor->counter_fields_size; distances < end;) {
-        field += next_uleb(&distances);
-        move_counter_field(field, (int64_t)(module->offset - descriptor->preferred_offset));
-    }
+    shift_fields(descriptor, descriptor->counter_fields, descriptor->counter_fields_size,
+                 (int64_t)(module->offset - descriptor->preferred_offset));
     SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_EXEC);
 }
 

@@ -9,16 +9,6 @@
 
 enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000 };
 
-_Noreturn void give_up(const char *cause)
-{
-    static const char prefix[] = "inlay: this instrumented program cannot run: ";
-    SYSTEM(SYS_write, 2, prefix, sizeof prefix - 1);
-    SYSTEM(SYS_write, 2, cause, text_length(cause));
-    SYSTEM(SYS_write, 2, "\n", 1);
-    for (;;)
-        SYSTEM(SYS_exit_group, STATUS_INLAY_FAILED);
-}
-
 static void map_process(void)
 {
     Process *process = the_process();

@@ -6,10 +6,11 @@
 #define INLAY_RUNTIME_LINUX_PROCESS_H
 
 #include "runtime/linux/system.h"
+#include "runtime/lookup.h"
 
 #pragma GCC visibility push(hidden)
 
-enum { MOST_MODULES = 1024, MOST_EVENT_TABLES = 16 };
+enum { MOST_MODULES = 1024 };
 
 /* At WINDOW_CONTROL in each window. A child of fork sees it as zeros, and so finds that it has no window yet. */
 typedef struct {
@@ -34,11 +35,6 @@ typedef struct {
     int32_t pid, tid;
     uint32_t number;
 } Thread;
-
-typedef struct {
-    ProfileEvent *events;
-    size_t count;
-} EventTable;
 
 /* What the program was started with. */
 typedef struct {
@@ -80,9 +76,7 @@ _Static_assert(WINDOW_CONTROL + sizeof(Process) <= WINDOW_COUNTERS, "the shared 
 
 static inline Process *the_process(void)
 {
-    uintptr_t address = WINDOW_CONTROL;
-    __asm__("" : "+r"(address)); /* or the compiler takes a constant address for an empty object */
-    return (Process *)address;
+    return fixed_address(WINDOW_CONTROL);
 }
 
 #define CONTROL_WORD(member) window_word(WINDOW_CONTROL + offsetof(Control, member))
@@ -91,7 +85,6 @@ static inline Process *the_process(void)
 /* Makes sure that this module is set up and this thread has its own counters. `start` points to argc, or is NULL. */
 void attach(const uintptr_t *start, bool has_thread_pointer);
 void run_exclusively(void (*function)(Process *, void *), void *argument);
-_Noreturn void give_up(const char *cause);
 
 /* modules.c */
 void add_module(Process *process, const ModuleDescriptor *descriptor);

@@ -15,6 +15,22 @@
 
 enum { PAGE = 4096, STATUS_INLAY_FAILED = 125 };
 
+static inline void *fixed_address(uintptr_t address)
+{
+    __asm__("" : "+r"(address)); /* or the compiler takes a constant address for an empty object */
+    return (void *)address;
+}
+
+static inline _Noreturn void give_up(const char *cause)
+{
+    static const char prefix[] = "inlay: the instrumented program cannot run: ";
+    SYSTEM(SYS_write, 2, prefix, sizeof prefix - 1);
+    SYSTEM(SYS_write, 2, cause, text_length(cause));
+    SYSTEM(SYS_write, 2, "\n", 1);
+    for (;;)
+        SYSTEM(SYS_exit_group, STATUS_INLAY_FAILED);
+}
+
 static inline uint64_t whole_pages(uint64_t size)
 {
     return (size + PAGE - 1) & ~(uint64_t)(PAGE - 1);

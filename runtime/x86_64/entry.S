@@ -3,21 +3,8 @@
  * The copy lowers the stack pointer past the red zone before it comes here, and `ret $128` raises it again. */
 #include "abi/module.h"
 #include "abi/x86_64.h"
+#include "macros.inc"
 
-#define CONTEXT_SIZE 304 /* the kernel's ucontext, which its siginfo follows */
-
-.macro function name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
 
 .macro save register
     push %\register
@@ -54,7 +41,7 @@
     .cfi_adjust_cfa_offset -8
 .endm
 
-    .section .inlay.descriptor, "ax"
+    .section .inlay.first, "ax"
     .globl inlay_descriptor
     .hidden inlay_descriptor
 inlay_descriptor:
@@ -102,7 +89,7 @@ function inlay_check
     jrcxz 1f
     mov %rsi, %rax
     not %rax
-    lea CONTEXT_SIZE + 1(%rdx,%rax), %rcx
+    lea X86_CONTEXT_SIZE + 1(%rdx,%rax), %rcx
     jrcxz 1f
     mov %fs:0, %rax
     mov %gs:WINDOW_CONTROL, %rcx

@@ -28,6 +28,13 @@ static inline uintptr_t thread_pointer(void)
     return pointer;
 }
 
+static inline __attribute__((always_inline)) uintptr_t stack_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
+    return pointer;
+}
+
 /* A word in the calling thread's window. */
 static inline uint64_t window_word(uintptr_t offset)
 {
@@ -48,8 +55,8 @@ static inline void set_window(uintptr_t window)
     system_call(SYS_arch_prctl, ARCH_SET_GS, (long)window, 0, 0, 0, 0);
 }
 
-/* Adds to a field of the copy that holds a counter's offset. */
-static inline void move_counter_field(uint8_t *field, int64_t shift)
+/* Adds to a field of the copy that holds an offset. */
+static inline void add_to_field(uint8_t *field, int64_t shift)
 {
     uint32_t offset;
     __builtin_memcpy(&offset, field, sizeof offset);

@@ -44,6 +44,7 @@ void arena_free(Arena *arena);
 
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a name being declared */
 #define VEC_EACH(item, vec) for (__auto_type item = (vec).items; item && item < (vec).items + (vec).count; item++)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -6,9 +6,13 @@
 
 enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
+int command_run(int argc, char **argv);
+int command_cache(int argc, char **argv);
 int command_rewrite(int argc, char **argv);
 int command_report(int argc, char **argv);
 
+/* For --help. */
+void print_tools(void);
 /* Prints the error and gives STATUS_FAILED. */
 int report_failure(const Error *err);
 /* Prints the complaint and where to find help, and gives STATUS_USAGE. */

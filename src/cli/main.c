@@ -1,6 +1,7 @@
 /* main.c: pick the command. */
 #include "base/arena.h"
 #include "cli/cli.h"
+#include "tool/tool.h"
 
 #include <getopt.h>
 #include <signal.h>
@@ -12,8 +13,10 @@ static const struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", "run a program and count all that it and its children do", command_run},
     {"rewrite", "make instrumented copies of programs and libraries", command_rewrite},
     {"report", "show the counts in a profile", command_report},
+    {"cache", "show or clear the translations that are kept between runs", command_cache},
 };
 
 int report_failure(const Error *err)
@@ -42,17 +45,28 @@ int report_bad_option(char **argv, int code)
     return report_usage(argv[0], "unknown option '%s'", argv[optind - 1]);
 }
 
+void print_tools(void)
+{
+    puts("\nTools:");
+    for (size_t i = 0; stock_tool(i); i++)
+        printf("  %-7s %s\n", stock_tool(i)->name, stock_tool(i)->summary);
+}
+
 static void print_help(FILE *out)
 {
     (void)fputs("usage: inlay COMMAND [OPTION...]\n\nExact facts about a run, at close to native speed.\n\n", out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         (void)fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
     (void)fputs("\nExample:\n"
-                "  inlay rewrite /usr/bin/gzip -o gzip.inlay\n"
-                "  INLAY_PROFILE=gzip.prof ./gzip.inlay -c big.txt >/dev/null\n"
+                "  inlay run -o gzip.prof -- gzip -c big.txt >/dev/null\n"
                 "  inlay report gzip.prof\n\n"
                 "'inlay COMMAND --help' describes a command.\n",
                 out);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
 }
 
 int main(int argc, char **argv)
@@ -69,8 +83,10 @@ int main(int argc, char **argv)
         puts("inlay " INLAY_VERSION);
         return STATUS_OK;
     }
-    /* Past a limit on file size, a write must fail and be cleaned up after. */
-    (void)signal(SIGXFSZ, SIG_IGN);
+    /* Past a limit on file size, a write must fail and be cleaned up after. Unlike SIG_IGN, a handler is not passed on
+     * to the program under `run`. */
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        (void)signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);

@@ -24,10 +24,9 @@ static int print_help(void)
                 "  -o, --output OUT  the new file; a folder if there are several, or if OUT is one\n"
                 "  -t, --tool TOOL   what to observe (default: count)\n"
                 "      --precise     keep original return addresses on the stack; slower, and chosen\n"
-                "                    automatically for programs known to read them\n\nTools:\n",
+                "                    automatically for programs known to read them\n",
                 stdout);
-    for (size_t i = 0; stock_tool(i); i++)
-        printf("  %-7s %s\n", stock_tool(i)->name, stock_tool(i)->summary);
+    print_tools();
     (void)fputs("\nExample:\n"
                 "  inlay rewrite /usr/bin/xz /usr/lib/x86_64-linux-gnu/liblzma.so.5 -o counted\n"
                 "  LD_LIBRARY_PATH=counted INLAY_PROFILE=xz.prof counted/xz -c big.txt >/dev/null\n",

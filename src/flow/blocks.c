@@ -51,6 +51,8 @@ static bool starts_region(const Flow *flow, uint32_t block, uint64_t previous_ad
 {
     uint64_t address = block_address(flow, block);
     unsigned marks = flow_marks(flow, address);
+    if (flow->options.fragment_entry)
+        return block == 0;
     if (block == 0 || (marks & MARK_FUNCTION) || ((marks & MARK_CALLED) && !(marks & MARK_COVERED)))
         return true;
     const Section *plt = flow_stub_slot(flow, block) ? image_section_at(flow->image, address) : NULL;

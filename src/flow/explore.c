@@ -40,7 +40,9 @@ static bool refers_far_away(const Image *image, const Insn *insn)
 static bool decode_at(const Flow *flow, Slice bytes, uint64_t address, Insn *insn)
 {
     return is_code(flow, address) && flow->target->decode(bytes, address, insn) &&
-           !(later_marks(flow, insn) & MARK_FOREIGN) && !refers_far_away(flow->image, insn);
+           !(later_marks(flow, insn) & MARK_FOREIGN) &&
+           (flow->options.fragment_entry || !refers_far_away(flow->image, insn)) &&
+           !(flow->options.is_hosted && (insn->traits & INSN_USES_WINDOW));
 }
 
 static bool is_mid_instruction(const Flow *flow, uint64_t address)
@@ -58,7 +60,7 @@ bool is_plausible(const Flow *flow, uint64_t address)
             (later_marks(flow, &insn) & (MARK_START | MARK_PROVEN)))
             return false;
         /* A call to a weak symbol that is absent names the address 0. */
-        if (insn.reference_kind == REFERS_TO_TARGET && insn_reference(&insn) != 0 &&
+        if (insn.reference_kind == REFERS_TO_TARGET && insn_reference(&insn) != 0 && !flow->options.fragment_entry &&
             (!is_code(flow, insn_reference(&insn)) || is_mid_instruction(flow, insn_reference(&insn))))
             return false;
         if (!flow_continues(insn.flow) || flow_is_call(insn.flow))
@@ -87,6 +89,11 @@ static void follow_reference(Discovery *discovery, const Insn *insn, bool is_tru
 {
     Flow *flow = discovery->flow;
     uint64_t address = insn_reference(insn);
+    if (flow->options.fragment_entry && insn->flow != FLOW_JUMP && insn->flow != FLOW_BRANCH) {
+        if (insn->flow == FLOW_CALL)
+            add_marks(flow, address, MARK_CALLED | MARK_LEADER);
+        return;
+    }
     if (insn->reference_kind == REFERS_TO_TARGET) {
         add_target(discovery, address, insn->flow == FLOW_CALL ? MARK_CALLED : 0, is_trusted);
         return;
@@ -149,7 +156,7 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
     }
     if (flow_marks(flow, next) & (MARK_BOUNDARY | MARK_FUNCTION))
         return false;
-    if (!is_covered && is_trusted && call->flow == FLOW_CALL && !*import)
+    if (!is_covered && is_trusted && !flow->options.fragment_entry && call->flow == FLOW_CALL && !*import)
         look_past_string(discovery, next);
     return is_covered || (!never_returns(import) && is_plausible(flow, next));
 }
@@ -174,9 +181,15 @@ static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
         if (insn.reference_kind == REFERS_TO_DATA &&
             (insn.flow == FLOW_CALL_INDIRECT || insn.flow == FLOW_JUMP_INDIRECT))
             resolve_constant_slot(discovery, &insn);
+        const char *name;
+        if (flow->options.finds_marks && flow_mark_of(flow, &insn, &name) != HOOK_NONE)
+            insn.flow = FLOW_SYSTEM;
+        if (flow->options.may_change && flow->target->may_store(&insn, in.at))
+            add_marks(flow, insn_end(&insn), MARK_LEADER);
         is_trusted = is_trusted || proves_itself(flow, &insn);
         keep_instruction(discovery, &insn, is_trusted);
-        if (insn.flow == FLOW_JUMP_INDIRECT && insn.reference_kind == REFERS_TO_NOTHING)
+        if (insn.flow == FLOW_JUMP_INDIRECT && insn.reference_kind == REFERS_TO_NOTHING &&
+            !flow->options.fragment_entry)
             VEC_PUSH(discovery->scratch, discovery->jumps,
                      (PendingJump){(uint32_t)run_start, (uint32_t)flow->insns.count - 1, is_trusted});
         if (!flow_continues(insn.flow) || (flow_is_call(insn.flow) && !follow_call(discovery, run_start, is_trusted)))
@@ -258,6 +271,8 @@ void explore_all(Discovery *discovery)
 {
     Flow *flow = discovery->flow;
     drain(discovery);
+    if (flow->options.fragment_entry)
+        return;
     follow_pointers(discovery);
     VEC_EACH (section, flow->image->sections)
         if ((section->header.sh_flags & SHF_EXECINSTR) && is_code(flow, section->header.sh_addr))

@@ -2,6 +2,8 @@
 #include "base/sorted.h"
 #include "flow/discovery.h"
 
+#include <inlay/marks.h>
+
 enum { START_ALIGNMENT = 64 }; /* offsets from the start are then aligned as their addresses are */
 
 static void find_code_range(Flow *flow)
@@ -11,14 +13,15 @@ static void find_code_range(Flow *flow)
         if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_X | PF_W)) != PF_X || !segment->p_filesz)
             continue;
         if (flow->start == flow->end)
-            flow->start = segment->p_vaddr / START_ALIGNMENT * START_ALIGNMENT;
+            flow->start = segment->p_vaddr - (flow->options.is_hosted ? 0 : segment->p_vaddr % START_ALIGNMENT);
         flow->end = segment->p_vaddr + segment->p_filesz;
     }
 }
 
-void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind, Flow *flow)
+void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind,
+                   FlowOptions options, Flow *flow)
 {
-    *flow = (Flow){.image = image, .target = target, .unwind = unwind, .arena = arena};
+    *flow = (Flow){.image = image, .target = target, .unwind = unwind, .options = options, .arena = arena};
     find_code_range(flow);
     flow->marks = ARENA_NEW(arena, uint16_t, flow->end - flow->start + 1);
 
@@ -37,6 +40,16 @@ void flow_analyse(Flow *flow, bool precise)
 {
     analyse_stack(flow, precise);
     analyse_flags(flow);
+}
+
+Hook flow_mark_of(const Flow *flow, const Insn *insn, const char **name)
+{
+    if (!(insn->traits & INSN_NO_OP) || insn->reference_kind != REFERS_TO_DATA)
+        return HOOK_NONE;
+    Reader in = reader_of(image_bytes_at(flow->image, insn_reference(insn)));
+    const char *kind = get_string(&in);
+    *name = get_string(&in);
+    return strcmp(kind, INLAY_MARK_BEGIN) == 0 ? HOOK_BEGIN : strcmp(kind, INLAY_MARK_END) == 0 ? HOOK_END : HOOK_NONE;
 }
 
 const char *flow_region_name(Arena *arena, const Flow *flow, const Region *region)

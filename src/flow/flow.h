@@ -63,9 +63,18 @@ typedef struct {
 } JumpTable;
 
 typedef struct {
+    bool is_hosted;   /* all other code is translated too, so what would upset the counters is left out */
+    bool finds_marks; /* a mark from inlay/marks.h ends its block, as a system call does */
+    /* If not 0, the image is a window onto generated code, and only what this address leads to is wanted. */
+    uint64_t fragment_entry;
+    bool may_change; /* the code can be written to, so a store ends its block */
+} FlowOptions;
+
+typedef struct {
     const Image *image;
     const Target *target;
     const UnwindTable *unwind;
+    FlowOptions options;
     Arena *arena;
     uint64_t start, end; /* all executable bytes lie between these addresses */
     uint16_t *marks;     /* MARK_*, from `start` up to and including `end` */
@@ -77,11 +86,12 @@ typedef struct {
     uint64_t *leader_bits;      /* with `leader_ranks`, the index from addresses to blocks */
     uint32_t *leader_ranks;
     bool uses_window; /* the program has its own use for the register that finds the counters */
-    bool has_unreadable_handlers;
+    bool has_unreadable_handlers, has_restartable_sequences;
 } Flow;
 
 /* Finds the code. The image's executable segments must span less than 4 GiB. */
-void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind, Flow *flow);
+void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind,
+                   FlowOptions options, Flow *flow);
 /* Works out how returns, the stack and the flags are used. If `precise`, every call pushes its original address. */
 void flow_analyse(Flow *flow, bool precise);
 
@@ -93,6 +103,8 @@ const Relocation *flow_slot_of(const Flow *flow, const Insn *insn);
 const Relocation *flow_stub_slot(const Flow *flow, uint32_t block);
 /* The name of the symbol that a call or a jump reaches by way of a slot, or "". */
 const char *flow_import_name(const Flow *flow, const Insn *insn);
+/* If the instruction is a mark from inlay/marks.h, its kind and the name that it gives; else HOOK_NONE. */
+Hook flow_mark_of(const Flow *flow, const Insn *insn, const char **name);
 /* The region's name; "" if it has none. */
 const char *flow_region_name(Arena *arena, const Flow *flow, const Region *region);
 

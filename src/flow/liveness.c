@@ -110,6 +110,8 @@ void analyse_flags(Flow *flow)
         liveness.summaries[id] = summarise(flow, id);
         flow->blocks.items[id].flags_in = liveness.summaries[id].read;
     }
+    if (flow->options.fragment_entry && flow->regions.count) /* generated code has conventions of its own */
+        liveness.at_pointed_entry = liveness.at_return[0] = flow->target->all_flags;
     while (liveness.changed) {
         liveness.changed = false;
         for (size_t id = flow->blocks.count; id--;) {

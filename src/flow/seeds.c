@@ -53,6 +53,7 @@ static void mark_foreign_code(Flow *flow)
         add_range_marks(flow, start, get_uint(&size, 8), MARK_FOREIGN);
         add_range_marks(flow, abort - 4, 4, MARK_FOREIGN); /* the signature that the kernel checks */
         add_marks(flow, abort, MARK_TARGET);
+        flow->has_restartable_sequences = true;
         VEC_PUSH(flow->arena, flow->foreign_code, start);
     }
 }
@@ -156,6 +157,10 @@ static void add_data_words(Discovery *discovery)
 
 void gather_seeds(Discovery *discovery)
 {
+    if (discovery->flow->options.fragment_entry) {
+        add_proven_entry(discovery, discovery->flow->options.fragment_entry, 0);
+        return;
+    }
     mark_foreign_code(discovery->flow);
     add_relocations(discovery);
     add_frames(discovery);

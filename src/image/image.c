@@ -133,6 +133,13 @@ bool image_read_tables(Image *image, Error *err)
     return true;
 }
 
+Image image_of_code(Arena *arena, const char *name, Slice bytes, uint64_t address, size_t word_size)
+{
+    Image image = {arena, name, bytes, .header.e_type = ET_DYN, .word_size = word_size, address, address + bytes.size};
+    VEC_PUSH(arena, image.segments, (GElf_Phdr){PT_LOAD, PF_R | PF_X, 0, address, address, bytes.size, bytes.size, 1});
+    return image;
+}
+
 void image_close(Image *image)
 {
     elf_end(image->elf);

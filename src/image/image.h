@@ -55,6 +55,8 @@ bool image_open(Arena *arena, const char *path, Slice file, Image *image, Error 
 /* Reads the dynamic table, the symbols and the relocations. */
 bool image_read_tables(Image *image, Error *err);
 void image_close(Image *image);
+/* An image that is nothing but code at an address. It needs no closing. */
+Image image_of_code(Arena *arena, const char *name, Slice bytes, uint64_t address, size_t word_size);
 
 /* The first segment of a type, or NULL. */
 const GElf_Phdr *image_segment(const Image *image, uint32_t type);
@@ -75,6 +77,11 @@ const Relocation *image_relocation_at(const Image *image, uint64_t address);
 const Symbol *image_symbol_at(const Image *image, uint64_t address);
 bool image_imports(const Image *image, const char *name);
 bool image_exports(const Image *image, const char *name);
+
+static inline bool image_is_program(const Image *image)
+{
+    return image->header.e_type == ET_EXEC || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+}
 
 /* Where an address's byte is in a copy of the file. */
 static inline uint8_t *image_bytes_in(const Image *image, uint8_t *copy, uint64_t address)

@@ -8,10 +8,11 @@
 
 #include "abi/module.h"
 #include "abi/profile.h"
+
 #include "rewrite/frames.h"
+#include "translate/describe.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 typedef struct {
     Arena *arena;
@@ -23,16 +24,8 @@ typedef struct {
     uint64_t origin; /* the descriptor's address */
     ModuleDescriptor descriptor;
     Placement placement;
-    uint64_t vacant, vacant_end; /* original addresses that nothing reads any more */
-} Assembly;
 
-bool fail_too_large(const Image *image, Error *err)
-{
-    return fail(err,
-                "%s: its code and static data reach past 2 GiB, so a copy of the code could not address them; "
-                "allocate large arrays at run time",
-                image->path);
-}
+} Assembly;
 
 static int64_t from_origin(const Assembly *assembly, uint64_t address)
 {
@@ -41,7 +34,7 @@ static int64_t from_origin(const Assembly *assembly, uint64_t address)
 
 /* The new unwinding table takes in all of the old one, whose space can then hold other tables. A module that the loader
  * does not load, or that registers its frames itself, may still read the old one. */
-static void find_vacant_space(Assembly *assembly)
+static void find_vacant_space(const Assembly *assembly, TableSpace *space)
 {
     const Image *image = assembly->image;
     const Section *section = image_section(image, ".eh_frame");
@@ -53,23 +46,10 @@ static void find_vacant_space(Assembly *assembly)
     if (start - (index->p_vaddr + index->p_filesz) < image->word_size)
         start = index->p_vaddr;
     if (start < end && end - start <= image_bytes_at(image, start).size) {
-        assembly->vacant = start;
-        assembly->vacant_end = end;
+        space->vacant = image_bytes_in(image, assembly->out->original, start);
+        space->vacant_address = start;
+        space->vacant_size = end - start;
     }
-}
-
-static int64_t put_table(Assembly *assembly, const void *data, size_t size)
-{
-    uint64_t address = align_up(assembly->vacant, sizeof(uint64_t));
-    if (size && address + size <= assembly->vacant_end) {
-        memcpy(image_bytes_in(assembly->image, assembly->out->original, address), data, size);
-        assembly->vacant = address + size;
-        return from_origin(assembly, address);
-    }
-    put_padding(&assembly->out->segment, sizeof(uint64_t));
-    int64_t place = from_origin(assembly, elf_output_here(assembly->out));
-    put_bytes(&assembly->out->segment, data, size);
-    return place;
 }
 
 static void put_runtime(Assembly *assembly)
@@ -113,71 +93,17 @@ static void reserve_copy(Assembly *assembly)
     }
 }
 
-static void put_pointers(Assembly *assembly)
-{
-    Buffer *segment = &assembly->out->segment;
-    put_padding(segment, COPY_ALIGNMENT);
-    if (image_is_relocatable(assembly->image)) {
-        assembly->descriptor.pointer_sources = from_origin(assembly, elf_output_here(assembly->out));
-        assembly->descriptor.pointer_count = assembly->translation->pointer_count;
-        translation_put_pointers(assembly->translation, &assembly->placement, assembly->origin, sizeof(int32_t),
-                                 segment);
-    } else {
-        assembly->placement.pointers = elf_output_here(assembly->out);
-        translation_put_pointers(assembly->translation, &assembly->placement, 0, assembly->image->word_size, segment);
-    }
-}
-
-static uint64_t counter_chunk_size(const Translation *translation)
-{
-    return align_up(sizeof(ChunkHeader) + translation->counter_count * sizeof(uint64_t), PROFILE_PAGE);
-}
-
-/* The two large tables, which are made side by side. */
-typedef struct {
-    const ModuleParts *parts;
-    WayBack way;
-    Slice map;
-} Tables;
-
-static void make_table(void *context, size_t index, Arena *kept, Arena *scratch)
-{
-    Tables *tables = context;
-    if (index == 0) {
-        Slice map = encode_module_map(scratch, tables->parts);
-        tables->map = (Slice){arena_copy(kept, map.data, map.size), map.size};
-    } else {
-        tables->way = encode_way_back(kept, tables->parts->translation);
-    }
-}
-
 static void put_tables(Assembly *assembly)
 {
-    ModuleDescriptor *descriptor = &assembly->descriptor;
-    Workers workers = {0};
-    Tables tables = {.parts = assembly->parts};
-    workers_run(&workers, 2, make_table, &tables);
-    WayBack way = tables.way;
-    Slice map = tables.map;
-    put_pointers(assembly);
-    find_vacant_space(assembly);
-    descriptor->starts = put_table(assembly, way.starts.data, way.starts.size);
-    descriptor->way_groups = put_table(assembly, way.groups.items, way.groups.count * sizeof(WayGroup));
-    descriptor->way_group_count = way.groups.count - 1;
-    descriptor->way_shapes = put_table(assembly, way.shapes.items, way.shapes.count * sizeof(WayShape));
-    descriptor->way_spans = put_table(assembly, way.spans.data, way.spans.size);
-    descriptor->map = put_table(assembly, map.data, map.size);
-    descriptor->map_size = map.size;
-    descriptor->identity = XXH3_64bits(map.data, map.size);
-
-    Buffer fields = {.arena = assembly->arena};
-    bool has_own_place = (descriptor->flags & MODULE_IS_PROGRAM) &&
+    const ModuleParts *parts = assembly->parts;
+    TableSpace space = {&assembly->out->segment, assembly->out->address, .origin = assembly->origin};
+    find_vacant_space(assembly, &space);
+    bool has_own_place = (assembly->descriptor.flags & MODULE_IS_PROGRAM) &&
                          WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <= WINDOW_LIBRARIES;
-    if (!assembly->translation->layout.shares_counters && !has_own_place)
-        translation_put_counter_fields(assembly->translation, &fields);
-    descriptor->counter_fields = put_table(assembly, fields.data, fields.size);
-    descriptor->counter_fields_size = fields.size;
-    workers_free(&workers);
+    MapFacts facts = {parts->tool, parts->doors->gaps.items, parts->doors->gaps.count};
+    describe_translation(assembly->translation, &facts,
+                         !has_own_place && !assembly->translation->layout.shares_counters, &space, &assembly->placement,
+                         &assembly->descriptor);
 }
 
 static void put_frames(Assembly *assembly)
@@ -200,16 +126,6 @@ static uint64_t reserve_data(ElfOutput *out, uint64_t size, uint64_t alignment)
     return out->data_address + offset;
 }
 
-/* A program's counters start the window. Libraries, translated apart, spread out by their hashes and seldom meet. */
-static uint64_t preferred_offset(const ModuleDescriptor *descriptor, uint64_t chunk_size)
-{
-    uint64_t room = WINDOW_SIZE - WINDOW_LIBRARIES;
-    if (descriptor->flags & MODULE_IS_PROGRAM)
-        return WINDOW_COUNTERS;
-    return WINDOW_LIBRARIES +
-           (chunk_size < room ? descriptor->identity % ((room - chunk_size) / PROFILE_PAGE) * PROFILE_PAGE : 0);
-}
-
 static void place_data(Assembly *assembly)
 {
     const Translation *translation = assembly->translation;
@@ -222,7 +138,7 @@ static void place_data(Assembly *assembly)
     if (descriptor->pointer_count)
         placement->pointers = reserve_data(out, descriptor->pointer_count * assembly->image->word_size, COPY_ALIGNMENT);
     uint64_t chunk = translation->layout.shares_counters ? reserve_data(out, chunk_size, out->page_size)
-                                                         : preferred_offset(descriptor, chunk_size);
+                                                         : preferred_counter_offset(descriptor, chunk_size);
     placement->counters = chunk + sizeof(ChunkHeader);
     placement->table =
         reserve_data(out, (table_outside_index(translation->layout.code_size) + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
@@ -239,7 +155,7 @@ static void place_data(Assembly *assembly)
 static uint64_t module_flags(const Assembly *assembly)
 {
     const Image *image = assembly->image;
-    bool is_program = !image_is_relocatable(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+    bool is_program = image_is_program(image);
     bool has_loader = image_segment(image, PT_INTERP) || image_dynamic_value(image, DT_NEEDED) ||
                       (!is_program && !image->header.e_entry);
     return (is_program ? MODULE_IS_PROGRAM : 0U) | (has_loader ? MODULE_HAS_LOADER : 0U) |
@@ -247,19 +163,6 @@ static uint64_t module_flags(const Assembly *assembly)
            (image_exports(image, "__register_atfork") ? MODULE_IS_LIBC : 0U) |
            (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U) |
            (assembly->translation->layout.packs_table ? MODULE_PACKS_TABLE : 0U);
-}
-
-static void describe_code(Assembly *assembly)
-{
-    const Translation *translation = assembly->translation;
-    ModuleDescriptor *descriptor = &assembly->descriptor;
-    descriptor->base = from_origin(assembly, translation->layout.base);
-    descriptor->code = from_origin(assembly, translation->layout.code);
-    descriptor->code_size = translation->layout.code_size;
-    descriptor->copy = from_origin(assembly, assembly->placement.copy);
-    descriptor->copy_size = translation->size;
-    descriptor->counter_count = translation->counter_count;
-    descriptor->flags = module_flags(assembly);
 }
 
 static bool link_module(Assembly *assembly, Error *err)
@@ -306,7 +209,7 @@ bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Err
     elf_output_begin(out, PART_CODE, COPY_ALIGNMENT);
     put_runtime(&assembly);
     reserve_copy(&assembly);
-    describe_code(&assembly);
+    assembly.descriptor.flags = module_flags(&assembly);
     elf_output_begin(out, PART_TABLES, 1);
     put_tables(&assembly);
     put_frames(&assembly);

@@ -13,9 +13,5 @@ typedef struct {
 } ModuleParts;
 
 bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Error *err);
-bool fail_too_large(const Image *image, Error *err);
-
-/* module_map.c: the map that the module puts in each profile. */
-Slice encode_module_map(Arena *arena, const ModuleParts *parts);
 
 #endif

@@ -2,22 +2,12 @@
  * starts above the new segments. */
 #include "rewrite/elf_output.h"
 
-#include <string.h>
+#include "translate/limits.h"
 
-/* The new read-only segment starts with this. */
-#define MARK "Rewritten by Inlay "
+#include <string.h>
 
 /* Past this much zeroed data, a matching hole in the file is not worth it. Linux 5.18 and later do not need it. */
 enum { LARGEST_HOLE = 64 << 20 };
-
-bool is_rewritten(const Image *image)
-{
-    VEC_EACH (segment, image->segments)
-        if (segment->p_type == PT_LOAD && segment->p_filesz >= sizeof MARK &&
-            memcmp(image->file.data + segment->p_offset, MARK, sizeof MARK - 1) == 0)
-            return true;
-    return false;
-}
 
 void elf_output_begin(ElfOutput *out, Part part, size_t alignment)
 {
@@ -44,11 +34,12 @@ void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, uint
                        page_size,
                        arena_copy(arena, image->file.data, image->file.size),
                        image->header.e_entry,
-                       .segment.arena = arena, .address = align_up(image->end, page_size),
+                       .segment.arena = arena,
+                       .address = align_up(image->end, page_size),
                        align_up(image->file.size, page_size)};
     VEC_EACH (section, image->sections)
         VEC_PUSH(arena, out->sections, section->header);
-    put_string(&out->segment, MARK INLAY_VERSION);
+    put_string(&out->segment, REWRITTEN_MARK INLAY_VERSION);
     elf_output_begin(out, PART_MOVED, image->word_size);
     size_t headers_size = keep_segments(out);
     if (can_grow_headers(out, headers_size, first_used)) {

@@ -38,9 +38,6 @@ typedef struct {
     VEC(NewSymbol) symbols;
 } ElfOutput;
 
-/* Whether Inlay wrote this file. */
-bool is_rewritten(const Image *image);
-
 /* Chooses the segment's place and fills its first two parts. Nothing from `first_used` on is moved. */
 void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, uint64_t first_used, ElfOutput *out);
 /* Ends the part that is being written, and starts this one. */

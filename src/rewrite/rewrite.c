@@ -3,35 +3,9 @@
 
 #include "rewrite/assemble.h"
 #include "rewrite/frames.h"
+#include "translate/limits.h"
 
 #include <string.h>
-
-enum { MOST_CODE = 512 << 20, MOST_SECTIONS = SHN_LORESERVE - 16 };
-
-#define LARGEST_IMAGE (UINT64_C(1) << 31)
-
-static bool check_limits(const Image *image, Error *err)
-{
-    uint64_t code_start = UINT64_MAX, code_end = 0;
-    VEC_EACH (segment, image->segments) {
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && segment->p_filesz) {
-            code_start = segment->p_vaddr < code_start ? segment->p_vaddr : code_start;
-            code_end = segment->p_vaddr + segment->p_filesz;
-        }
-    }
-    const Section *text = image_section(image, ".text");
-    if (text && text->header.sh_type == SHT_NOBITS)
-        return fail(err, "%s: holds only debug information; name the program that it belongs to", image->path);
-    if (code_end && code_end - code_start > MOST_CODE)
-        return fail(err, "%s: its code spans more than %d MiB, which is Inlay's limit; split it into libraries",
-                    image->path, MOST_CODE >> 20);
-    if (image->end - image->base >= LARGEST_IMAGE)
-        return fail_too_large(image, err);
-    if (image->sections.count > MOST_SECTIONS)
-        return fail(err, "%s: has more than %d sections, which is Inlay's limit; strip it first", image->path,
-                    MOST_SECTIONS);
-    return true;
-}
 
 static bool open_input(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
 {
@@ -42,9 +16,9 @@ static bool open_input(Arena *arena, const char *path, Slice file, Image *image,
     if (!*target)
         return fail(err, "%s: is for another architecture (%zu-bit, ELF machine %u); Inlay rewrites x86-64 files", path,
                     8 * image->word_size, image->header.e_machine);
-    if (is_rewritten(image))
+    if (image_is_rewritten(image))
         return fail(err, "%s: is already instrumented by Inlay; rewrite the original file instead", path);
-    return check_limits(image, err) && image_read_tables(image, err);
+    return check_translatable(image, err) && image_read_tables(image, err);
 }
 
 static bool imports_any(const Image *image, const char *const *names)
@@ -77,7 +51,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
 {
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
-    flow_discover(arena, image, target, &unwind, &flow);
+    flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
     bool has_frames = can_translate_frames(&flow);
     bool has_v8 = holds_text(image, "v8::Isolate::");
     bool precise = options->precise || !has_frames || has_v8 || reads_return_addresses(image);
@@ -85,7 +59,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     Probes probes = apply_tool(arena, options->tool, &flow);
     Doors doors = plan_doors(arena, &flow, (DoorOptions){precise, .copies_own_code = has_v8});
     Translation translation;
-    translate(arena, &(TranslateRequest){&flow, &probes, precise, doors.has_door}, &translation);
+    translate(arena, &(TranslateRequest){&flow, &probes, precise, .has_door = doors.has_door}, &translation);
     ElfOutput output;
     bool assembled =
         assemble_module(arena, &(ModuleParts){&translation, &doors, options->tool->name, has_frames}, &output, err);

@@ -35,6 +35,9 @@ typedef enum {
     RUNTIME_ENTRY_COUNT,
 } RuntimeEntry;
 
+/* What hosted code can tell the runtime as it passes. */
+typedef enum { HOOK_NONE, HOOK_WATCHED_FUNCTION, HOOK_BEGIN, HOOK_END } Hook;
+
 /* A field that gets its value once all places have addresses. */
 typedef struct {
     uint64_t value; /* of the Place */
@@ -62,6 +65,9 @@ typedef struct {
     uint64_t base;
     uint64_t code, code_size; /* the original addresses that the look-up table covers */
     bool is_relocatable;      /* else every address is known, and small enough for an immediate operand */
+    bool is_hosted;           /* it is for `inlay run` (abi/hosted.h), and not for a rewritten file */
+    bool is_far;              /* hosted: the copy may be any distance from the original */
+    bool watches_stack;       /* hosted: the runtime wants to know when the stack unwinds past a point */
     bool packs_table;         /* MODULE_PACKS_TABLE */
     bool shares_counters;     /* all threads count in the module's data */
 } Layout;

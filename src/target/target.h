@@ -141,18 +141,22 @@ typedef struct Target {
     int32_t free_red_zone; /* a region may use the stack down to this offset without meeting borrowed registers */
     uint8_t filler;        /* a byte that traps */
     JumpForm near_jump, far_jump;
-    const uint8_t *runtime, *runtime_end; /* an ELF file */
+    const uint8_t *hosted_runtime, *hosted_runtime_end; /* an ELF file */
+    const uint8_t *runtime, *runtime_end;               /* an ELF file */
 
     RelocationKind (*relocation_kind)(uint32_t type);
     /* False if the bytes are no instruction, or one that cannot be moved. */
     bool (*decode)(Slice bytes, uint64_t address, Insn *out);
     RegisterUse (*register_use)(const Insn *insn, const uint8_t *bytes);
+    /* Whether it may write memory other than the stack. */
+    bool (*may_store)(const Insn *insn, const uint8_t *bytes);
     /* Looks at the indirect jump that ends a run. */
     JumpKind (*classify_jump)(Run run, Dispatch *out);
     /* The constant that the call at the end of a run gets as an argument, counted from 0; or 0. */
     uint64_t (*constant_argument)(Run run, unsigned argument);
 
-    void (*put_copy)(Code *code, const Insn *insn, const uint8_t *bytes);
+    /* Marks no span unless the copy is far. */
+    void (*put_copy)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
     void (*put_padding)(Code *code, size_t size);
     void (*put_count)(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
     void (*put_jump)(Code *code, Place target);
@@ -166,7 +170,7 @@ typedef struct Target {
     /* Goes to `target` if the word holds the original address `expected`. It may change what a PLT may change. */
     void (*put_slot_shortcut)(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
     void (*put_indirect)(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
-    void (*put_indirect_detour)(Code *code, Position at);
+    void (*put_indirect_detour)(Code *code, const Lookup *lookup, Position at);
     /* The same as an indirect jump, but small and slow. */
     void (*put_search)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
     /* Goes to an original address that has no entry in the copy. */
@@ -180,10 +184,16 @@ typedef struct Target {
     /* Calls one of the RUNTIME_CHECK entries, and changes nothing that the program can see. */
     void (*put_check)(Code *code, RuntimeEntry check, Position at);
 
+    /* Hosted code only. */
+    void (*put_hook)(Code *code, Hook hook, Position at);
+    /* Leaves the copy unless the original instructions are still as they were. */
+    void (*put_verification)(Code *code, Run run, bool keeps_flags, Position at);
+
     /* By how many bytes the stack pointer is below the original one in a state. */
     uint32_t (*stack_excess)(uint32_t state);
     /* False if `value` is out of the field's reach. */
     bool (*apply_fixup)(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
+    bool (*is_relative_field)(unsigned form);
     void (*write_jump)(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
 } Target;
 

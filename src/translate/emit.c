@@ -68,7 +68,7 @@ static Position position_of(const Emitter *emitter, Destination to)
 {
     if (to.local != NO_BLOCK)
         return block_start(emitter, to.local);
-    return (Position){to.address, to.global == NO_BLOCK ? WAY_OPAQUE : WAY_MIDWAY};
+    return (Position){to.address, to.global == NO_BLOCK && !emitter->flow->options.is_hosted ? WAY_OPAQUE : WAY_MIDWAY};
 }
 
 static Place place_of(Destination to)
@@ -180,6 +180,11 @@ static void emit_entry_code(Emitter *emitter, uint32_t id)
     Position outside = {block->address, WAY_ENTRY};
     bind(emitter, label(id, LABEL_ENTRY));
     code_mark(&emitter->code, outside);
+    const uint8_t *hooks = emitter->plan->request->hooks;
+    if (hooks && hooks[emitter->plan->region->first_block + id] != HOOK_NONE) {
+        emitter->target->put_hook(&emitter->code, hooks[emitter->plan->region->first_block + id], outside);
+        outside.state = 0;
+    }
     if (is_counted(block, EDGE_ENTRY))
         emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[EDGE_ENTRY],
                                    emitter->plan->source[id].flags_in, outside, block_start(emitter, id));
@@ -224,6 +229,9 @@ static void emit_head(Emitter *emitter, uint32_t id)
     if (block->is_entry && (plan->lead_in_kind == EDGE_ENTRY || !is_counted(block, EDGE_ENTRY)))
         emit_entry_code(emitter, id);
     bind(emitter, label(id, LABEL_BODY));
+    if (emitter->flow->options.may_change)
+        emitter->target->put_verification(&emitter->code, block_run(emitter->flow, &emitter->plan->source[id]),
+                                          emitter->plan->source[id].flags_in, block_start(emitter, id));
 }
 
 /* The instructions that a twin jump passes over run before the load that they used to follow. */
@@ -245,7 +253,7 @@ static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
     code_mark(&emitter->code, at);
     for (size_t i = dispatch->load + 1; i + 1 < run.count; i++)
         if (i != dispatch->add)
-            emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i));
+            emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i), at);
     TwinJump jump = {*dispatch,
                      twin->table->address,
                      twin->table->targets.count,
@@ -267,7 +275,7 @@ static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
     }
     for (size_t i = plan->dispatch.load; i < last; i++)
         if (i == plan->dispatch.load || i == plan->dispatch.add)
-            emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i));
+            emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i), left);
     emitter->target->put_search(&emitter->code, &run.insns[last], run_bytes(run, last), left);
 }
 
@@ -276,7 +284,7 @@ static bool may_fork_unseen(const Flow *flow, const Block *call)
 {
     const Relocation *slot =
         call->taken == NO_BLOCK ? flow_slot_of(flow, block_last(flow, call)) : flow_stub_slot(flow, call->taken);
-    return slot && (strcmp(slot->name, "_Fork") == 0 || strcmp(slot->name, "syscall") == 0);
+    return slot && !flow->options.is_hosted && (strcmp(slot->name, "_Fork") == 0 || strcmp(slot->name, "syscall") == 0);
 }
 
 static void emit_call(Emitter *emitter, uint32_t id, Position at)
@@ -302,7 +310,7 @@ static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, P
     bool is_call = insn->flow == FLOW_CALL_INDIRECT;
     Lookup lookup = {emitter->plan->source[id].flags_out, is_call && emitter->plan->request->precise,
                      label(id, LABEL_ASIDE)};
-    if (slot && !slot->is_defined_here && !lookup.pushes_original) {
+    if (slot && !slot->is_defined_here && !lookup.pushes_original && !flow->options.is_hosted) {
         code_mark(&emitter->code, at);
         emitter->target->put_slot_branch(&emitter->code, slot->address, is_call);
         return;
@@ -387,8 +395,8 @@ static void emit_body(Emitter *emitter, uint32_t id)
         } else {
             if (!is_linear)
                 code_mark(&emitter->code, with_state(at, WAY_LINEAR));
-            is_linear = true;
-            emitter->target->put_copy(&emitter->code, insn, run_bytes(run, i));
+            is_linear = !emitter->code.layout->is_far;
+            emitter->target->put_copy(&emitter->code, insn, run_bytes(run, i), at);
         }
     }
 }
@@ -415,11 +423,13 @@ static void emit_aside(Emitter *emitter, uint32_t id)
     if (graph_block(emitter, id)->ending == END_DISPATCH) {
         emit_failed_dispatch(emitter, id);
     } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
-        emitter->target->put_indirect_detour(&emitter->code, (Position){last->address, WAY_AFTER});
+        emitter->target->put_indirect_detour(&emitter->code,
+                                             &(Lookup){.keeps_flags = emitter->plan->source[id].flags_out},
+                                             (Position){last->address, WAY_AFTER});
     } else if (last->flow == FLOW_CALL && emitter->plan->source[id].taken == NO_BLOCK) {
         emitter->code.frame = emitter->plan->region->address;
         if (emitter->plan->request->precise)
-            emitter->target->put_callee_prologue(&emitter->code, (Position){last->address, WAY_OPAQUE});
+            emitter->target->put_callee_prologue(&emitter->code, position_of(emitter, taken_of(emitter, id)));
         emit_goto(emitter, taken_of(emitter, id));
     }
     emitter->code.frame = 0;

@@ -94,7 +94,8 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
 static bool can_skip_stub(const Plan *plan, const Block *source, FlowKind kind)
 {
     const Relocation *slot = flow_stub_slot(plan->flow, source->taken);
-    if (!slot || slot->is_defined_here || !(kind == FLOW_JUMP || (kind == FLOW_CALL && !plan->request->precise)))
+    if (!slot || slot->is_defined_here || plan->flow->options.is_hosted ||
+        !(kind == FLOW_JUMP || (kind == FLOW_CALL && !plan->request->precise)))
         return false;
     const bool *counts = plan->request->probes->counts_flow;
     uint32_t stub_region = plan->flow->blocks.items[source->taken].region;

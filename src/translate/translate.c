@@ -32,7 +32,9 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
     *out = (Translation){
         .flow = flow,
         .layout = {flow->image->base, flow->start, flow->end - flow->start, image_is_relocatable(flow->image),
-                   .packs_table = !request->precise, .shares_counters = flow->uses_window},
+                   .is_hosted = flow->options.is_hosted, .is_far = flow->options.fragment_entry != 0,
+                   .watches_stack = request->watches_stack, .packs_table = !request->precise,
+                   .shares_counters = flow->uses_window},
         .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
         .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),
     };
@@ -122,15 +124,18 @@ void translation_put_pointers(const Translation *translation, const Placement *p
     }
 }
 
-void translation_put_counter_fields(const Translation *translation, Buffer *out)
+void translation_put_fields(const Translation *translation, bool of_counters, Buffer *out)
 {
     uint32_t previous = 0;
     for (size_t id = 0; id < translation->flow->regions.count; id++) {
         const RegionCode *region = &translation->regions[id];
         VEC_EACH (fixup, region->fixups) {
-            if (fixup->kind != PLACE_COUNTER)
+            /* A twin is reached from its table, so that field grows as the others shrink. */
+            bool is_from_original =
+                fixup->kind == PLACE_POINTER && !translation->flow->target->is_relative_field(fixup->form);
+            if (of_counters ? fixup->kind != PLACE_COUNTER : fixup->kind != PLACE_ORIGINAL && !is_from_original)
                 continue;
-            put_uleb(out, region->offset + fixup->offset - previous);
+            put_uleb(out, 2 * (uint64_t)(region->offset + fixup->offset - previous) + (fixup->kind == PLACE_ORIGINAL));
             previous = region->offset + fixup->offset;
         }
     }

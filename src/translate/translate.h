@@ -13,6 +13,9 @@ typedef struct {
     bool precise; /* every call pushes its original return address */
     /* For each block: give it a door, a way in for code that was not translated. May be NULL. */
     const bool *has_door;
+    /* Hosted code only. For each block, the Hook for when it is entered; or NULL. */
+    const uint8_t *hooks;
+    bool watches_stack;
 } TranslateRequest;
 
 /* An address in a twin table. */
@@ -68,8 +71,9 @@ bool translation_link(const Translation *translation, const Placement *placement
 /* Appends each pointer less `origin`, in `size` bytes. */
 void translation_put_pointers(const Translation *translation, const Placement *placement, uint64_t origin, size_t size,
                               Buffer *out);
-/* Appends the ULEB128 distances between the fields that hold counter offsets. */
-void translation_put_counter_fields(const Translation *translation, Buffer *out);
+/* Appends a list (abi/module.h) of the fields that assume where the counters are, or else how far the copy is from
+ * the original. */
+void translation_put_fields(const Translation *translation, bool of_counters, Buffer *out);
 
 /* The tables that abi/way_back.h and abi/module.h describe. */
 typedef struct {

@@ -8,7 +8,7 @@ typedef struct {
 } Piece;
 
 /* Shapes are counted in a table without chaining: one that loses its slot is rare anyway. */
-enum { TALLY_BITS = 15, FEWEST_USES = 3, SAMPLED_REGIONS = 4096 };
+enum { MOST_TALLY_BITS = 15, FEWEST_USES = 3, SAMPLED_REGIONS = 4096 };
 
 typedef struct {
     WayShape shape;
@@ -20,6 +20,7 @@ typedef struct {
     Arena *arena;
     WayBack *out;
     Tally *tallies;
+    unsigned tally_bits;
     bool is_sampling;
     Piece pieces[WAY_GROUP_SPANS];
     size_t count;
@@ -28,7 +29,7 @@ typedef struct {
 static void put_shape(Encoder *encoder, WayShape shape)
 {
     uint32_t hash = (shape.state * 0x9e3779b1U) ^ (shape.size * 0x85ebca6bU) ^ ((uint32_t)shape.step * 0xc2b2ae35U);
-    Tally *tally = &encoder->tallies[hash * 0x27d4eb2fU >> (32 - TALLY_BITS)];
+    Tally *tally = &encoder->tallies[hash * 0x27d4eb2fU >> (32 - encoder->tally_bits)];
     Buffer *out = &encoder->out->spans;
     bool is_same = memcmp(&tally->shape, &shape, sizeof shape) == 0;
     if (encoder->is_sampling) {
@@ -53,7 +54,7 @@ static void choose_shapes(Encoder *encoder)
         Tally *tally;
     } Rank;
     VEC(Rank) ranks = {0};
-    for (Tally *tally = encoder->tallies; tally < encoder->tallies + (1 << TALLY_BITS); tally++)
+    for (Tally *tally = encoder->tallies; tally < encoder->tallies + (1 << encoder->tally_bits); tally++)
         if (tally->count >= FEWEST_USES)
             VEC_PUSH(encoder->arena, ranks, (Rank){UINT32_MAX - tally->count, tally});
     VEC_SORT(ranks);
@@ -129,7 +130,10 @@ static void encode_regions(Encoder *encoder, const Translation *translation, siz
 WayBack encode_way_back(Arena *arena, const Translation *translation)
 {
     WayBack way = {.spans.arena = arena, .starts = instruction_starts(arena, translation->flow)};
-    Encoder encoder = {arena, &way, ARENA_NEW(arena, Tally, 1 << TALLY_BITS), .is_sampling = true};
+    unsigned bits = 1;
+    while (bits < MOST_TALLY_BITS && UINT64_C(16) << bits < translation->size)
+        bits++;
+    Encoder encoder = {arena, &way, ARENA_NEW(arena, Tally, 1U << bits), bits, .is_sampling = true};
     encode_regions(&encoder, translation, translation->flow->regions.count / SAMPLED_REGIONS + 1);
     choose_shapes(&encoder);
     encoder.is_sampling = false;

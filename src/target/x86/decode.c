@@ -59,6 +59,19 @@ RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes)
                                                            : (RegisterUse){UINT64_MAX, UINT64_MAX};
 }
 
+bool x86_may_store(const Insn *insn, const uint8_t *bytes)
+{
+    Decoded decoded;
+    if (!x86_decode_fully(bytes, insn->length, &decoded))
+        return true;
+    for (const ZydisDecodedOperand *operand = decoded.operands; operand < decoded.operands + decoded.info.operand_count;
+         operand++)
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+            operand->mem.base != ZYDIS_REGISTER_RSP)
+            return true;
+    return false;
+}
+
 static uint8_t pack_flags(ZydisAccessedFlagsMask mask)
 {
     return (uint8_t)((mask & X86_LOW_FLAGS) | (mask & ZYDIS_CPUFLAG_OF ? X86_OVERFLOW_FLAG : 0));

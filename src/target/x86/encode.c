@@ -60,6 +60,17 @@ void x86_put_jump(Code *code, Place target)
     code_put_field(code, target, is_near ? FIELD_SHORT : FIELD_RELATIVE, is_near ? 1 : 4);
 }
 
+size_t x86_put_short_branch(Code *code, uint8_t opcode)
+{
+    PUT(code, opcode, 0);
+    return code->bytes.size;
+}
+
+void x86_land_short_branch(Code *code, size_t branch_end)
+{
+    code->bytes.data[branch_end - 1] = (uint8_t)(code->bytes.size - branch_end);
+}
+
 void x86_put_plain_call(Code *code, Place target)
 {
     put_u8(&code->bytes, 0xe8);
@@ -68,6 +79,11 @@ void x86_put_plain_call(Code *code, Place target)
 
 void x86_put_address(Code *code, unsigned result, uint64_t address)
 {
+    if (code->layout->is_far) {
+        PUT(code, REX | REX_W | (result >= R8 ? REX_B : 0), (uint8_t)(0xb8 | (result & 7)));
+        put_uint(&code->bytes, address, 8);
+        return;
+    }
     if (code->layout->is_relocatable) {
         x86_put_wide_place(code, OP_LEA, result, (Place){PLACE_ORIGINAL, address});
         return;
@@ -117,6 +133,10 @@ void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes)
 void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, int stack_excess)
 {
     enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_ADDRESS_SIZE = 0x67 };
+    bool is_far = insn->detail && code->layout->is_far;
+    uint64_t slot = insn->detail ? insn_end(insn) + (uint64_t)load_int(bytes + insn->detail, 4) : 0;
+    if (is_far)
+        x86_put_address(code, RCX, slot);
     unsigned extension = 0;
     const uint8_t *at = bytes;
     for (; *at != 0xff; at++) {
@@ -126,7 +146,11 @@ void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, in
     }
     unsigned mod = at[1] >> 6, rm = at[1] & 7;
     const uint8_t *rest = at + 2, *end = bytes + insn->length;
-    PUT(code, (uint8_t)(REX | REX_W | extension), OP_LOAD);
+    PUT(code, (uint8_t)(REX | REX_W | (is_far ? 0 : extension)), OP_LOAD);
+    if (is_far) {
+        put_u8(&code->bytes, mod_rm(0, RCX, RCX));
+        return;
+    }
     if (stack_excess && mod != 3 && rm == RSP && (*rest & 7) == RSP && !(extension & REX_B)) {
         int64_t displacement = end > rest + 1 ? load_int(rest + 1, (size_t)(end - rest - 1)) : 0;
         PUT(code, mod_rm(2, RCX, rm), *rest);
@@ -135,7 +159,7 @@ void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, in
     }
     put_u8(&code->bytes, mod_rm(mod, RCX, rm));
     if (insn->detail)
-        code_put_field(code, (Place){PLACE_ORIGINAL, insn_end(insn) + (uint64_t)load_int(rest, 4)}, FIELD_RELATIVE, 4);
+        code_put_field(code, (Place){PLACE_ORIGINAL, slot}, FIELD_RELATIVE, 4);
     else
         put_bytes(&code->bytes, rest, (size_t)(end - rest));
 }

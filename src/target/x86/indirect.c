@@ -26,9 +26,9 @@ void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place t
     x86_put_jump_if(code, IF_EQUAL, target);
 }
 
-static void put_branch_through_stack(Code *code, unsigned extension, int offset)
+void x86_put_branch_through_stack(Code *code, bool is_call, int offset)
 {
-    PUT(code, 0xff, (uint8_t)(0x44 | extension << 3), 0x24, (uint8_t)offset);
+    PUT(code, 0xff, (uint8_t)(0x44 | (is_call ? EXTEND_CALL : EXTEND_JUMP) << 3), 0x24, (uint8_t)offset);
 }
 
 /* Turns the original address in rcx into its index in the table, and compares that with the table's size. */
@@ -60,33 +60,18 @@ static void put_table_load(Code *code)
     }
 }
 
-static void put_flags_save(Code *code, Position at)
-{
-    x86_put_wide_stack(code, OP_STORE, RAX, X86_SLOT_RAX);
-    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | X86_WAY_RAX));
-    PUT(code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
-    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | X86_WAY_RAX | X86_WAY_FLAGS));
-}
-
-static void put_flags_restore(Code *code, Position at)
-{
-    PUT(code, 0x3c, 0x81, 0x9e); /* cmp $-127, %al, which overflows if al is 1; sahf */
-    x86_put_wide_stack(code, OP_LOAD, RAX, X86_SLOT_RAX);
-    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX));
-}
-
-static unsigned popped_arguments(const Insn *insn, const uint8_t *bytes)
+unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes)
 {
     return insn->length >= 3 && bytes[insn->length - 3] == 0xc2 ? (unsigned)load_uint(bytes + insn->length - 2, 2) : 0;
 }
 
 /* The address in the copy is pushed below the original one, and `ret` drops both. */
-static void put_return(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
+static void put_return(Loan loan, unsigned popped, const Lookup *lookup)
 {
-    unsigned popped = popped_arguments(insn, bytes);
+    Code *code = loan.code;
     x86_put_wide_stack(code, OP_LOAD, RCX, 0);
     if (popped) { /* too rare to be quick: pop it all, and search */
-        code_mark(code, with_state(at, WAY_OPAQUE));
+        code_mark(code, with_state(loan.at, WAY_OPAQUE));
         x86_put_wide_stack(code, OP_STORE, RCX, (int)popped - X86_RED_ZONE);
         x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
         x86_put_wide_stack(code, OP_LEA, RSP, (int)popped - X86_RED_ZONE);
@@ -95,69 +80,78 @@ static void put_return(Code *code, const Insn *insn, const uint8_t *bytes, const
     }
     x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_TARGET + 8);
     if (lookup->keeps_flags)
-        put_flags_save(code, at);
+        x86_save_flags(&loan);
     put_range_check(code);
-    PUT(code, 0x70 | IF_ABOVE_OR_EQUAL, 0);
-    size_t outside = code->bytes.size;
+    size_t branch = x86_put_short_branch(code, SHORT_JUMP_IF | IF_ABOVE_OR_EQUAL);
+    Loan outside = loan;
     put_table_load(code);
-    if (lookup->keeps_flags)
-        put_flags_restore(code, at);
+    x86_restore_flags(&loan);
     PUT(code, 0x51); /* push %rcx */
-    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | X86_WAY_PUSHED));
-    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX + 8);
+    x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
+    x86_give_back(&loan, RCX);
     PUT(code, 0xc2, 8, 0); /* ret $8 */
 
     /* An address outside the module is returned to as it stands, which the predictor expects. */
-    code->bytes.data[outside - 1] = (uint8_t)(code->bytes.size - outside);
-    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX | (lookup->keeps_flags ? X86_WAY_RAX | X86_WAY_FLAGS : 0)));
-    if (lookup->keeps_flags)
-        put_flags_restore(code, at);
-    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+    x86_land_short_branch(code, branch);
+    x86_set_loan_state(&outside, outside.state);
+    x86_restore_flags(&outside);
+    x86_give_back(&outside, RCX);
     PUT(code, 0xc3);
 }
 
 void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
 {
     bool is_call = insn->flow == FLOW_CALL_INDIRECT;
+    if (code->layout->is_hosted) {
+        x86_put_hosted_indirect(code, insn, bytes, lookup, at);
+        return;
+    }
     if (insn->flow == FLOW_JUMP_INDIRECT && code->uses_red_zone) {
         x86_put_search(code, insn, bytes, at);
         return;
     }
     code_mark(code, at);
-    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
-    code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_RCX));
+    Loan loan = {code, at, .state = 0};
+    x86_borrow(&loan, RCX);
     if (insn->flow == FLOW_RETURN) {
-        put_return(code, insn, bytes, lookup, at);
+        put_return(loan, x86_popped_arguments(insn, bytes), lookup);
         return;
     }
     x86_put_operand_load(code, insn, bytes, 0);
     x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_TARGET - (is_call ? 8 : 0));
     if (lookup->keeps_flags)
-        put_flags_save(code, at);
+        x86_save_flags(&loan);
     put_range_check(code);
-    PUT(code, 0x48, 0x0f, 0x40 | IF_ABOVE_OR_EQUAL, 0x0d); /* cmovae size(%rip), %rcx */
+    PUT(code, 0x48, 0x0f, 0x40 | IF_ABOVE_OR_EQUAL, 0x0d); /* cmovae outside(%rip), %rcx */
     code_put_field(code, DATA(outside_index), FIELD_RELATIVE, 4);
     put_table_load(code);
-    if (lookup->keeps_flags)
-        put_flags_restore(code, at);
+    x86_restore_flags(&loan);
     x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_COPY);
-    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+    x86_give_back(&loan, RCX);
     if (lookup->pushes_original)
         x86_put_call(code, lookup->detour, insn_end(insn), at);
     else
-        put_branch_through_stack(code, is_call ? EXTEND_CALL : EXTEND_JUMP, X86_SLOT_COPY);
+        x86_put_branch_through_stack(code, is_call, X86_SLOT_COPY);
 }
 
-void x86_put_indirect_detour(Code *code, Position at)
+void x86_put_indirect_detour(Code *code, const Lookup *lookup, Position at)
 {
+    if (code->layout->is_hosted) {
+        x86_put_hosted_detour(code, lookup, at);
+        return;
+    }
     code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_PUSHED | X86_WAY_CALLED));
     x86_put_wide_stack(code, OP_LEA, RSP, 8);
     code_mark(code, with_state(at, WAY_MIDWAY | X86_WAY_PUSHED));
-    put_branch_through_stack(code, EXTEND_JUMP, X86_SLOT_COPY + 8);
+    x86_put_branch_through_stack(code, false, X86_SLOT_COPY + 8);
 }
 
 void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at)
 {
+    if (code->layout->is_hosted) {
+        x86_put_hosted_indirect(code, insn, bytes, &(Lookup){.keeps_flags = false}, at);
+        return;
+    }
     uint32_t step = (at.state & WAY_OPAQUE) | WAY_MIDWAY | X86_WAY_LOWERED;
     code_mark(code, at);
     x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
@@ -173,6 +167,10 @@ void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position
 
 void x86_put_escape(Code *code, uint64_t address, Position at)
 {
+    if (code->layout->is_hosted) {
+        x86_put_hosted_escape(code, address, at);
+        return;
+    }
     x86_put_check(code, RUNTIME_ESCAPE, at);
     code_put_field(code, (Place){PLACE_ORIGINAL, address}, FIELD_RELATIVE, 4);
 }

@@ -44,22 +44,21 @@ static void put_shared_count_keeping_flags(Code *code, Place counter, Position a
 
 static void put_count_keeping_flags(Code *code, Place counter, Position at, Position after)
 {
-    uint32_t lowered = code->uses_red_zone ? X86_WAY_LOWERED : 0;
-    if (lowered) {
+    Loan loan = x86_start_loan(code, at, false);
+    bool lowers = code->uses_red_zone && !code->layout->is_hosted;
+    if (lowers) {
         x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
-        mark_step(code, at, lowered);
+        x86_set_loan_state(&loan, X86_WAY_LOWERED);
     }
-    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
-    mark_step(code, at, lowered | X86_WAY_RCX);
+    x86_borrow(&loan, RCX);
     put_counter_operation(code, OP_LOAD, RCX, counter);
     PUT(code, 0x48, OP_LEA, 0x49, 0x01); /* lea 1(%rcx), %rcx */
     put_counter_operation(code, OP_STORE, RCX, counter);
-    mark_step(code, after, lowered | X86_WAY_RCX);
-    x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
-    if (lowered) {
-        mark_step(code, after, lowered);
+    loan.at = after;
+    x86_set_loan_state(&loan, loan.state);
+    x86_give_back(&loan, RCX);
+    if (lowers)
         x86_put_wide_stack(code, OP_LEA, RSP, X86_RED_ZONE);
-    }
 }
 
 void x86_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after)
@@ -105,12 +104,12 @@ uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Plac
 void x86_put_call(Code *code, Place target, uint64_t original, Position at)
 {
     if (original && code->layout->is_relocatable) {
-        x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
-        mark_step(code, at, X86_WAY_RCX);
+        Loan loan = {code, at, .state = 0};
+        x86_borrow(&loan, RCX);
         x86_put_address(code, RCX, original);
         PUT(code, 0x51); /* push %rcx */
-        mark_step(code, at, X86_WAY_RCX | X86_WAY_PUSHED);
-        x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX + 8);
+        x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
+        x86_give_back(&loan, RCX);
     } else if (original) {
         PUT(code, 0x68); /* push $original */
         put_uint(&code->bytes, original, 4);
@@ -138,28 +137,23 @@ static bool starts_task(uint64_t number)
     return number == SYS_CLONE || number == SYS_FORK || number == SYS_VFORK || number == SYS_CLONE3;
 }
 
-static size_t put_short_branch(Code *code, uint8_t opcode)
-{
-    PUT(code, opcode, 0);
-    return code->bytes.size;
-}
-
-static void land_short_branch(Code *code, size_t branch_end)
-{
-    code->bytes.data[branch_end - 1] = (uint8_t)(code->bytes.size - branch_end);
-}
-
 /* A system call overwrites rcx, so rcx is free for testing the number without changing the flags. */
 void x86_put_system(Code *code, Run run, Position at)
 {
-    enum { JUMP = 0xeb, JUMP_IF_RCX_ZERO = 0xe3 };
+
     static const int32_t watched[] = {SYS_CLONE, SYS_FORK, SYS_VFORK, SYS_CLONE3};
     const Insn *insn = &run.insns[run.count - 1];
     const uint8_t *bytes = run_bytes(run, run.count - 1);
     Position returned = {insn_end(insn), WAY_MIDWAY};
     code_mark(code, at);
+    if (insn->traits & INSN_NO_OP) /* a mark in the program's source */
+        return;
     if (bytes[insn->length - 2] != 0x0f) { /* int */
         x86_put_copy(code, insn, bytes);
+        return;
+    }
+    if (code->layout->is_hosted) {
+        x86_put_hosted_system(code, run, at);
         return;
     }
     uint64_t number;
@@ -168,16 +162,16 @@ void x86_put_system(Code *code, Run run, Position at)
     for (size_t i = 0; !is_known && i < COUNT_OF(watched); i++) {
         PUT(code, OP_LEA, 0x88); /* lea -number(%rax), %ecx */
         put_uint(&code->bytes, (uint64_t)-watched[i], 4);
-        tests[i] = put_short_branch(code, JUMP_IF_RCX_ZERO);
+        tests[i] = x86_put_short_branch(code, SHORT_JUMP_IF_RCX_ZERO);
     }
     if (!is_known || !starts_task(number)) {
         x86_put_copy(code, insn, bytes);
         code_mark(code, returned);
     }
     if (!is_known) {
-        skip = put_short_branch(code, JUMP);
+        skip = x86_put_short_branch(code, SHORT_JUMP);
         for (size_t i = 0; i < COUNT_OF(watched); i++)
-            land_short_branch(code, tests[i]);
+            x86_land_short_branch(code, tests[i]);
         mark_step(code, at, 0);
     }
     if (!is_known || starts_task(number)) {
@@ -186,6 +180,6 @@ void x86_put_system(Code *code, Run run, Position at)
         code_mark(code, returned);
     }
     if (skip)
-        land_short_branch(code, skip);
+        x86_land_short_branch(code, skip);
     x86_put_address(code, RCX, returned.address);
 }

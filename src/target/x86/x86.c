@@ -3,14 +3,20 @@
 
 #include <elf.h>
 
-extern const uint8_t x86_64_runtime[], x86_64_runtime_end[];
+#define EMBED(name, file)                                                                                              \
+    extern const uint8_t name[], name##_end[];                                                                         \
+    __asm__(".pushsection .rodata\n"                                                                                   \
+            ".balign 16\n"                                                                                             \
+            ".globl " #name ", " #name "_end\n" #name ": .incbin \"" RUNTIME_FOLDER "/" file "\"\n" #name "_end:\n"    \
+            ".popsection")
 
-__asm__(".pushsection .rodata\n"
-        ".globl x86_64_runtime, x86_64_runtime_end\n"
-        ".balign 16\n"
-        "x86_64_runtime: .incbin \"" RUNTIME_FOLDER "/x86_64.elf\"\n"
-        "x86_64_runtime_end:\n"
-        ".popsection");
+EMBED(x86_64_runtime, "x86_64.elf");
+EMBED(x86_64_hosted_runtime, "x86_64-hosted.elf");
+
+static bool is_relative_field(unsigned form)
+{
+    return form != FIELD_ADDED;
+}
 
 static RelocationKind relocation_kind(uint32_t type)
 {
@@ -51,6 +57,8 @@ const Target target_x86_64 = {
     .filler = 0xcc,
     .near_jump = {2, 2 + INT8_MIN, 2 + INT8_MAX},
     .far_jump = {5, 5 + (int64_t)INT32_MIN, 5 + (int64_t)INT32_MAX},
+    .hosted_runtime = x86_64_hosted_runtime,
+    .hosted_runtime_end = x86_64_hosted_runtime_end,
     .runtime = x86_64_runtime,
     .runtime_end = x86_64_runtime_end,
     .relocation_kind = relocation_kind,
@@ -58,7 +66,8 @@ const Target target_x86_64 = {
     .register_use = x86_register_use,
     .classify_jump = x86_classify_jump,
     .constant_argument = x86_constant_argument,
-    .put_copy = x86_put_copy,
+    .may_store = x86_may_store,
+    .put_copy = x86_put_moved,
     .put_padding = x86_put_padding,
     .put_count = x86_put_count,
     .put_jump = x86_put_jump,
@@ -76,6 +85,9 @@ const Target target_x86_64 = {
     .put_address = x86_put_address,
     .put_system = x86_put_system,
     .put_check = x86_put_check,
+    .put_hook = x86_put_hook,
+    .put_verification = x86_put_verification,
+    .is_relative_field = is_relative_field,
     .stack_excess = stack_excess,
     .apply_fixup = x86_apply_fixup,
     .write_jump = x86_write_jump,

@@ -36,6 +36,8 @@ RegisterUse x86_registers_of(const Decoded *decoded);
 bool x86_decode(Slice bytes, uint64_t address, Insn *out);
 RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes);
 
+bool x86_may_store(const Insn *insn, const uint8_t *bytes);
+
 /* patterns.c */
 JumpKind x86_classify_jump(Run run, Dispatch *out);
 /* The constant that a register holds when the run's last instruction starts. */
@@ -45,7 +47,8 @@ uint64_t x86_constant_argument(Run run, unsigned argument);
 /* encode.c. A form with `wide` in its name works on 64 bits. */
 #define PUT(code, ...) put_bytes(&(code)->bytes, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 enum { OP_ADD = 0x03, OP_SUB = 0x2b, OP_CMP = 0x3b, OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d };
-enum { IF_ABOVE_OR_EQUAL = 0x3, IF_EQUAL = 0x4, IF_NOT_EQUAL = 0x5 };
+enum { IF_ABOVE_OR_EQUAL = 0x3, IF_EQUAL = 0x4, IF_NOT_EQUAL = 0x5, IF_ABOVE = 0x7 };
+enum { SHORT_JUMP = 0xeb, SHORT_JUMP_IF = 0x70, SHORT_JUMP_IF_RCX_ZERO = 0xe3 };
 void x86_put_wide_stack(Code *code, unsigned opcode, unsigned reg, int offset);
 void x86_put_wide_place(Code *code, unsigned opcode, unsigned reg, Place place);
 void x86_put_sum(Code *code, Place place, int64_t addend);
@@ -61,6 +64,27 @@ void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, in
 bool x86_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
 void x86_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
 
+size_t x86_put_short_branch(Code *code, uint8_t opcode);
+void x86_land_short_branch(Code *code, size_t branch_end);
+
+/* borrow.c. A Loan follows the registers that a sequence has borrowed, and marks its spans. */
+typedef struct {
+    Code *code;
+    Position at;
+    uint32_t state; /* X86_WAY_* */
+} Loan;
+
+/* With `in_window`, registers wait in the thread's window even where the stack would do. */
+Loan x86_start_loan(Code *code, Position at, bool in_window);
+void x86_borrow(Loan *loan, unsigned reg);
+void x86_give_back(Loan *loan, unsigned reg);
+/* These borrow rax as well. Restoring flags that were not saved does nothing. */
+void x86_save_flags(Loan *loan);
+void x86_restore_flags(Loan *loan);
+/* Notes a change in the state, such as a push. */
+void x86_set_loan_state(Loan *loan, uint32_t state);
+void x86_put_window_access(Code *code, unsigned opcode, unsigned reg, unsigned offset);
+
 /* lower.c */
 void x86_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
 uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
@@ -73,9 +97,20 @@ void x86_put_check(Code *code, RuntimeEntry check, Position at);
 void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call);
 void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
 void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
-void x86_put_indirect_detour(Code *code, Position at);
+void x86_put_indirect_detour(Code *code, const Lookup *lookup, Position at);
+void x86_put_branch_through_stack(Code *code, bool is_call, int offset);
+unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes);
 void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
 void x86_put_escape(Code *code, uint64_t address, Position at);
 void x86_put_twin_jump(Code *code, const TwinJump *jump, Position at);
+
+/* hosted.c */
+void x86_put_moved(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
+void x86_put_hosted_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
+void x86_put_hosted_detour(Code *code, const Lookup *lookup, Position at);
+void x86_put_hosted_escape(Code *code, uint64_t address, Position at);
+void x86_put_hosted_system(Code *code, Run run, Position at);
+void x86_put_hook(Code *code, Hook hook, Position at);
+void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at);
 
 #endif

@@ -1,6 +1,6 @@
 /* module_map.c: gather what reports need to know about a module while the original file is at hand. */
 #include "image/lines.h"
-#include "rewrite/assemble.h"
+#include "translate/describe.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -25,28 +25,28 @@ static void add_lines(Arena *arena, const char *path, ModuleMap *map)
         VEC_PUSH(arena, map->lines, (MapLine){row->address, row->file, row->line});
 }
 
-Slice encode_module_map(Arena *arena, const ModuleParts *parts)
+Slice encode_module_map(Arena *arena, const Translation *translation, const MapFacts *facts)
 {
-    const Flow *flow = parts->translation->flow;
+    const Flow *flow = translation->flow;
     const Image *image = flow->image;
     Arena scratch = {0};
     ModuleMap map = {
         .path = absolute_path(&scratch, image->path),
-        .tool = parts->tool,
+        .tool = facts->tool,
         .content_hash = XXH3_64bits(image->file.data, image->file.size),
         .build_id = image_note(image, ELF_NOTE_GNU, NT_GNU_BUILD_ID),
         .base = image->base,
     };
     for (size_t id = 0; id < flow->regions.count; id++) {
         const Region *region = &flow->regions.items[id];
-        const RegionCode *code = &parts->translation->regions[id];
+        const RegionCode *code = &translation->regions[id];
         VEC_PUSH(
             &scratch, map.regions,
             (MapRegion){region->address, flow_region_name(&scratch, flow, region), code->graph, code->counter_count});
     }
-    VEC_EACH (gap, parts->doors->gaps)
-        VEC_PUSH(&scratch, map.gaps, *gap);
-    if (parts->translation->counter_count)
+    for (size_t i = 0; i < facts->gap_count; i++)
+        VEC_PUSH(&scratch, map.gaps, facts->gaps[i]);
+    if (translation->counter_count)
         add_lines(&scratch, map.path, &map);
     Slice encoded = map_encode(arena, &map);
     arena_free(&scratch);

@@ -1,0 +1,47 @@
+/* hosted.h: what code translated for `inlay run` expects of the process around it. Assembly includes this too.
+ *
+ * Hosted code is far from the runtime, so all that they share is at fixed low addresses or in the thread's window. */
+#ifndef INLAY_ABI_HOSTED_H
+#define INLAY_ABI_HOSTED_H
+
+#include "abi/module.h"
+
+/* The look-up cache has a word for each value of an original address's low 16 bits. Added to HOSTED_NO_RECORD, it
+ * leads to a record: an original address, and then its address in a copy. Records are never freed. */
+#define HOSTED_CACHE 0x100000
+#define HOSTED_WATCHED_CALLS 0x180000 /* a byte for each system call: not zero if the runtime must make it */
+#define HOSTED_NO_RECORD 0x190000
+#define HOSTED_ENTRIES 0x190040 /* the addresses of the entries below */
+#define HOSTED_PROCESS 0x191000 /* the runtime's own state */
+#define HOSTED_END 0x200000
+#define HOSTED_ZONE                                                                                                    \
+    0x7e8000000000 /* its mappings start here if they can, so that the program's fall as they would natively */
+
+/* The copy jumps to an entry with its argument in rcx, and with the program's rcx and r11 in their slots. */
+#define ENTRY_JUMP 0      /* a look-up failed; the argument is the original target */
+#define ENTRY_CALL 1      /* the same, after a push */
+#define ENTRY_RETURN 2    /* the same, with the return address still on the stack */
+#define ENTRY_IN_WINDOW 3 /* the same as ENTRY_JUMP; from here on, the slots are in the window */
+#define ENTRY_STALE 4     /* the argument is a place in the copy whose original has changed */
+#define ENTRY_SYSTEM 5    /* from here on, the argument is where to go on */
+#define ENTRY_HOOKS 5     /* plus a Hook */
+#define ENTRY_COUNT 9
+
+/* In the window: the thread's registers while it is in the runtime, by their numbers in instructions, and more. */
+#define SAVED_REGISTERS WINDOW_CONTROL
+#define SAVED_FLAGS (SAVED_REGISTERS + 128)
+#define SAVED_NEXT (SAVED_REGISTERS + 136)        /* where it goes on */
+#define SAVED_STACK_LIMIT (SAVED_REGISTERS + 144) /* look-ups fail while the stack pointer is above this */
+#define SAVED_DEFERRED (SAVED_REGISTERS + 152)
+#define SAVED_MASK (SAVED_REGISTERS + 160)
+#define SAVED_STACK (SAVED_REGISTERS + 168)
+#define SAVED_SELF (SAVED_REGISTERS + 176)
+
+/* The x86-64 system calls that change the address space, the signal handlers or the set of threads, or that
+ * --repeatable answers itself. */
+#define HOSTED_WATCHED_NUMBERS                                                                                         \
+    9 /* mmap */, 10 /* mprotect */, 11 /* munmap */, 13 /* rt_sigaction */, 15 /* rt_sigreturn */, 25 /* mremap */,   \
+        56 /* clone */, 57 /* fork */, 58 /* vfork */, 59 /* execve */, 60 /* exit */, 67 /* shmdt */,                 \
+        158 /* arch_prctl */, 318 /* getrandom */, 322 /* execveat */, 329 /* pkey_mprotect */, 435 /* clone3 */
+
+#endif

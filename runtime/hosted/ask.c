@@ -1,0 +1,100 @@
+/* ask.c: talk to the supervisor. If it dies, every question is answered no, so the program never hangs. */
+#include "runtime/hosted/hosted.h"
+
+#include <linux/futex.h>
+#include <linux/time.h>
+
+enum { SPINS = 2000, PATIENCE_NANOSECONDS = 100 * 1000 * 1000 };
+
+static bool is_supervised(const Session *session)
+{
+    return __atomic_load_n(&session->lifeline[0], __ATOMIC_ACQUIRE) & FUTEX_TID_MASK;
+}
+
+static void ring(Session *session)
+{
+    __atomic_fetch_add(&session->doorbell, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&session->is_asleep, __ATOMIC_SEQ_CST))
+        SYSTEM(SYS_futex, &session->doorbell, FUTEX_WAKE, 1);
+}
+
+static Mailbox *claim_mailbox(Session *session)
+{
+    while (is_supervised(session)) {
+        for (Mailbox *box = session->boxes; box < session->boxes + MAILBOXES; box++) {
+            uint32_t expected = BOX_FREE;
+            if (!__atomic_compare_exchange_n(&box->state, &expected, BOX_CLAIMED, false, __ATOMIC_ACQUIRE,
+                                             __ATOMIC_RELAXED))
+                continue;
+            uint32_t used = session->boxes_used, needed = (uint32_t)(box - session->boxes) + 1;
+            while (used < needed && !__atomic_compare_exchange_n(&session->boxes_used, &used, needed, false,
+                                                                 __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+                ;
+            return box;
+        }
+        SYSTEM(SYS_nanosleep, &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS / 100});
+    }
+    return NULL;
+}
+
+Mailbox *open_mailbox(Question question)
+{
+    const Process *process = the_process();
+    Mailbox *box = claim_mailbox(process->session);
+    if (!box)
+        return NULL;
+    box->pid = process->is_elsewhere ? 0 : (int32_t)SYSTEM(SYS_getpid);
+    box->tid = process->is_elsewhere ? 0 : (int32_t)SYSTEM(SYS_gettid);
+    box->question = question;
+    box->process = process->number;
+    return box;
+}
+
+bool ask(Mailbox *box)
+{
+    Session *session = the_process()->session;
+    __atomic_store_n(&box->state, BOX_ASKING, __ATOMIC_RELEASE);
+    ring(session);
+    for (int spins = 0; __atomic_load_n(&box->state, __ATOMIC_ACQUIRE) != BOX_ANSWERED; spins++) {
+        if (!is_supervised(session))
+            return false;
+        if (spins < SPINS && !session->is_asleep)
+            __builtin_ia32_pause();
+        else
+            SYSTEM(SYS_futex, &box->state, FUTEX_WAIT, BOX_ASKING, &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS});
+    }
+    return box->is_granted;
+}
+
+void close_mailbox(Mailbox *box)
+{
+    if (!box)
+        return;
+    box->tid = 0;
+    __atomic_store_n(&box->state, BOX_FREE, __ATOMIC_RELEASE);
+}
+
+long open_supervisors_file(int descriptor, int flags)
+{
+    Text path;
+    text_cut(&path, 0);
+    text_add(&path, the_process()->session->descriptors);
+    text_add_number(&path, (uint64_t)descriptor);
+    return open_file(path.bytes, flags);
+}
+
+/* This needs no descriptor, which the program may by now be unable to open: a shared mapping can be mapped again at
+ * a greater length. */
+uintptr_t map_profile(uint64_t offset, uint64_t size, uintptr_t address)
+{
+    long whole = SYSTEM(SYS_mremap, the_process()->header, 0, offset + size, MREMAP_MAYMOVE);
+    if (whole < 0)
+        return 0;
+    if (!address)
+        address = map_aside(size, PROT_NONE);
+    long moved = address
+                     ? SYSTEM(SYS_mremap, (uintptr_t)whole + offset, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address)
+                     : -1;
+    SYSTEM(SYS_munmap, whole, offset + (moved < 0 ? size : 0));
+    return moved < 0 ? 0 : address;
+}

@@ -1,0 +1,55 @@
+/* records.c: every original address that has been looked up, and where it leads.
+ *
+ * Threads read these without the lock, so a record is complete before it is linked in, and is never freed. */
+#include "runtime/hosted/hosted.h"
+
+static Record **chain_of(uintptr_t address)
+{
+    return &the_process()->chains[(address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % RECORD_CHAINS];
+}
+
+const Record *find_record(uintptr_t address)
+{
+    const Record *record = __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE);
+    while (record && (record->original != address || record->key != address))
+        record = record->next_in_chain;
+    return record;
+}
+
+const Record *add_record(Unit *unit, const Spot *spot)
+{
+    Record *record = allocate(&the_process()->memory, sizeof *record, PROT_READ | PROT_WRITE),
+           **chain = chain_of(spot->original);
+    if (!record)
+        give_up("there is no memory for its translation");
+    *record = (Record){spot->original, spot->copy, spot->original, *chain, unit->records, unit, spot->state & WAY_SIDE};
+    unit->records = record;
+    __atomic_store_n(chain, record, __ATOMIC_RELEASE);
+    return record;
+}
+
+void cache_record(const Record *record)
+{
+    uintptr_t *cache = fixed_address(HOSTED_CACHE);
+    __atomic_store_n(&cache[(uint16_t)record->original], (uintptr_t)record - HOSTED_NO_RECORD, __ATOMIC_RELEASE);
+}
+
+/* With its lowest bit changed, a key cannot match an address that leads to the same word of the cache. */
+void set_dormant(Unit *unit, bool is_dormant)
+{
+    unit->is_dormant = is_dormant;
+    for (Record *record = unit->records; record; record = record->next_in_unit)
+        __atomic_store_n(&record->key, record->original ^ is_dormant, __ATOMIC_RELEASE);
+}
+
+void forget_records(Unit *unit)
+{
+    set_dormant(unit, true);
+    for (const Record *record = unit->records; record; record = record->next_in_unit) {
+        Record **link = chain_of(record->original);
+        while (*link != record)
+            link = &(*link)->next_in_chain;
+        __atomic_store_n(link, record->next_in_chain, __ATOMIC_RELEASE);
+    }
+    unit->records = NULL;
+}

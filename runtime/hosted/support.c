@@ -1,0 +1,54 @@
+/* support.c: the lock, signal blocking and memory. */
+#include "runtime/hosted/hosted.h"
+
+#include <asm/signal.h>
+#include <linux/futex.h>
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+enum { POOL_STEP = 1 << 20 };
+
+void lock(void)
+{
+    uint32_t *word = &the_process()->lock, expected = UNLOCKED;
+    if (__atomic_compare_exchange_n(word, &expected, LOCKED, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return;
+    while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+        SYSTEM(SYS_futex, word, FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+void unlock(void)
+{
+    uint32_t *word = &the_process()->lock;
+    if (__atomic_exchange_n(word, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        SYSTEM(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void hold_signals(Control *control)
+{
+    uint64_t all = UINT64_MAX;
+    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &control->mask, sizeof all);
+    control->deferred |= ~control->mask;
+}
+
+uintptr_t map_aside(size_t size, int protection)
+{
+    Process *process = the_process();
+    long address =
+        SYSTEM(SYS_mmap, process->next_hint, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    process->next_hint += whole_pages(size);
+    return address < 0 ? 0 : (uintptr_t)address;
+}
+
+void *allocate(Pool *pool, size_t size, int protection)
+{
+    enum { ALIGNMENT = 64 };
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (size > pool->end - pool->next) {
+        uintptr_t more = map_aside(POOL_STEP + size, protection);
+        if (!more)
+            return NULL;
+        *pool = (Pool){more, more + POOL_STEP + size};
+    }
+    pool->next += size;
+    return (void *)(pool->next - size);
+}

@@ -1,0 +1,28 @@
+/* lookup.h: a rewritten module's way from original addresses into its own copy. */
+#ifndef INLAY_RUNTIME_LOOKUP_H
+#define INLAY_RUNTIME_LOOKUP_H
+
+#include "runtime/runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The module that this copy of the runtime belongs to. */
+extern const ModuleDescriptor inlay_descriptor;
+/* Where the look-up table leads for an empty entry, and for an address outside the module. */
+extern const char inlay_fill[], inlay_leave[];
+
+void prepare_lookup(const ModuleDescriptor *module);
+/* Where to go for an original address. If that is not an entry, the profile is told. */
+uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wants_entry);
+uintptr_t look_up(uintptr_t address);
+/* Notes that the thread left its block at a spot, or arrived there if `departures` is negative. */
+void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures);
+
+/* From the operating system's part. */
+void record_event(const ModuleDescriptor *module, EventKind kind, uintptr_t address, int value);
+/* The loaded module whose original code or copy holds the address, or NULL. */
+const ModuleDescriptor *find_module(uintptr_t address);
+
+#pragma GCC visibility pop
+
+#endif

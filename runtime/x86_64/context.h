@@ -1,0 +1,42 @@
+/* context.h: the frame that Linux builds for a signal handler on x86-64. */
+#ifndef INLAY_RUNTIME_X86_64_CONTEXT_H
+#define INLAY_RUNTIME_X86_64_CONTEXT_H
+
+#include "runtime/runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct {
+    uintptr_t context_flags, link, stack[3];
+    uintptr_t r8_to_r15[8], rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, flags;
+    uint16_t segments[4];
+    uintptr_t error, trap, old_mask, fault_address, vector_state;
+    /* The kernel reserves eight words here and never reads them. */
+    uintptr_t restorer;
+    const ModuleDescriptor *module; /* whose copy was interrupted, or NULL */
+    Spot interrupted;
+    uintptr_t shown_address;
+    uintptr_t seal, unused; /* the seal shows that the runtime wrote these words */
+    uint64_t mask;
+} SignalContext;
+
+typedef struct {
+    uintptr_t return_address;
+    SignalContext context;
+    struct {
+        int32_t number, error, code;
+        uintptr_t address;
+    } info;
+} SignalFrame;
+
+_Static_assert(sizeof(SignalContext) == 304, "the kernel's struct ucontext");
+
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, REGISTER_COUNT = 16 };
+
+uintptr_t *register_in(SignalContext *context, unsigned number);
+/* The thread was interrupted in the module's copy. Sets `interrupted`, and the registers unless that is opaque. */
+void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots);
+
+#pragma GCC visibility pop
+
+#endif

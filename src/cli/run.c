@@ -1,0 +1,142 @@
+/* run.c: `inlay run`. It ends as the program did, so its own failures have the statuses that env and timeout use. */
+#include "run/run.h"
+
+#include "base/file.h"
+#include "cli/cli.h"
+#include "report/summary.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <unistd.h>
+
+enum { STATUS_INLAY_FAILED = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
+enum { OPTION_REPEATABLE = 256, OPTION_PATTERN /* plus a PatternKind */ };
+
+static const struct option options[] = {
+    {"include", required_argument, NULL, OPTION_PATTERN + PATTERN_INCLUDE},
+    {"exclude", required_argument, NULL, OPTION_PATTERN + PATTERN_EXCLUDE},
+    {"within", required_argument, NULL, OPTION_PATTERN + PATTERN_WITHIN},
+    {"region", required_argument, NULL, OPTION_PATTERN + PATTERN_REGION},
+    {"output", required_argument, NULL, 'o'},
+    {"tool", required_argument, NULL, 't'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"repeatable", no_argument, NULL, OPTION_REPEATABLE},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static int print_help(void)
+{
+    (void)fputs("usage: inlay run [OPTION...] [--] PROGRAM [ARG...]\n\n"
+                "Run a program, and every process that it starts, and write one profile for them all.\n\n"
+                "  -o, --output PROFILE  where to write it (default: inlay.PID.prof)\n"
+                "  -t, --tool TOOL       what to observe (default: count)\n"
+                "  -q, --quiet           print no summary\n"
+                "      --include GLOB    count only the modules or functions that match\n"
+                "      --exclude GLOB    do not count those\n"
+                "      --within GLOB     count only while a matching function is on the stack\n"
+                "      --region NAME     count only between the marks of <inlay/marks.h> with this name\n"
+                "      --repeatable      fixed addresses and random numbers, and a clean environment\n",
+                stdout);
+    print_tools();
+    (void)fputs("\nExample:\n  inlay run -o sort.prof -- sort big.txt >/dev/null\n  inlay report sort.prof\n", stdout);
+    return STATUS_OK;
+}
+
+static bool check_patterns(const Selection *selection, uint64_t matched)
+{
+    static const char *const sought[] = {"module or function", "module or function", "function", "marked region"};
+    bool all_matched = true;
+    for (size_t i = 0; i < selection->count; i++) {
+        if (matched >> i & 1)
+            continue;
+        PatternKind kind = selection->patterns[i].kind;
+        (void)fprintf(
+            stderr, "inlay: --%s '%s' matches no %s in what ran; 'inlay report' on a run without it shows the names\n",
+            options[kind].name, selection->patterns[i].glob, sought[kind]);
+        all_matched = false;
+    }
+    return all_matched;
+}
+
+/* The file may have been renamed by now, or be only in memory. */
+static bool summarise(const ProfileWriter *writer, const char *path, Error *err)
+{
+    struct stat named, written;
+    char descriptor[32];
+    (void)snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", writer->descriptor);
+    bool is_there =
+        stat(path, &named) == 0 && fstat(writer->descriptor, &written) == 0 && named.st_ino == written.st_ino;
+    return report_summary(is_there ? path : descriptor, stderr, err);
+}
+
+static int run(const RunOptions *request, const char *path, bool is_quiet)
+{
+    Error err;
+    ProfileWriter writer;
+    RunResult result;
+    if (!writer_open(&writer, path, request->command, request->is_repeatable, &err)) {
+        report_failure(&err);
+        return STATUS_INLAY_FAILED;
+    }
+    bool has_started = run_program(request, &writer, &result, &err);
+    if (!has_started)
+        report_failure(&err);
+    if (!writer_settle(&writer, has_started && !result.exec_error, &err))
+        report_failure(&err);
+    else if (has_started && !result.exec_error && !is_quiet && !summarise(&writer, path, &err))
+        report_failure(&err);
+    if (!has_started)
+        return STATUS_INLAY_FAILED;
+    if (result.exec_error) {
+        bool is_missing = result.exec_error == ENOENT || result.exec_error == ENOTDIR;
+        (void)fprintf(stderr, "inlay: %s: cannot run: %s; check %s\n", request->command[0], strerror(result.exec_error),
+                      is_missing ? "its name, PATH, and any interpreter that it names"
+                                 : "that it is an executable program");
+        return is_missing ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+    }
+    if (!check_patterns(&request->selection, result.matched_patterns))
+        return STATUS_INLAY_FAILED;
+    end_like(result.wait_status);
+}
+
+static int parse_and_run(int argc, char **argv)
+{
+    RunOptions request = {0};
+    Selection *selection = &request.selection;
+    const char *tool = "count", *output = NULL;
+    bool is_quiet = false;
+    for (int code; (code = getopt_long(argc, argv, "+:o:t:qh", options, NULL)) != -1;) {
+        if (code >= OPTION_PATTERN && selection->count == MOST_PATTERNS)
+            return report_usage(argv[0], "there can be at most %d patterns", MOST_PATTERNS);
+        if (code >= OPTION_PATTERN) {
+            selection->patterns[selection->count].kind = (PatternKind)(code - OPTION_PATTERN);
+            selection->patterns[selection->count++].glob = optarg;
+        } else if (code == 'o') {
+            output = optarg;
+        } else if (code == 't') {
+            tool = optarg;
+        } else if (code == 'q') {
+            is_quiet = true;
+        } else if (code == OPTION_REPEATABLE) {
+            request.is_repeatable = true;
+        } else {
+            return code == 'h' ? print_help() : report_bad_option(argv, code);
+        }
+    }
+    Error err;
+    if (optind == argc)
+        return report_usage(argv[0], "name a program to run");
+    if (!find_tool(tool, &request.tool, &err))
+        return report_usage(argv[0], "%s", err.message);
+    request.command = argv + optind;
+    char default_output[64];
+    (void)snprintf(default_output, sizeof default_output, "inlay.%d.prof", getpid());
+    return run(&request, output ? output : default_output, is_quiet);
+}
+
+int command_run(int argc, char **argv)
+{
+    int status = parse_and_run(argc, argv);
+    return status == STATUS_USAGE ? STATUS_INLAY_FAILED : status;
+}

@@ -1,0 +1,183 @@
+/* server.c: the supervisor's life: leave the terminal, answer questions, and end with the last process. */
+#include "run/server.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { NAP_NANOSECONDS = 100 * 1000 * 1000, SPINS = 2000 };
+
+static Session *session_to_ring;
+
+static void on_child(int number)
+{
+    (void)number;
+    __atomic_fetch_add(&session_to_ring->doorbell, 1, __ATOMIC_SEQ_CST);
+}
+
+/* A pipe that the supervisor kept open would never reach its end for the program's reader. */
+static void close_all_but(int *kept, size_t count)
+{
+    unsigned next = 0;
+    for (size_t done = 0; done < count; done++) {
+        int least = INT32_MAX;
+        for (size_t i = 0; i < count; i++)
+            least = kept[i] >= (int)next && kept[i] < least ? kept[i] : least;
+        if (least == INT32_MAX)
+            break;
+        if ((unsigned)least > next)
+            close_range(next, (unsigned)least - 1, 0);
+        next = (unsigned)least + 1;
+    }
+    close_range(next, UINT32_MAX, 0);
+}
+
+static void detach(Server *server, int channel)
+{
+    setsid();
+    prctl(PR_SET_NAME, "inlay-server");
+    server->terminal = isatty(STDERR_FILENO) ? STDERR_FILENO : -1;
+    int kept[] = {channel, server->terminal, server->session.descriptor, server->writer->descriptor};
+    close_all_but(kept, COUNT_OF(kept));
+    struct rlimit files; /* each module keeps one open */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    session_to_ring = server->session.shared;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child}, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void introduce(const Server *server)
+{
+    Session *session = server->session.shared;
+    _Static_assert(sizeof(pthread_mutex_t) <= sizeof session->lifeline, "the lifeline holds a mutex");
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init((pthread_mutex_t *)session->lifeline, &attributes);
+    pthread_mutex_lock((pthread_mutex_t *)session->lifeline);
+    session->supervisor = getpid();
+    session->profile = server->writer->descriptor;
+    (void)snprintf(session->descriptors, sizeof session->descriptors, "/proc/%d/fd/", session->supervisor);
+}
+
+static bool answer_all(Server *server)
+{
+    static bool (*const answers[])(Server *, Mailbox *) = {
+        [ASK_PROCESS] = answer_process, [ASK_THREAD] = answer_thread,           [ASK_COUNTERS] = answer_counters,
+        [ASK_CODE] = answer_code,       [ASK_EVENT_TABLE] = answer_event_table, [ASK_FRAGMENT] = answer_fragment,
+        [ASK_EXEC] = answer_exec,       [ASK_CANCEL_EXEC] = answer_cancel_exec, [ASK_NOTE_NATIVE] = answer_native,
+    };
+    Session *session = server->session.shared;
+    bool was_asked = false;
+    for (Mailbox *box = session->boxes;
+         box < session->boxes + __atomic_load_n(&session->boxes_used, __ATOMIC_ACQUIRE) &&
+         box < session->boxes + MAILBOXES;
+         box++) {
+        if (__atomic_load_n(&box->state, __ATOMIC_ACQUIRE) != BOX_ASKING)
+            continue;
+        box->is_granted = box->question < COUNT_OF(answers) && answers[box->question](server, box);
+        __atomic_store_n(&box->state, BOX_ANSWERED, __ATOMIC_RELEASE);
+        syscall(SYS_futex, &box->state, FUTEX_WAKE, 1, NULL, NULL, 0);
+        was_asked = true;
+    }
+    return was_asked;
+}
+
+/* A thread that is killed while it asks leaves its mailbox taken. */
+static void free_abandoned_mailboxes(Session *session)
+{
+    for (uint32_t i = 0; i < session->boxes_used && i < MAILBOXES; i++) {
+        Mailbox *box = &session->boxes[i];
+        pid_t tid = __atomic_load_n(&box->tid, __ATOMIC_ACQUIRE);
+        if (tid > 0 && !is_alive(tid) &&
+            __atomic_compare_exchange_n(&box->tid, &tid, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+            __atomic_store_n(&box->state, BOX_FREE, __ATOMIC_RELEASE);
+    }
+}
+
+/* Each process holds a shared lock on the session's file through its mapping. */
+static bool has_processes(Server *server)
+{
+    bool is_starting = tend_execs(server);
+    VEC_EACH (pid, server->starting)
+        is_starting |= is_alive(*pid);
+    return is_starting || flock(server->session.descriptor, LOCK_EX | LOCK_NB) != 0;
+}
+
+/* Questions come in bursts, and waking a sleeping process takes longer than most answers. Gives false after a nap. */
+static bool wait_for_doorbell(Session *session, uint32_t last_rung, bool expects_more)
+{
+    for (int spins = 0; expects_more && spins < SPINS; spins++) {
+        if (__atomic_load_n(&session->doorbell, __ATOMIC_ACQUIRE) != last_rung)
+            return true;
+        __builtin_ia32_pause();
+    }
+    __atomic_store_n(&session->is_asleep, true, __ATOMIC_SEQ_CST);
+    syscall(SYS_futex, &session->doorbell, FUTEX_WAIT, last_rung, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL,
+            0);
+    __atomic_store_n(&session->is_asleep, false, __ATOMIC_SEQ_CST);
+    return __atomic_load_n(&session->doorbell, __ATOMIC_ACQUIRE) != last_rung;
+}
+
+/* The command sends a byte when the program has ended, and waits for the channel to close. If the command was killed
+ * instead, the program goes with it, as it would have natively. Gives whether the command is still there. */
+static bool tend_command(Server *server, int channel, int program)
+{
+    char byte;
+    ssize_t got = recv(channel, &byte, 1, MSG_DONTWAIT);
+    if (got < 0)
+        return true;
+    if (got == 0)
+        syscall(SYS_pidfd_send_signal, program, SIGKILL, NULL, 0);
+    if (server->terminal >= 0)
+        close(server->terminal);
+    server->terminal = -1;
+    return false;
+}
+
+_Noreturn void serve(const RunOptions *options, const Target *target, SessionFile session, ProfileWriter *writer,
+                     int channel, const char *program)
+{
+    Server server = {.options = options, .target = target, .session = session, .writer = writer};
+    detach(&server, channel);
+    introduce(&server);
+    FirstExec first;
+    if (recv(channel, &first, sizeof first, MSG_WAITALL) != sizeof first)
+        _exit(EXIT_FAILURE);
+    int first_process = (int)syscall(SYS_pidfd_open, first.pid, 0);
+    char is_followed = follow_exec(&server, (Exec){first.pid, first.pid, NO_ID, .signal_mask = first.signal_mask},
+                                   AT_FDCWD, program, true);
+    (void)send(channel, &is_followed, 1, 0);
+    cache_open(&server.cache);
+
+    for (;;) {
+        uint32_t rung = __atomic_load_n(&session.shared->doorbell, __ATOMIC_ACQUIRE);
+        bool was_asked = answer_all(&server);
+        tend_execs(&server);
+        if (channel < 0 || !tend_command(&server, channel, first_process)) {
+            if (!has_processes(&server))
+                break;
+            close(channel);
+            channel = -1;
+        }
+        if (!wait_for_doorbell(session.shared, rung, was_asked) || session.shared->boxes_used == MAILBOXES)
+            free_abandoned_mailboxes(session.shared);
+    }
+    flock(writer->descriptor, LOCK_UN);
+    close(channel);
+    _exit(EXIT_SUCCESS);
+}

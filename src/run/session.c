@@ -1,0 +1,65 @@
+/* session.c: make the file that a run's processes share with their supervisor. */
+#include "run/server.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool find_runtime(Arena *arena, const Target *target, Slice *code, Slice *bootstrap, Error *err)
+{
+    Image runtime;
+    Slice file = {target->hosted_runtime, (size_t)(target->hosted_runtime_end - target->hosted_runtime)};
+    bool is_read = image_open(arena, "Inlay's runtime", file, &runtime, err) && image_read_tables(&runtime, err);
+    *code = image_bytes_at(&runtime, 0);
+    VEC_EACH (symbol, runtime.symbols)
+        if (strcmp(symbol->name, "inlay_bootstrap") == 0)
+            *bootstrap = (Slice){code->data + symbol->address, symbol->size};
+    image_close(&runtime);
+    return is_read;
+}
+
+/* The limit on file size applies to files in memory too. It is meant for the program's output, not for this. */
+static bool fill_file(const SessionFile *session, Slice code)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    bool is_filled =
+        pwrite(session->descriptor, code.data, code.size, (off_t)session->runtime_offset) == (ssize_t)code.size;
+    int cause = errno;
+    setrlimit(RLIMIT_FSIZE, &limit);
+    errno = cause;
+    return is_filled;
+}
+
+bool session_create(const Target *target, const RunOptions *options, SessionFile *out, Error *err)
+{
+    Arena scratch = {0};
+    Slice code;
+    bool has_runtime = find_runtime(&scratch, target, &code, &out->bootstrap, err);
+    arena_free(&scratch);
+    if (!has_runtime)
+        return false;
+    out->runtime_offset = align_up(sizeof(Session), target->page_size);
+    out->runtime_size = code.size;
+    out->descriptor = memfd_create("inlay", MFD_CLOEXEC);
+    if (out->descriptor < 0 || !fill_file(out, code) ||
+        (out->shared = mmap(NULL, sizeof(Session), PROT_READ | PROT_WRITE, MAP_SHARED, out->descriptor, 0)) ==
+            MAP_FAILED)
+        return fail(err,
+                    "cannot make %llu MiB of shared memory for the run: %s; raise the limits that `ulimit -a` shows",
+                    (unsigned long long)(out->runtime_offset >> 20) + 1, strerror(errno));
+    out->shared->is_repeatable = options->is_repeatable;
+    out->shared->is_selective =
+        selection_has(&options->selection, PATTERN_WITHIN) || selection_has(&options->selection, PATTERN_REGION);
+    return true;
+}
+
+void session_ring(Session *session)
+{
+    __atomic_fetch_add(&session->doorbell, 1, __ATOMIC_SEQ_CST);
+    syscall(SYS_futex, &session->doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}

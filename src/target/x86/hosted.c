@@ -1,0 +1,270 @@
+/* hosted.c: the sequences that differ when the whole process is translated (abi/hosted.h).
+ *
+ * Any address may lead to any module, so all look-ups go through one small cache, and a failed one enters the runtime.
+ * Generated code may be anywhere, and may change, so its copy reaches data through a register and checks its bytes. */
+#include "abi/hosted.h"
+#include "target/x86/x86.h"
+
+static void put_entry_jump(Code *code, unsigned entry)
+{
+    PUT(code, 0xff, 0x24, 0x25); /* jmp *entry */
+    put_uint(&code->bytes, HOSTED_ENTRIES + 8 * entry, 4);
+}
+
+/* An instruction whose operand is a word of the record that r11 leads to. */
+static void put_record_access(Code *code, uint8_t prefix, uint8_t opcode, unsigned reg, unsigned offset)
+{
+    PUT(code, prefix, opcode, (uint8_t)(0x83 | reg << 3));
+    put_uint(&code->bytes, HOSTED_NO_RECORD + offset, 4);
+}
+
+static void put_hit(Loan loan, unsigned entry)
+{
+    enum { EXTEND_PUSH = 6 };
+    Code *code = loan.code;
+    int slot = X86_SLOT_COPY + (loan.state & X86_WAY_PUSHED ? 8 : 0);
+    x86_restore_flags(&loan);
+    if (entry == ENTRY_RETURN) {
+        put_record_access(code, 0x41, 0xff, EXTEND_PUSH, 8);
+        x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
+    } else {
+        put_record_access(code, 0x49, OP_LOAD, RCX, 8);
+        if (entry == ENTRY_IN_WINDOW)
+            x86_put_window_access(code, OP_STORE, RCX, SAVED_NEXT);
+        else
+            x86_put_wide_stack(code, OP_STORE, RCX, slot);
+    }
+    x86_give_back(&loan, RCX);
+    x86_give_back(&loan, R11);
+    if (entry == ENTRY_RETURN)
+        PUT(code, 0xc2, 8, 0); /* ret $8 */
+    else if (entry == ENTRY_IN_WINDOW)
+        x86_put_window_access(code, 0xff, 4, SAVED_NEXT); /* jmp *%gs:next */
+    else
+        x86_put_branch_through_stack(code, false, slot);
+}
+
+/* Goes to the copy of the address in rcx. Both rcx and r11 are on loan. */
+static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
+{
+    Code *code = loan.code;
+    size_t unwound = 0;
+    if (keeps_flags)
+        x86_save_flags(&loan);
+    if (code->layout->watches_stack) {
+        x86_put_window_access(code, OP_CMP, RSP, SAVED_STACK_LIMIT);
+        unwound = x86_put_short_branch(code, SHORT_JUMP_IF | (entry == ENTRY_RETURN ? IF_ABOVE_OR_EQUAL : IF_ABOVE));
+    }
+    PUT(code, 0x44, 0x0f, 0xb7, 0xd9);    /* movzwl %cx, %r11d */
+    PUT(code, 0x4e, OP_LOAD, 0x1c, 0xdd); /* mov cache(,%r11,8), %r11 */
+    put_uint(&code->bytes, HOSTED_CACHE, 4);
+    put_record_access(code, 0x49, OP_CMP, RCX, 0);
+    size_t missed = x86_put_short_branch(code, SHORT_JUMP_IF | IF_NOT_EQUAL);
+    put_hit(loan, entry);
+
+    x86_land_short_branch(code, missed);
+    if (unwound)
+        x86_land_short_branch(code, unwound);
+    x86_set_loan_state(&loan, loan.state);
+    x86_restore_flags(&loan);
+    put_entry_jump(code, entry);
+}
+
+static Loan borrow_both(Loan loan)
+{
+    code_mark(loan.code, loan.at);
+    x86_borrow(&loan, RCX);
+    x86_borrow(&loan, R11);
+    return loan;
+}
+
+static unsigned jump_entry(const Loan *loan)
+{
+    return loan->state & X86_WAY_IN_WINDOW ? ENTRY_IN_WINDOW : ENTRY_JUMP;
+}
+
+static void put_return(Code *code, unsigned popped, const Lookup *lookup, Position at)
+{
+    Loan loan = borrow_both((Loan){code, at, popped ? X86_WAY_IN_WINDOW : 0});
+    x86_put_wide_stack(code, OP_LOAD, RCX, 0);
+    if (!popped) {
+        put_lookup(loan, ENTRY_RETURN, lookup->keeps_flags);
+        return;
+    }
+    x86_put_wide_stack(code, OP_LEA, RSP, 8 + (int)popped);
+    code_mark(code, (Position){at.address, WAY_OPAQUE});
+    put_entry_jump(code, ENTRY_IN_WINDOW);
+}
+
+/* A call is looked up in its detour, when all that is left to do is a jump. */
+void x86_put_hosted_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
+{
+    if (insn->flow == FLOW_RETURN) {
+        put_return(code, x86_popped_arguments(insn, bytes), lookup, at);
+        return;
+    }
+    bool is_call = insn->flow == FLOW_CALL_INDIRECT;
+    Loan loan = borrow_both(is_call ? (Loan){code, at, 0} : x86_start_loan(code, at, false));
+    x86_put_operand_load(code, insn, bytes, 0);
+    if (!is_call) {
+        put_lookup(loan, jump_entry(&loan), lookup->keeps_flags);
+        return;
+    }
+    x86_put_address(code, R11, insn_end(insn));
+    PUT(code, 0x41, 0x53); /* push %r11 */
+    x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
+    x86_put_plain_call(code, lookup->detour);
+}
+
+void x86_put_hosted_detour(Code *code, const Lookup *lookup, Position at)
+{
+    enum { AFTER_PUSH = X86_WAY_RCX | X86_WAY_R11 | X86_WAY_PUSHED };
+    Loan loan = {code, at, 0};
+    x86_set_loan_state(&loan, AFTER_PUSH | X86_WAY_CALLED);
+    x86_put_wide_stack(code, OP_LEA, RSP, 8);
+    x86_set_loan_state(&loan, AFTER_PUSH);
+    put_lookup(loan, ENTRY_CALL, lookup->keeps_flags);
+}
+
+void x86_put_hosted_escape(Code *code, uint64_t address, Position at)
+{
+    Loan loan = borrow_both(x86_start_loan(code, at, false));
+    x86_put_address(code, RCX, address);
+    put_lookup(loan, jump_entry(&loan), true);
+}
+
+/* Enters the runtime with the address of what follows. */
+static void put_visit(Code *code, unsigned entry)
+{
+    enum { JUMP_SIZE = 7 };
+    PUT(code, 0x48, OP_LEA, 0x0d, JUMP_SIZE, 0, 0, 0); /* lea after(%rip), %rcx */
+    put_entry_jump(code, entry);
+}
+
+void x86_put_hook(Code *code, Hook hook, Position at)
+{
+    borrow_both(x86_start_loan(code, at, true));
+    put_visit(code, ENTRY_HOOKS + hook);
+}
+
+static bool is_watched(uint64_t number)
+{
+    static const uint16_t watched[] = {HOSTED_WATCHED_NUMBERS};
+    for (size_t i = 0; i < COUNT_OF(watched); i++)
+        if (watched[i] == number)
+            return true;
+    return false;
+}
+
+/* A system call overwrites rcx and r11, so they are free. One that is not watched is made here in the copy, where a
+ * signal can interrupt it as it would the original. */
+void x86_put_hosted_system(Code *code, Run run, Position at)
+{
+    Position returned = {insn_end(&run.insns[run.count - 1]), WAY_MIDWAY};
+    uint64_t number;
+    bool is_known = x86_constant_in(run, RAX, &number);
+    size_t unwatched = 0, done = 0;
+    if (!is_known) {
+        PUT(code, 0x0f, 0xb7, 0xc8, 0x0f, 0xb6, 0x89); /* movzwl %ax, %ecx; movzbl watched(%rcx), %ecx */
+        put_uint(&code->bytes, HOSTED_WATCHED_CALLS, 4);
+        unwatched = x86_put_short_branch(code, SHORT_JUMP_IF_RCX_ZERO);
+    }
+    if (!is_known || is_watched(number)) {
+        put_visit(code, ENTRY_SYSTEM);
+        code_mark(code, returned);
+    }
+    if (!is_known) {
+        done = x86_put_short_branch(code, SHORT_JUMP);
+        x86_land_short_branch(code, unwatched);
+        code_mark(code, with_state(at, WAY_MIDWAY));
+    }
+    if (!is_known || !is_watched(number)) {
+        PUT(code, 0x0f, 0x05); /* syscall */
+        code_mark(code, returned);
+    }
+    if (done)
+        x86_land_short_branch(code, done);
+    x86_put_address(code, RCX, returned.address);
+}
+
+/* Compares the bytes at an offset from r11 with what they were. */
+static void put_comparison(Code *code, const uint8_t *bytes, size_t offset, size_t size)
+{
+    PUT(code, 0x41, size == 1 ? 0x80 : 0x81, offset <= INT8_MAX ? 0x7b : 0xbb);
+    put_uint(&code->bytes, offset, offset <= INT8_MAX ? 1 : 4);
+    put_bytes(&code->bytes, bytes + offset, size);
+}
+
+/* The way out comes first, so that every comparison can branch back to it. */
+void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at)
+{
+    size_t size = insn_end(&run.insns[run.count - 1]) - run.insns[0].address, unit = size < 4 ? 1 : 4;
+    Loan loan = x86_start_loan(code, at, true);
+    code_mark(code, at);
+    x86_borrow(&loan, R11);
+    if (keeps_flags)
+        x86_save_flags(&loan);
+    x86_put_address(code, R11, at.address);
+    size_t comparisons = x86_put_short_branch(code, SHORT_JUMP), stale = code->bytes.size;
+    Loan leaving = loan;
+    x86_restore_flags(&leaving);
+    x86_borrow(&leaving, RCX);
+    PUT(code, 0x48, OP_LEA, 0x0d, 0, 0, 0, 0); /* lea 0(%rip), %rcx */
+    put_entry_jump(code, ENTRY_STALE);
+
+    x86_land_short_branch(code, comparisons);
+    x86_set_loan_state(&loan, loan.state);
+    for (size_t offset = 0; offset < size; offset += unit) {
+        put_comparison(code, run.bytes, offset + unit > size ? size - unit : offset, unit);
+        bool is_near = code->bytes.size + 2 - stale <= -INT8_MIN;
+        if (!is_near)
+            put_u8(&code->bytes, 0x0f);
+        put_u8(&code->bytes, (is_near ? SHORT_JUMP_IF : 0x80) | IF_NOT_EQUAL);
+        put_uint(&code->bytes, stale - (code->bytes.size + (is_near ? 1 : 4)), is_near ? 1 : 4);
+    }
+    x86_restore_flags(&loan);
+    x86_give_back(&loan, R11);
+}
+
+/* The instruction with a register in place of the instruction pointer. Gives its length, or 0. */
+static size_t encode_with_base(const Decoded *decoded, unsigned base, uint8_t *bytes)
+{
+    ZydisEncoderRequest request;
+    ZyanUSize length = ZYDIS_MAX_INSTRUCTION_LENGTH;
+    RegisterUse use = x86_registers_of(decoded);
+    if ((use.read | use.written) >> base & 1 ||
+        !ZYAN_SUCCESS(ZydisEncoderDecodedInstructionToEncoderRequest(&decoded->info, decoded->operands,
+                                                                     decoded->info.operand_count_visible, &request)))
+        return 0;
+    for (ZydisEncoderOperand *operand = request.operands; operand < request.operands + request.operand_count;
+         operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP) {
+            operand->mem.base = (ZydisRegister)(ZYDIS_REGISTER_RAX + base);
+            operand->mem.displacement = 0;
+        }
+    }
+    return ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, bytes, &length)) ? length : 0;
+}
+
+void x86_put_moved(Code *code, const Insn *insn, const uint8_t *bytes, Position at)
+{
+    static const unsigned spare[] = {RCX, RAX, R11};
+    Decoded decoded;
+    bool needs_base = code->layout->is_far && insn->detail && x86_decode_fully(bytes, insn->length, &decoded);
+    for (size_t i = 0; needs_base && i < COUNT_OF(spare); i++) {
+        uint8_t encoded[ZYDIS_MAX_INSTRUCTION_LENGTH];
+        size_t length = encode_with_base(&decoded, spare[i], encoded);
+        if (!length)
+            continue;
+        /* A push or a pop moves the stack's slots. */
+        Loan loan = x86_start_loan(code, at, insn->stack_growth || (insn->traits & INSN_STACK_RESET));
+        code_mark(code, at);
+        x86_borrow(&loan, spare[i]);
+        x86_put_address(code, spare[i], insn_reference(insn));
+        put_bytes(&code->bytes, encoded, length);
+        code_mark(code, with_state(at, WAY_OPAQUE));
+        x86_give_back(&loan, spare[i]);
+        return;
+    }
+    x86_put_copy(code, insn, bytes);
+}

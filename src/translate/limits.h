@@ -1,0 +1,15 @@
+/* limits.h: the files that are not translated. */
+#ifndef INLAY_TRANSLATE_LIMITS_H
+#define INLAY_TRANSLATE_LIMITS_H
+
+#include "image/image.h"
+
+/* The segment that `inlay rewrite` adds starts with this. */
+#define REWRITTEN_MARK "Rewritten by Inlay "
+
+bool image_is_rewritten(const Image *image);
+/* Quick, and needs only the headers. */
+bool check_translatable(const Image *image, Error *err);
+bool fail_too_large(const Image *image, Error *err);
+
+#endif
