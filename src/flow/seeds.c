@@ -58,6 +58,14 @@ static void mark_foreign_code(Flow *flow)
     }
 }
 
+/* Some linkers put the file's headers in its executable segment. A null pointer would then seem to lead to code. */
+static void mark_file_header(Flow *flow)
+{
+    const Image *image = flow->image;
+    if (image_segment(image, PT_LOAD)->p_offset == 0)
+        add_range_marks(flow, image->base, gelf_fsize(image->elf, ELF_T_EHDR, 1, EV_CURRENT), MARK_FOREIGN);
+}
+
 static void add_frames(Discovery *discovery)
 {
     Flow *flow = discovery->flow;
@@ -162,6 +170,7 @@ void gather_seeds(Discovery *discovery)
         return;
     }
     mark_foreign_code(discovery->flow);
+    mark_file_header(discovery->flow);
     add_relocations(discovery);
     add_frames(discovery);
     add_symbols(discovery);
