@@ -59,8 +59,9 @@ bool can_grow_headers(const ElfOutput *out, size_t size, uint64_t first_used)
         return false;
     if (size <= (size_t)image->header.e_phnum * image->header.e_phentsize)
         return true;
-    if (!image->sections.count || end > image->file.size || first->p_vaddr + end > first_used ||
-        starts_in(image->header.e_shoff, 1, start, end) || (end > first->p_filesz && first->p_filesz != first->p_memsz))
+    /* Go puts the section headers next. They may be overwritten, since they are written anew if they have names. */
+    if (!image->sections.count || !image->section_names || end > image->file.size ||
+        first->p_vaddr + end > first_used || (end > first->p_filesz && first->p_filesz != first->p_memsz))
         return false;
     VEC_EACH (segment, image->segments)
         if (segment->p_type == PT_LOAD && segment != first && starts_in(segment->p_offset, segment->p_filesz, 0, end))

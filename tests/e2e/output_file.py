@@ -56,6 +56,14 @@ def test_stripped_afterwards(stripper, name):
     expect_equal("calls of main", inlay.calls("main"), 1)
 
 
+@each(["strip", "llvm-strip"])
+def test_go_stripped_afterwards(stripper):
+    program = build("go_runtime")
+    copy = inlay.rewrite(program, output="copy")
+    expect_equal(f"{stripper}'s complaints", succeed(stripper, copy).stderr, b"")
+    expect_same_behaviour(inlay.run_with_profile(copy), run(program))
+
+
 def test_executable_like_its_input():
     expect(inlay.rewrite("/bin/true", output="copy").stat().st_mode & 0o100, "the output is not executable")
     expect_equal("files", [path.name for path in Path().iterdir()], ["copy"])
