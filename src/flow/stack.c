@@ -99,7 +99,16 @@ static bool makes_own_return(const Flow *flow, const Block *block)
     return false;
 }
 
-/* Compilers use the red zone only in functions that call nothing. */
+/* A call made outside the function's frame: first of all (__fentry__), or with only a return after it (__morestack). */
+static bool calls_hook(const Flow *flow, const Region *region, const Block *block)
+{
+    const Insn *first = block_insns(flow, block);
+    const Block *next = block->next == NO_BLOCK ? NULL : &flow->blocks.items[block->next];
+    return (first->address == region->address && block->count == (first->traits & INSN_LANDING ? 2 : 1)) ||
+           (next && block_insns(flow, next)->flow == FLOW_RETURN);
+}
+
+/* Compilers use the red zone only in functions that call nothing but such hooks. */
 static unsigned region_traits(const Flow *flow, const Region *region)
 {
     unsigned traits = 0;
@@ -114,7 +123,7 @@ static unsigned region_traits(const Flow *flow, const Region *region)
             if (!(insn->traits & INSN_FRAME_BASED) && insn->stack_offset < flow->target->free_red_zone)
                 traits |= REGION_USES_RED_ZONE;
         }
-        calls |= flow_is_call(last->flow);
+        calls = calls || (flow_is_call(last->flow) && !calls_hook(flow, region, block));
         if (last->flow == FLOW_RETURN && makes_own_return(flow, block))
             traits |= REGION_LOOKS_UP_RETURNS | REGION_RETURNS_ODDLY;
         const JumpTable *table = flow_table_of(flow, last);
