@@ -18,6 +18,15 @@ static void find_code_range(Flow *flow)
     }
 }
 
+/* A program can have the kernel set the window's register, for code that it generates, and never name it itself. */
+static bool asks_for_window(const Flow *flow)
+{
+    VEC_EACH (block, flow->blocks)
+        if (flow->target->asks_for_window(block_run(flow, block)))
+            return true;
+    return image_imports(flow->image, "arch_prctl");
+}
+
 void flow_discover(Arena *arena, const Image *image, const Target *target, const UnwindTable *unwind,
                    FlowOptions options, Flow *flow)
 {
@@ -34,6 +43,7 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
     explore_all(&discovery);
     arena_free(&scratch);
     build_blocks(flow);
+    flow->uses_window |= (!options.is_hosted && asks_for_window(flow));
 }
 
 void flow_analyse(Flow *flow, bool precise)

@@ -154,6 +154,8 @@ typedef struct Target {
     JumpKind (*classify_jump)(Run run, Dispatch *out);
     /* The constant that the call at the end of a run gets as an argument, counted from 0; or 0. */
     uint64_t (*constant_argument)(Run run, unsigned argument);
+    /* Whether the run ends by asking the kernel to set or tell the register that the counters are found through. */
+    bool (*asks_for_window)(Run run);
 
     /* Marks no span unless the copy is far. */
     void (*put_copy)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);

@@ -87,6 +87,27 @@ uint64_t x86_constant_argument(Run run, unsigned argument)
     return argument < COUNT_OF(registers) && x86_constant_in(run, registers[argument], &value) ? value : 0;
 }
 
+static bool is_gs_request(uint64_t number)
+{
+    enum { ARCH_SET_GS = 0x1001, ARCH_GET_GS = 0x1004 };
+    return number == ARCH_SET_GS || number == ARCH_GET_GS;
+}
+
+/* The system call arch_prctl, made directly or through a function like syscall(). */
+bool x86_asks_for_window(Run run)
+{
+    enum { SYS_ARCH_PRCTL = 158 };
+    bool may_ask = false;
+    for (const Insn *insn = run.insns; insn < run.insns + run.count; insn++)
+        may_ask |= insn->reference_kind == REFERS_TO_NUMBER && is_gs_request(insn_reference(insn));
+    if (!may_ask)
+        return false;
+    uint64_t first = x86_constant_argument(run, 0), number;
+    if (run.insns[run.count - 1].flow == FLOW_SYSTEM)
+        return is_gs_request(first) && x86_constant_in(run, RAX, &number) && number == SYS_ARCH_PRCTL;
+    return first == SYS_ARCH_PRCTL && is_gs_request(x86_constant_argument(run, 1));
+}
+
 /* A bound that follows from how the index was made. */
 static uint64_t firm_bound(Window *window, size_t load, unsigned index)
 {

@@ -66,6 +66,7 @@ const Target target_x86_64 = {
     .register_use = x86_register_use,
     .classify_jump = x86_classify_jump,
     .constant_argument = x86_constant_argument,
+    .asks_for_window = x86_asks_for_window,
     .may_store = x86_may_store,
     .put_copy = x86_put_moved,
     .put_padding = x86_put_padding,

@@ -43,6 +43,7 @@ JumpKind x86_classify_jump(Run run, Dispatch *out);
 /* The constant that a register holds when the run's last instruction starts. */
 bool x86_constant_in(Run run, unsigned reg, uint64_t *value);
 uint64_t x86_constant_argument(Run run, unsigned argument);
+bool x86_asks_for_window(Run run);
 
 /* encode.c. A form with `wide` in its name works on 64 bits. */
 #define PUT(code, ...) put_bytes(&(code)->bytes, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
