@@ -4,6 +4,8 @@
 #include "base/sorted.h"
 
 #include <dwarf.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 enum { FORMAT_BITS = 0x0f, BASE_BITS = 0x70 };
 
@@ -169,7 +171,7 @@ static TableReader entries_by_index(const Image *image, uint64_t address)
     return take(&entries, last + 4 + get_uint(&final.in, 4) - entries.address);
 }
 
-UnwindTable read_unwind_table(Arena *arena, const Image *image)
+static UnwindTable read_loaded_frames(Arena *arena, const Image *image)
 {
     UnwindTable table = {0};
     const Section *section = image_section(image, ".eh_frame");
@@ -195,6 +197,60 @@ UnwindTable read_unwind_table(Arena *arena, const Image *image)
     }
     table.is_incomplete |= entries.in.failed;
     VEC_SORT(table.frames);
+    return table;
+}
+
+/* The file is opened afresh, because libelf writes to the headers of a section that it decompresses. */
+static Slice debug_section(Arena *arena, const Image *image, const char *name)
+{
+    const Section *section = image_section(image, name);
+    int fd = section ? open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return (Slice){0};
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    Elf_Scn *found = elf_getscn(elf, (size_t)(section - image->sections.items));
+    bool is_readable = found && (!(section->header.sh_flags & SHF_COMPRESSED) || elf_compress(found, 0, 0) > 0);
+    const Elf_Data *data = is_readable ? elf_getdata(found, NULL) : NULL;
+    Slice bytes = {0};
+    if (data && data->d_buf)
+        bytes = (Slice){arena_copy(arena, data->d_buf, data->d_size), data->d_size};
+    elf_end(elf);
+    close(fd);
+    return bytes;
+}
+
+/* An entry of .debug_frame names its kind by an offset in the section. Go's use the kind that came last. The section
+ * is given addresses past the image, where no relocation applies and no other kind lies. */
+static void add_debug_frames(Arena *arena, const Image *image, UnwindTable *table)
+{
+    Slice bytes = debug_section(arena, image, ".debug_frame");
+    if (!bytes.size)
+        return;
+    TableReader entries = {reader_of(bytes), bytes.data, image->end, image->word_size};
+    size_t loaded_count = table->frames.count;
+    while (reader_left(&entries.in) >= 4 && !entries.in.failed) {
+        FrameKind kind = {.address = table_position(&entries)};
+        TableReader entry = take(&entries, get_uint(&entries.in, 4));
+        uint64_t kind_offset = get_uint(&entry.in, 4);
+        Frame frame = {.kind = (uint32_t)table->kinds.count - 1, .is_debug_only = true};
+        UnwindTable loaded = {.frames = {.items = table->frames.items, .count = loaded_count}};
+        if (kind_offset == UINT32_MAX) {
+            if (read_kind(image, &entry, &kind) && !kind.has_augmentation)
+                VEC_PUSH(arena, table->kinds, kind);
+        } else if (table->kinds.count && VEC_LAST(table->kinds).address == image->end + kind_offset &&
+                   read_frame(image, &entry, &VEC_LAST(table->kinds), &frame) && frame.address && frame.size &&
+                   frame.size <= image_bytes_at(image, frame.address).size && !frame_at(&loaded, frame.address)) {
+            VEC_PUSH(arena, table->frames, frame);
+        }
+    }
+    VEC_SORT(table->frames);
+}
+
+UnwindTable read_unwind_table(Arena *arena, const Image *image)
+{
+    UnwindTable table = read_loaded_frames(arena, image);
+    if (image->is_go)
+        add_debug_frames(arena, image, &table);
     return table;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t handlers; /* the address of its call-site table (LSDA), or 0 */
     Slice program;
     uint32_t kind;
+    bool is_debug_only; /* from .debug_frame, which the program itself does not unwind with */
 } Frame;
 
 typedef struct {

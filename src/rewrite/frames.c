@@ -96,7 +96,8 @@ static size_t *put_table(Writer *writer, const UnwindTable *table, uint64_t bias
     VEC_EACH (frame, table->frames) {
         Frame moved = *frame;
         moved.address += bias;
-        put_frame(writer, table, kind_offsets, &moved);
+        if (!frame->is_debug_only)
+            put_frame(writer, table, kind_offsets, &moved);
     }
     return kind_offsets;
 }
@@ -149,7 +150,7 @@ FrameTables put_frame_tables(Buffer *out, uint64_t address, const FrameSources *
             continue;
         VEC_PUSH(&writer.scratch, copies,
                  (Frame){sources->copy + region->offset, region->code.size, frame->handlers ? address + out->size : 0,
-                         batch.programs[id], frame->kind});
+                         batch.programs[id], .kind = frame->kind});
         Arena scratch = {0};
         if (frame->handlers)
             put_call_sites(&scratch, out, address, sources, region, frame);

@@ -44,6 +44,19 @@ def test_gdb_backtrace(mode):
     expect_equal("frames", frames(inlay.rewrite(*mode.options, program, output="copy")), want)
 
 
+def test_gdb_backtrace_in_go():
+    """Go describes its frames only in .debug_frame."""
+    def callers(program):
+        text = succeed("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off",
+                       "-ex", "handle SIGURG nostop noprint", "-ex", "run", "-ex", "backtrace", program).text
+        print(text)
+        return re.findall(r"^#\d+ +(?:0x\w+ in )?(\S+)", text, re.MULTILINE)[1:3]
+
+    program = build("go_crash")
+    expect_equal("native frames", callers(program), ["main.middle", "main.main"])
+    expect_equal("frames", callers(inlay.rewrite(program, output="copy")), callers(program))
+
+
 # llvm-strip 14 refuses static_ifunc even as the linker wrote it.
 @each({f"{stripper}/{name}": (stripper, name) for stripper in ("strip", "llvm-strip")
        for name in ("cxx_exceptions", "switch_nopic", "static_ifunc", "static_pie_relr", "lld_layout")
