@@ -81,6 +81,7 @@ void build_blocks(Flow *flow);
 
 /* imports.c */
 bool never_returns(const char *import);
+bool prepares_signal_action(const char *import);
 /* Which argument of an imported function is a function that it calls; negative if none is. */
 int callback_argument(const char *import);
 /* The address in this module that the word at `address` holds once it is loaded, or 0. */

@@ -5,6 +5,7 @@
 #include "flow/discovery.h"
 
 #include <ctype.h>
+#include <string.h>
 
 void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted)
 {
@@ -137,6 +138,28 @@ static void look_past_string(Discovery *discovery, uint64_t address)
         VEC_PUSH(discovery->scratch, discovery->overlaid, address + length + 1);
 }
 
+static bool is_in_code_section(const Image *image, uint64_t address)
+{
+    const Section *section = image_section_at(image, address);
+    return section ? section->header.sh_flags & SHF_EXECINSTR : !image->sections.count;
+}
+
+/* sigaction finds its handler in a structure, which is filled in just before, between a few related calls. */
+static void add_signal_handlers(Discovery *discovery, const Insn *first, const Insn *call)
+{
+    const Flow *flow = discovery->flow;
+    for (const Insn *insn = call; insn-- > first;) {
+        if (flow_is_call(insn->flow) && !prepares_signal_action(flow_import_name(flow, insn)))
+            return;
+        bool is_pointer = insn->reference_kind == REFERS_TO_ADDRESS ||
+                          (insn->reference_kind == REFERS_TO_NUMBER && !image_is_relocatable(flow->image));
+        uint64_t address = insn_reference(insn);
+        if (is_pointer && !(flow_marks(flow, address) & MARK_COVERED) && is_in_code_section(flow->image, address) &&
+            is_plausible(flow, address))
+            add_proven_entry(discovery, address, MARK_FUNCTION | MARK_TAKEN);
+    }
+}
+
 /* Whether the bytes after a call are worth decoding now. Without unwind tables, a function that is handed to the C
  * library is proven by that alone. */
 static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
@@ -154,6 +177,8 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
         if (is_plausible(flow, callback))
             add_proven_entry(discovery, callback, MARK_FUNCTION | MARK_TAKEN);
     }
+    if (is_trusted && strcmp(import, "sigaction") == 0)
+        add_signal_handlers(discovery, first, call);
     if (flow_marks(flow, next) & (MARK_BOUNDARY | MARK_FUNCTION))
         return false;
     if (!is_covered && is_trusted && !flow->options.fragment_entry && call->flow == FLOW_CALL && !*import)
@@ -222,12 +247,6 @@ static void drain(Discovery *discovery)
             return;
         }
     }
-}
-
-static bool is_in_code_section(const Image *image, uint64_t address)
-{
-    const Section *section = image_section_at(image, address);
-    return section ? section->header.sh_flags & SHF_EXECINSTR : !image->sections.count;
 }
 
 static void follow_pointers(Discovery *discovery)

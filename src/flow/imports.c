@@ -66,6 +66,16 @@ bool never_returns(const char *import)
     return false;
 }
 
+bool prepares_signal_action(const char *import)
+{
+    static const char *const names[] = {"memset",    "sigemptyset", "sigfillset", "sigaddset",
+                                        "sigdelset", "sigaltstack", "sigprocmask"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(import, names[i]) == 0)
+            return true;
+    return false;
+}
+
 int callback_argument(const char *import)
 {
     static const struct {
