@@ -13,7 +13,8 @@ from witness.witness import WITNESSES, Experiment
 STEPPED = {"loop_rep", "static_ifunc", "static_pie_relr", "vector_state"}
 
 # The witnesses follow one process up to its first exec; processes.py and run_tree.py check process trees.
-NOT_WITNESSED = {"fork_exec"}
+# Under QEMU throw_from_handler crashes even as it was built, and the stepper does not follow signal handlers.
+NOT_WITNESSED = {"fork_exec", "throw_from_handler"}
 
 # Here the C library calls functions that are too short to patch, or that nothing proves to be code.
 MAY_RUN_UNOBSERVED = {"tiny_functions"}
