@@ -31,8 +31,8 @@ typedef struct {
     const PlacedCut *cuts, *cuts_end; /* by region and then by tally: the order in which they are needed */
 
     bool is_damaged;
-    uint64_t *executed; /* for each tally */
-    VEC(SkippedStub) skips;
+    uint64_t *executed;     /* for each tally */
+    VEC(SkippedStub) skips; /* by address, so that each stub is looked for once */
 } Task;
 
 typedef VEC(Task) Tasks;
@@ -157,6 +157,7 @@ static void solve_pack(void *tasks, size_t index, Arena *kept, Arena *scratch)
         task->is_damaged = !solve_region(kept, task, pack, i, first_counter);
         first_counter += pack->regions[i].counter_count;
     }
+    VEC_SORT(task->skips);
 }
 
 static void run_tasks(Counts *counts, const Tasks *tasks)
@@ -204,9 +205,10 @@ static bool finish_task(Arena *arena, Counts *counts, const Task *task)
     const ProfileModule *module = task->module->module;
     for (size_t i = 0; i < module->tallies.count; i++)
         add_executed(counts, task->module, module->tallies.items[i].thread, task->executed[i]);
+    Place stub = {0};
     VEC_EACH (skip, task->skips) {
-        Place stub;
-        if (!find_instruction(arena, task->module, skip->address, &stub))
+        bool is_new = skip == task->skips.items || skip->address != skip[-1].address;
+        if (is_new && !find_instruction(arena, task->module, skip->address, &stub))
             return false;
         if (stub.region)
             add_executed(counts, task->module, skip->thread, credit_stub(stub, skip->runs));

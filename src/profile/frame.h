@@ -4,8 +4,11 @@
 
 #include "base/bytes.h"
 
+/* As zstd's levels: only text repays a higher one. */
+typedef enum { CONTENT_NUMBERS = 1, CONTENT_TEXT = 6 } ContentKind;
+
 /* One zstd frame of the pieces, one after another. */
-Slice frame_compress(Arena *arena, const Buffer *pieces, size_t count);
+Slice frame_compress(Arena *arena, ContentKind kind, const Buffer *pieces, size_t count);
 
 /* A reader of the content, which has failed if the frame is damaged. No bytes at all are an empty content. */
 Reader frame_open(Arena *arena, Slice frame);

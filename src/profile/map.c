@@ -20,14 +20,23 @@ typedef enum {
 } SectionTag;
 
 /* Smaller packs compress worse; larger ones make a reader decompress more that never ran. */
-enum { PACK_SIZE = 64 * 1024, REGION_OVERHEAD = 16 };
+enum { USUAL_PACKS = 32, SMALLEST_PACK = 24 * 1024, LARGEST_PACK = 320 * 1024, REGION_OVERHEAD = 16 };
+
+static size_t choose_pack_size(const ModuleMap *map)
+{
+    size_t size = 0;
+    VEC_EACH (region, map->regions)
+        size += region->graph.size;
+    size /= USUAL_PACKS;
+    return size < SMALLEST_PACK ? SMALLEST_PACK : size > LARGEST_PACK ? LARGEST_PACK : size;
+}
 
 static void divide_into_packs(Arena *arena, ModuleMap *map)
 {
-    size_t first = 0, size = 0;
+    size_t first = 0, size = 0, pack_size = choose_pack_size(map);
     for (size_t id = 0; id < map->regions.count; id++) {
         size += REGION_OVERHEAD + map->regions.items[id].graph.size;
-        if (size >= PACK_SIZE || id + 1 == map->regions.count) {
+        if (size >= pack_size || id + 1 == map->regions.count) {
             VEC_PUSH(arena, map->packs, map_pack_of(map->regions.items, first, id + 1 - first));
             first = id + 1;
             size = 0;
@@ -106,9 +115,10 @@ Slice map_encode(Arena *arena, const ModuleMap *map)
     Buffer out = {.arena = arena};
     for (size_t tag = 0; tag < SECTION_COUNT; tag++) {
         const Buffer *section = &sections[tag];
+        ContentKind kind = tag == SECTION_NAMES || tag == SECTION_FILES ? CONTENT_TEXT : CONTENT_NUMBERS;
         if (section->size) {
             put_uleb(&out, tag);
-            put_sized(&out, tag == SECTION_PACKS ? buffer_slice(section) : frame_compress(&scratch, section, 1));
+            put_sized(&out, tag == SECTION_PACKS ? buffer_slice(section) : frame_compress(&scratch, kind, section, 1));
         }
     }
     arena_free(&scratch);

@@ -46,7 +46,7 @@ Slice pack_encode(Arena *arena, Arena *scratch, const ModuleMap *map, const MapP
         put_sized(&pieces[0], buffer_slice(&columns[i]));
     for (size_t kind = 0; kind < STREAM_COUNT; kind++)
         put_uleb(&pieces[0], pieces[1 + kind].size);
-    return frame_compress(arena, pieces, COUNT_OF(pieces));
+    return frame_compress(arena, CONTENT_NUMBERS, pieces, COUNT_OF(pieces));
 }
 
 static bool are_read(const Reader *readers, size_t count)
@@ -79,7 +79,7 @@ static const MapRegion *decode_regions(Arena *arena, Reader in, uint64_t address
     for (MapRegion *region = regions; region < regions + pack->region_count; region++) {
         GraphStreams parts;
         for (size_t kind = 0; kind < STREAM_COUNT; kind++) {
-            parts.of[kind] = get_slice(&streams[kind], get_uleb(&columns[COLUMN_STREAM_SIZES + kind]));
+            parts.of[kind] = get_slice(&streams[kind], get_number(&columns[COLUMN_STREAM_SIZES + kind]));
             if (columns[COLUMN_STREAM_SIZES + kind].failed)
                 return NULL;
         }

@@ -34,6 +34,12 @@ static inline void buffers_start(Arena *arena, Buffer *buffers, size_t count)
         buffers[i] = (Buffer){.arena = arena};
 }
 
+/* A uleb. Nearly all take one byte, and those need no call. */
+static inline uint64_t get_number(Reader *in)
+{
+    return in->at < in->end && *in->at <= INT8_MAX ? *in->at++ : get_uleb(in);
+}
+
 /* A size and then that many bytes. */
 static inline void put_sized(Buffer *out, Slice bytes)
 {
@@ -43,13 +49,13 @@ static inline void put_sized(Buffer *out, Slice bytes)
 
 static inline Slice get_sized(Reader *in)
 {
-    return get_slice(in, get_uleb(in));
+    return get_slice(in, get_number(in));
 }
 
 /* A number that must be below `limit`. Otherwise the reader fails and gives 0. */
 static inline uint32_t get_below(Reader *in, uint64_t limit)
 {
-    uint64_t value = get_uleb(in);
+    uint64_t value = get_number(in);
     if (value < limit && value <= UINT32_MAX)
         return (uint32_t)value;
     in->failed = true;

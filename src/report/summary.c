@@ -3,6 +3,16 @@
 #include "report/spell.h"
 #include "report/views.h"
 
+#include <malloc.h>
+
+/* Otherwise the memory for each pack goes back to the kernel, and must be faulted in again for the next. */
+static void keep_freed_memory(void)
+{
+    enum { KEPT = 16 << 20 };
+    mallopt(M_TRIM_THRESHOLD, KEPT);
+    mallopt(M_MMAP_THRESHOLD, KEPT);
+}
+
 static void print_totals(FILE *out, Arena *arena, const Counts *counts)
 {
     const Profile *profile = counts->profile;
@@ -43,6 +53,7 @@ static void print_place(FILE *out, Arena *arena, const Profile *profile, const c
 
 bool report_summary(const char *profile_path, FILE *out, Error *err)
 {
+    keep_freed_memory();
     Profile profile = {.detail = DETAIL_PACKS};
     Counts counts = {0};
     bool sound = profile_add_file(&profile, profile_path, err) && counts_solve(&profile.arena, &profile, &counts, err);

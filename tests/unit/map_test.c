@@ -101,6 +101,28 @@ static ModuleMap random_map(void)
     return map;
 }
 
+static void check_packs(const char *row, Slice bytes, const ModuleMap *want)
+{
+    ModuleMap got;
+    CHECK(row, map_decode(&arena, bytes, DETAIL_PACKS, &got) && !got.regions.count);
+    CHECK(row, want->regions.count < 1000 || got.packs.count > 1);
+    size_t id = 0;
+    uint64_t first_counter = 0;
+    VEC_EACH (pack, got.packs) {
+        const MapRegion *regions = map_unpack(&arena, &got, pack);
+        CHECK(row, regions && pack->first_region == id && pack->first_counter == first_counter);
+        for (const MapRegion *region = regions; region < regions + pack->region_count; region++, id++) {
+            Span span = map_region_span(region);
+            CHECK(row, region->address == want->regions.items[id].address);
+            CHECK(row, same_bytes(region->graph, want->regions.items[id].graph));
+            CHECK(row, !span.size || span.start >= pack->span.start);
+            CHECK(row, !span.size || span.start + span.size <= pack->span.start + pack->span.size);
+            first_counter += region->counter_count;
+        }
+    }
+    CHECK(row, id == want->regions.count);
+}
+
 static void test_map_round_trip(void **state)
 {
     (void)state;
@@ -108,7 +130,7 @@ static void test_map_round_trip(void **state)
         const char *row = seed_random(seed);
         ModuleMap want = random_map(), got;
         Slice bytes = map_encode(&arena, &want);
-        CHECK(row, map_decode(&arena, bytes, true, &got));
+        CHECK(row, map_decode(&arena, bytes, DETAIL_LINES, &got));
         CHECK(row, same_bytes(map_encode(&arena, &got), bytes));
         CHECK(row, !strcmp(got.path, want.path) && !strcmp(got.tool, want.tool) && got.base == want.base);
         CHECK(row, got.content_hash == want.content_hash && same_bytes(got.build_id, want.build_id));
@@ -122,22 +144,49 @@ static void test_map_round_trip(void **state)
             CHECK(row, got.gaps.items[i].address == a->address && got.gaps.items[i].kind == want.gaps.items[i].kind);
             CHECK(row, !memcmp(&got.lines.items[i], &want.lines.items[i], sizeof(MapLine)));
         }
-        CHECK(row, map_decode(&arena, bytes, false, &got) && got.regions.count == count && !got.lines.count);
-        CHECK(row, !map_decode(&arena, (Slice){bytes.data, random_below(bytes.size)}, true, &got));
+        CHECK(row, map_decode(&arena, bytes, DETAIL_REGIONS, &got) && got.regions.count == count && !got.lines.count);
+        check_packs(row, bytes, &want);
+        CHECK(row, !map_decode(&arena, (Slice){bytes.data, bytes.size - 1}, DETAIL_PACKS, &got));
         ((uint8_t *)bytes.data)[bytes.size - 1] ^= 1;
-        CHECK(row, !map_decode(&arena, bytes, true, &got));
+        CHECK(row, !map_decode(&arena, bytes, DETAIL_LINES, &got));
         arena_free(&arena);
     }
 }
 
-static bool decode_plain(const char *plain, size_t size, ModuleMap *map)
-{
-    uint8_t packed[256];
-    return map_decode(&arena, (Slice){packed, ZSTD_compress(packed, sizeof packed, plain, size, 1)}, true, map);
-}
+#define BYTES(text)                                                                                                    \
+    {                                                                                                                  \
+        (const uint8_t *)(text), sizeof(text) - 1                                                                      \
+    }
+#define MODULE                                                                                                         \
+    {                                                                                                                  \
+        1, BYTES("/m\0t\0\1\0\0\0\0\0\0\0\0\x10")                                                                      \
+    }
 
-#define BYTES(text) text, sizeof(text) - 1
-#define MODULE "\x01\x0f/m\0t\0\1\0\0\0\0\0\0\0\0\x10"
+enum { INDEX_TAG = 2, PACKS_TAG = 8, MOST_SECTIONS = 5 };
+
+/* An index is that of one pack, less the frame's size; the pack comes before it. */
+typedef struct {
+    uint8_t tag;
+    Slice content;
+} Section;
+
+static bool decode_plain(const Section *sections, ModuleMap *map)
+{
+    Buffer out = {.arena = &arena};
+    size_t size = 0;
+    for (const Section *section = sections; section < sections + MOST_SECTIONS && section->tag; section++) {
+        Buffer content = {.arena = &arena};
+        put_bytes(&content, section->content.data, section->content.size);
+        if (section->tag == INDEX_TAG)
+            put_uleb(&content, size);
+        uint8_t frame[256];
+        size = ZSTD_compress(frame, sizeof frame, content.data, content.size, 1);
+        put_u8(&out, section->tag);
+        put_uleb(&out, size);
+        put_bytes(&out, frame, size);
+    }
+    return map_decode(&arena, buffer_slice(&out), DETAIL_LINES, map);
+}
 
 /* Written from docs/profile-format.md: a branch to the block after next, a call, and a return. */
 static void test_documented_bytes(void **state)
@@ -145,15 +194,15 @@ static void test_documented_bytes(void **state)
     (void)state;
     ModuleMap map;
     RegionGraph got, want = {0};
-    assert_true(decode_plain(BYTES(MODULE "\x02\x08\x20\x03\x04\x03\x03\x04\x01\x01"
-                                          "\x03\x02g\0"
-                                          "\x08\x04\x0b\0\0\0"
-                                          "\x09\x03\x4a\x43\x2c"
-                                          "\x0a\x03\x04\x02\x02"
-                                          "\x0b\x04\x03\x02\x05\x01"
-                                          "\x0c\x01\x02"
-                                          "\x0d\x01\x70"),
-                             &map));
+    static const Section sections[MOST_SECTIONS] = {
+        MODULE,
+        {3, BYTES("g\0")},
+        {PACKS_TAG, BYTES("\1\x20\1\3\1\4\1\3\1\3\1\4\1\1\1\1" /* columns */
+                          "\4\3\3\4\1\1"                       /* sizes of the streams */
+                          "\x0b\0\0\0\x4a\x43\x2c\4\2\2\3\2\5\1\2\x70")},
+        {INDEX_TAG, BYTES("\1\3\x30\x0b")},
+    };
+    assert_true(decode_plain(sections, &map));
     assert_true(map_decode_graph(&arena, &map.regions.items[0], &got));
     want.blocks.items = (GraphBlock[]){
         {0x30, 0x3a, 0, 2, 2, 1, 0, END_BRANCH, 1 << EDGE_TAKEN, true, false},
@@ -166,29 +215,40 @@ static void test_documented_bytes(void **state)
     check_same_graph("documented", &got, &want);
 }
 
+#define NAMELESS                                                                                                       \
+    {                                                                                                                  \
+        3, BYTES("\0")                                                                                                 \
+    }
+#define PACK(outline_size)                                                                                             \
+    {                                                                                                                  \
+        PACKS_TAG, BYTES("\1\0\1\0\1" outline_size "\1\0\1\0\1\0\1\0\1\0\0\0\0\0\0\0")                                 \
+    }
+
 static void test_sections(void **state)
 {
     (void)state;
     static const struct {
-        const char *name, *plain;
-        size_t size;
+        const char *name;
+        Section sections[MOST_SECTIONS];
         bool sound;
     } cases[] = {
-        {"only the module", BYTES(MODULE), true},
-        {"a later version's section", BYTES("\x63\x02xy" MODULE), true},
-        {"no module", BYTES("\x63\x02xy"), false},
-        {"a section past the end", BYTES(MODULE "\x63\x03xy"), false},
-        {"the last kind of gap", BYTES(MODULE "\x04\x02\x01\x02"), true},
-        {"an unknown kind of gap", BYTES(MODULE "\x04\x02\x01\x03"), false},
-        {"a line in the last file", BYTES(MODULE "\x05\x02x\0\x06\x01\x10\x07\x02\x03\0"), true},
-        {"a line in no file", BYTES(MODULE "\x05\x02x\0\x06\x01\x10\x07\x02\x03\x01"), false},
-        {"a region without a graph", BYTES(MODULE "\x02\x08\0\0\0\0\0\0\0\0\x03\x01\0"), true},
-        {"a region without a name", BYTES(MODULE "\x02\x08\0\0\0\0\0\0\0\0"), false},
-        {"a region past its stream", BYTES(MODULE "\x02\x08\0\0\x01\0\0\0\0\0\x03\x01\0"), false},
+        {"only the module", {MODULE}, true},
+        {"a later version's section", {{99, BYTES("xy")}, MODULE}, true},
+        {"no module", {{99, BYTES("xy")}}, false},
+        {"the last kind of gap", {MODULE, {4, BYTES("\1\2")}}, true},
+        {"an unknown kind of gap", {MODULE, {4, BYTES("\1\3")}}, false},
+        {"a line in the last file", {MODULE, {5, BYTES("x\0")}, {6, BYTES("\x10")}, {7, BYTES("\3\0")}}, true},
+        {"a line in no file", {MODULE, {5, BYTES("x\0")}, {6, BYTES("\x10")}, {7, BYTES("\3\1")}}, false},
+        {"a region without a graph", {MODULE, NAMELESS, PACK("\0"), {INDEX_TAG, BYTES("\1\0\0\0")}}, true},
+        {"a region without a name", {MODULE, PACK("\0"), {INDEX_TAG, BYTES("\1\0\0\0")}}, false},
+        {"a region past its stream", {MODULE, NAMELESS, PACK("\1"), {INDEX_TAG, BYTES("\1\0\0\0")}}, false},
+        {"more regions in the index", {MODULE, NAMELESS, PACK("\0"), {INDEX_TAG, BYTES("\2\0\0\0")}}, false},
+        {"more counters in the index", {MODULE, NAMELESS, PACK("\0"), {INDEX_TAG, BYTES("\1\1\0\0")}}, false},
+        {"a pack not in the index", {MODULE, PACK("\0")}, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ModuleMap map;
-        CHECK(cases[i].name, decode_plain(cases[i].plain, cases[i].size, &map) == cases[i].sound);
+        CHECK(cases[i].name, decode_plain(cases[i].sections, &map) == cases[i].sound);
     }
 }
 

@@ -26,7 +26,7 @@ static void test_damage(void **state)
         uint64_t value;
         const char *want;
     } cases[] = {
-        {"harmless", IN_HEADER(parent_pid), 9, "module,instructions\n/m,"},
+        {"harmless", IN_HEADER(parent_pid), 9, MODULES "/m,"},
         {"magic", IN_HEADER(magic), 1, "! p.prof: not an Inlay profile; "},
         {"newer version", IN_HEADER(version), 2, "! p.prof: the profile has format version 2, "},
         {"version 0", IN_HEADER(version), 0, "damaged: its header"},
@@ -35,7 +35,7 @@ static void test_damage(void **state)
         {"end within a page", IN_HEADER(end), EVENTS_AT + 8, "damaged: its header"},
         {"end past the file", IN_HEADER(end), 1ULL << 62, "truncated"},
         {"long command", IN_HEADER(command_size), PROFILE_COMMAND_SIZE + 1, "damaged: its header"},
-        {"chunk kind", IN_CHUNK(EVENTS_AT, kind), 4, "no known kind"},
+        {"chunk kind", IN_CHUNK(EVENTS_AT, kind), 5, "no known kind"},
         {"empty chunk", IN_CHUNK(MODULE_AT, size), 0, "wrong size"},
         {"huge chunk", IN_CHUNK(MODULE_AT, size), -(uint64_t)PROFILE_PAGE, "wrong size"},
         {"payload too long", IN_CHUNK(MODULE_AT, payload_size), PROFILE_PAGE - sizeof(ChunkHeader) + 1, "wrong size"},
@@ -75,7 +75,7 @@ static void test_contradictions(void **state)
     file = profile_of(&map, main_twice);
     CHECK("graph and counters", strstr(view_of(&file, &view_module), "flow graph is not valid"));
     file = profile_of(&map, (SampleCounters){.stub_entries = 1});
-    check_text("regions that never ran are not decoded", view_of(&file, &view_module), "module,instructions\n/m,1\n");
+    check_text("regions that never ran are not decoded", view_of(&file, &view_module), MODULES "/m,1" NO_ID);
 }
 
 static void test_truncation(void **state)
@@ -97,9 +97,10 @@ static void test_mutations_give_a_report_or_a_message(void **state)
         for (uint32_t left = 1 + random_below(4); left; left--)
             file.data[random_below(file.size / PROFILE_PAGE) * PROFILE_PAGE + random_below(160)] =
                 (uint8_t)random_below(256);
-        const View *view = all_views[seed % 8];
+        const View *view = all_views[seed % VIEW_COUNT];
         const char *text = view_of(&file, view), *start = *text == '!' ? "! p.prof: " : view->columns[0].name;
         CHECK(row, strncmp(text, start, strlen(start)) == 0);
+        CHECK(row, *text == '!' || strncmp(summary_of("p.prof"), "inlay: ", strlen("inlay: ")) == 0);
     }
 }
 
@@ -107,11 +108,11 @@ static void test_program_still_running(void **state)
 {
     (void)state;
     Buffer file = new_profile();
-    check_text("no module yet", view_of(&file, &view_module), "module,instructions\n# No instructions were counted.\n");
+    check_text("no module yet", view_of(&file, &view_module), MODULES "# No instructions were counted.\n");
     ModuleMap map = sample_map("/m", "count");
     file = profile_of(&map, main_twice);
     memset(put_space(&file, 5000), 0xa5, 5000);
-    check_text("a chunk half written", view_of(&file, &view_module), "module,instructions\n/m,24\n");
+    check_text("a chunk half written", view_of(&file, &view_module), MODULES "/m,24" NO_ID);
 }
 
 static void test_modules_with_one_map_are_summed(void **state)
@@ -123,9 +124,9 @@ static void test_modules_with_one_map_are_summed(void **state)
     add_module(&file, 2, &map);
     add_counters(&file, 2, 0, main_twice);
     add_counters(&file, 1, 0, main_twice);
-    check_text("two numbers", view_of(&file, &view_module), "module,instructions\n/m,48\n/other,24\n");
+    check_text("two numbers", view_of(&file, &view_module), MODULES "/m,48" NO_ID "/other,24" NO_ID);
     check_text("two files", report_on(&file, (ReportRequest){&view_module, .path_count = 2}),
-               "module,instructions\n/m,96\n/other,48\n");
+               MODULES "/m,96" NO_ID "/other,48" NO_ID);
 }
 
 static void test_cuts_belong_to_their_thread(void **state)
@@ -138,7 +139,7 @@ static void test_cuts_belong_to_their_thread(void **state)
     add_event(&file, EVENT_CUT_AFTER, 3, 0x1107, -1);
     add_event(&file, EVENT_CUT_AFTER, 3, 0x1109, 1);
     check_text("threads", view_of(&file, &view_thread),
-               "thread,instructions,pid,tid,threads,profile\n0,24,40,40,1,p.prof\n3,1,40,43,1,p.prof\n");
+               "thread,instructions,process,pid,tid,threads,profile\n0,24,0,40,40,1,p.prof\n3,1,0,40,43,1,p.prof\n");
     check_text("one thread", report_on(&file, (ReportRequest){&view_instruction, .one_thread = true, .thread = 3}),
                "module,address,count,function\n/m,0x1107,1,main\n");
     check_text("no such thread", report_on(&file, (ReportRequest){&view_module, .one_thread = true, .thread = 1}),

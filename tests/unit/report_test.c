@@ -2,6 +2,7 @@
 #include "sample_profile.h"
 
 #include "report/names.h"
+#include "report/spell.h"
 
 static void test_views(void **state)
 {
@@ -10,7 +11,7 @@ static void test_views(void **state)
         const View *view;
         const char *want;
     } cases[] = {
-        {&view_module, "module,instructions\n/m,31\n"},
+        {&view_module, MODULES "/m,31" NO_ID},
         {&view_function, "module,function,address,calls,instructions\n"
                          "/m,main,0x1100,2,19\n/m,m+0x10,0x1010,6,6\n/m,pick(int),0x1200,3,6\n"},
         {&view_block, "module,function,address,instructions,count,length\n"
@@ -27,7 +28,9 @@ static void test_views(void **state)
                      "/m,0x1100,0x1102,fall,2,main\n/m,0x1109,0x110b,not-taken,2,main\n/m,0x110b,,leave,2,main\n"},
         {&view_line, "file,line,count,instructions\n/h.h,7,8,11\n/a.c,2,5,10\n/a.c,1,2,2\n/a.c,3,2,2\n"
                      "# Instructions executed that belong to no line: 6.\n"},
-        {&view_thread, "thread,instructions,pid,tid,threads,profile\n0,24,40,40,1,p.prof\n1,7,40,41,1,p.prof\n"},
+        {&view_process, "process,pid,parent,program,command,instructions,processes,threads\n0,40,0,,,31,1,2\n"},
+        {&view_thread,
+         "thread,instructions,process,pid,tid,threads,profile\n0,24,0,40,40,1,p.prof\n1,7,0,40,41,1,p.prof\n"},
         {&view_unobserved,
          "module,address,kind,certainty,count,function\n# Nothing ran unobserved in the instrumented modules.\n"},
     };
@@ -56,7 +59,7 @@ static void test_unobserved(void **state)
     ModuleMap map = sample_map("/m", "count");
     VEC_PUSH(&arena, map.gaps, (MapGap){0x1107, GAP_RETURN_SITE});
     Buffer file = profile_of(&map, main_twice);
-    check_text("every call came back", view_of(&file, &view_module), "module,instructions\n/m,24\n");
+    check_text("every call came back", view_of(&file, &view_module), MODULES "/m,24" NO_ID);
 
     VEC_PUSH(&arena, map.gaps, (MapGap){0x1200, GAP_ENTRY});
     VEC_PUSH(&arena, map.gaps, (MapGap){0x2000, GAP_CODE});
@@ -72,11 +75,12 @@ static void test_unobserved(void **state)
         "/m,0x1103,miss,definite,1,main\n/m,0x1300,miss,definite,1002,\n"
         "/m,0x1107,return-site,possible,1,main\n/m,0x1200,entry,possible,,pick(int)\n/m,0x2000,code,possible,,\n");
     check_text("summary", view_of(&file, &view_module),
-               "module,instructions\n/m,27\n"
-               "# Unobserved: the counters of at least one thread are not in the profile.\n"
+               MODULES
+               "/m,27" NO_ID "# Unobserved: the counters of at least one thread are not in the profile.\n"
                "# Unobserved: control went to uninstrumented code 1,003 times, at 2 addresses.\n"
                "# Possibly unobserved: 1 entry that could not be patched, 1 return site that could not be patched, "
                "1 stretch of code that was not translated.\n# --by unobserved lists them.\n");
+    CHECK("after a run", strstr(summary_of("p.prof"), "patched, 1 return site that could not be patched, 1 stretch"));
 }
 
 static void test_tool_that_counts_nothing(void **state)
@@ -87,8 +91,63 @@ static void test_tool_that_counts_nothing(void **state)
     Buffer file = new_profile();
     add_module(&file, 0, &map);
     check_text("none", view_of(&file, &view_module),
-               "module,instructions\n# The tool 'none' counts nothing in /m; rewrite it with '-t count' for counts.\n"
+               MODULES
+               "# The tool 'none' counts nothing in /m; rewrite it with '-t count' for counts.\n"
                "# Possibly unobserved: 1 return site that could not be patched.\n# --by unobserved lists them.\n");
+}
+
+static void test_parts_left_out(void **state)
+{
+    (void)state;
+    ModuleMap partly = sample_map("/m", "count"), wholly = sample_map("/left-out", "none");
+    partly.regions.items[0].graph = (Slice){0};
+    Buffer file = profile_of(&partly, main_twice);
+    add_module(&file, 1, &wholly);
+    check_text("no note, and no credit for the stub", view_of(&file, &view_module), MODULES "/m,19" NO_ID);
+}
+
+static void test_builds_with_one_path(void **state)
+{
+    (void)state;
+    ModuleMap map = sample_map("/m", "count");
+    map.build_id = (Slice){(const uint8_t *)"\x01\xfe", 2};
+    map.content_hash = 0xabc;
+    Buffer file = profile_of(&map, main_twice);
+    map.content_hash = 0xdef;
+    add_module(&file, 1, &map);
+    add_counters(&file, 1, 0, main_twice);
+    check_text("one row", view_of(&file, &view_module), MODULES "/m,48,01fe,0000000000000abc 0000000000000def\n");
+}
+
+/* Enough copies of main for many packs, and for threads to solve them. All skip the stub in the first pack. */
+static void test_large_module(void **state)
+{
+    (void)state;
+    enum { COPIES = 40000, MAIN_COUNTERS = 4, LAST_MAIN = 0x1100 + 0x40 * COPIES };
+    ModuleMap map = sample_map("/m", "count");
+    RegionGraph graph;
+    assert_true(map_decode_graph(&arena, &map.regions.items[1], &graph));
+    map.regions.count = 1;
+    uint64_t *counters = ARENA_NEW(&arena, uint64_t, 1 + COPIES * MAIN_COUNTERS), want = 1;
+    const char *row = seed_random(1);
+    for (uint32_t copy = 1; copy <= COPIES; copy++) {
+        uint64_t shift = 0x1100 + 0x40 * copy - (copy == COPIES ? 0 : random_below(0x30)) - graph.blocks.items->address;
+        VEC_EACH (block, graph.blocks)
+            block->address += shift;
+        add_region(&map, "main", &graph, MAIN_COUNTERS);
+        if (copy < COPIES * 3 / 4 && !one_in(3)) {
+            memcpy(&counters[1 + (copy - 1) * MAIN_COUNTERS], &main_twice.main_entries, MAIN_COUNTERS * sizeof want);
+            want += 24;
+        }
+    }
+    Buffer file = new_profile();
+    add_module(&file, 0, &map);
+    add_chunk(&file, (ChunkHeader){.kind = CHUNK_COUNTERS}, counters, (1 + COPIES * MAIN_COUNTERS) * sizeof want);
+    /* One more instruction, in a pack whose counters are all zero. */
+    add_event(&file, EVENT_CUT_AFTER, 0, LAST_MAIN + 7, -1);
+    add_event(&file, EVENT_CUT_AFTER, 0, LAST_MAIN + 9, 1);
+    check_text(row, view_of(&file, &view_module), arena_printf(&arena, MODULES "/m,%" PRIu64 NO_ID, want));
+    CHECK(row, strstr(summary_of("p.prof"), arena_printf(&arena, ": %s instructions", grouped(&arena, want))));
 }
 
 static void test_missing_lines(void **state)
@@ -182,13 +241,11 @@ static void test_layouts(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_views),
-        cmocka_unit_test(test_shared_table),
-        cmocka_unit_test(test_unobserved),
-        cmocka_unit_test(test_tool_that_counts_nothing),
-        cmocka_unit_test(test_missing_lines),
-        cmocka_unit_test(test_names),
-        cmocka_unit_test(test_strings_stay_text),
+        cmocka_unit_test(test_views),          cmocka_unit_test(test_shared_table),
+        cmocka_unit_test(test_unobserved),     cmocka_unit_test(test_tool_that_counts_nothing),
+        cmocka_unit_test(test_parts_left_out), cmocka_unit_test(test_builds_with_one_path),
+        cmocka_unit_test(test_large_module),   cmocka_unit_test(test_missing_lines),
+        cmocka_unit_test(test_names),          cmocka_unit_test(test_strings_stay_text),
         cmocka_unit_test(test_layouts),
     };
     return cmocka_run_group_tests(tests, enter_new_folder, remove_folder);

@@ -15,8 +15,13 @@
 #include "unit.h"
 
 #include "report/report.h"
+#include "report/summary.h"
 
-enum { SAMPLE_BASE = 0x1000 };
+enum { SAMPLE_BASE = 0x1000, VIEW_COUNT = 9 };
+
+/* The heading of the module view, and the end of a sample module's row in it. */
+#define MODULES "module,instructions,build_id,hash\n"
+#define NO_ID ",,0000000000000000\n"
 
 typedef struct {
     uint64_t stub_entries;
@@ -136,10 +141,9 @@ static inline const char *written(WriteTable *write, const Table *table, size_t 
     return kept;
 }
 
-/* The CSV and then each note after "# "; or the error after "! ". Every path of the request is that of `file`. */
-static inline const char *report_on(const Buffer *file, ReportRequest request)
+/* The CSV and then each note after "# "; or the error after "! ". Every path of the request is p.prof. */
+static inline const char *report_on_file(ReportRequest request)
 {
-    write_file("p.prof", buffer_slice(file));
     request.paths = (char *[]){"p.prof", "p.prof"};
     request.path_count += !request.path_count;
     Report report;
@@ -150,6 +154,24 @@ static inline const char *report_on(const Buffer *file, ReportRequest request)
         text = arena_printf(&arena, "%s# %s\n", text, *note);
     report_free(&report);
     return text;
+}
+
+static inline const char *report_on(const Buffer *file, ReportRequest request)
+{
+    write_file("p.prof", buffer_slice(file));
+    return report_on_file(request);
+}
+
+/* The lines, or the error after "! ". */
+static inline const char *summary_of(const char *path)
+{
+    enum { ROOM = 4096 };
+    char *text = ARENA_NEW(&arena, char, ROOM);
+    FILE *out = fmemopen(text, ROOM - 1, "w");
+    Error err;
+    bool sound = report_summary(path, out, &err);
+    CHECK("summary", fclose(out) == 0);
+    return sound ? text : arena_printf(&arena, "! %s", err.message);
 }
 
 static inline const char *view_of(const Buffer *file, const View *view)
