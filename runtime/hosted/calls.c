@@ -29,7 +29,7 @@ static long get_random(const Control *control)
     long size = pass_system_call(control);
     for (long i = 0; i < size && process->session->is_repeatable; i++) {
         uint64_t state = __atomic_add_fetch(&process->random, UINT64_C(0x9e3779b97f4a7c15), __ATOMIC_RELAXED);
-        ((uint8_t *)control->registers[RSI])[i] = (uint8_t)((state ^ state >> 29) * UINT64_C(0xbf58476d1ce4e5b9) >> 56);
+        ((uint8_t *)control->registers[RDI])[i] = (uint8_t)((state ^ state >> 29) * UINT64_C(0xbf58476d1ce4e5b9) >> 56);
     }
     return size;
 }

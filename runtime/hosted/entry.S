@@ -109,7 +109,7 @@ enter_lightly:
     mov %rcx, %rbp
 work_lightly:
     and $-16, %rsp
-    cld
+    make_flags_plain
     mov %ebx, %edi
     mov %rbp, %rsi
     call on_light_entry
@@ -118,7 +118,7 @@ work_lightly:
     call block_signals
 work_heavily:
     mov %gs:SAVED_STACK, %rsp
-    cld
+    make_flags_plain
     mov %ebx, %edi
     mov %rbp, %rsi
     call on_heavy_entry
@@ -184,6 +184,7 @@ end inlay_resume
 
 /* The kernel's handler for every signal that the program handles. */
 function inlay_signal
+    make_flags_plain
     mov %edi, %ebx
     mov %edi, %esi
     mov %rsp, %rdi

@@ -28,7 +28,7 @@
     .cfi_def_cfa_register %rbx
     mov %rsp, %rdi
     and $-16, %rsp
-    cld
+    make_flags_plain
     call \function
     mov %rbx, %rsp
     .cfi_def_cfa_register %rsp

@@ -1,4 +1,4 @@
-/* macros.inc: a function with its symbol and unwinding entry. */
+/* macros.inc: for both runtimes' assembly. */
 .macro function name
     .globl \name
     .hidden \name
@@ -10,4 +10,15 @@
 .macro end name
     .cfi_endproc
     .size \name, . - \name
+.endm
+
+/* C needs the direction flag clear, and no alignment checks. popf is slow, so it is used only if either is set. */
+.macro make_flags_plain
+    pushfq
+    testl $0x40400, (%rsp)
+    lea 8(%rsp), %rsp
+    jz 9f
+    pushq $0x202
+    popfq
+9:
 .endm

@@ -190,6 +190,8 @@ void x86_put_hosted_system(Code *code, Run run, Position at)
 /* Compares the bytes at an offset from r11 with what they were. */
 static void put_comparison(Code *code, const uint8_t *bytes, size_t offset, size_t size)
 {
+    if (size == 2)
+        put_u8(&code->bytes, 0x66);
     PUT(code, 0x41, size == 1 ? 0x80 : 0x81, offset <= INT8_MAX ? 0x7b : 0xbb);
     put_uint(&code->bytes, offset, offset <= INT8_MAX ? 1 : 4);
     put_bytes(&code->bytes, bytes + offset, size);
@@ -198,7 +200,7 @@ static void put_comparison(Code *code, const uint8_t *bytes, size_t offset, size
 /* The way out comes first, so that every comparison can branch back to it. */
 void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at)
 {
-    size_t size = insn_end(&run.insns[run.count - 1]) - run.insns[0].address, unit = size < 4 ? 1 : 4;
+    size_t size = insn_end(&run.insns[run.count - 1]) - run.insns[0].address;
     Loan loan = x86_start_loan(code, at, true);
     code_mark(code, at);
     x86_borrow(&loan, R11);
@@ -214,8 +216,11 @@ void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at)
 
     x86_land_short_branch(code, comparisons);
     x86_set_loan_state(&loan, loan.state);
-    for (size_t offset = 0; offset < size; offset += unit) {
-        put_comparison(code, run.bytes, offset + unit > size ? size - unit : offset, unit);
+    for (size_t offset = 0, unit; offset < size; offset += unit) {
+        for (unit = 4;
+             (at.address + offset) % unit || offset + unit > size;) /* the program may have alignment checks on */
+            unit /= 2;
+        put_comparison(code, run.bytes, offset, unit);
         bool is_near = code->bytes.size + 2 - stale <= -INT8_MIN;
         if (!is_near)
             put_u8(&code->bytes, 0x0f);
