@@ -19,7 +19,7 @@ uintptr_t look_up(uintptr_t address);
 void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures);
 
 /* From the operating system's part. */
-void record_event(const ModuleDescriptor *module, EventKind kind, uintptr_t address, int value);
+void record_event(const ModuleDescriptor *descriptor, EventKind kind, uintptr_t address, int value);
 /* The loaded module whose original code or copy holds the address, or NULL. */
 const ModuleDescriptor *find_module(uintptr_t address);
 

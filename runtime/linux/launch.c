@@ -52,7 +52,7 @@ static void read_environment_file(Text *value)
     long file = open_file("/proc/self/environ", O_RDONLY);
     if (file < 0)
         return;
-    char piece[PAGE];
+    char piece[PAGE] = {0};
     Text assignment;
     assignment.length = 0;
     for (long got; (got = SYSTEM(SYS_read, file, piece, sizeof piece)) > 0;) {

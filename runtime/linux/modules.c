@@ -4,6 +4,10 @@
  * comes back, it goes on with the same counters. */
 #include "runtime/linux/process.h"
 
+#include <linux/resource.h>
+
+enum { SHARE_OF_LIMIT = 64 };
+
 bool is_loaded(const Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
@@ -42,18 +46,31 @@ static uint64_t find_room(const Process *process, uint64_t offset, uint64_t size
     return offset + size <= process->window_size ? offset : 0;
 }
 
-/* The first module settles the windows' size. No other can join a static program. */
+/* The first module settles the windows' size. No other can join a static program, and under a limit on address space
+ * the libraries must make do with little. */
+static uint64_t choose_window_size(const ModuleDescriptor *descriptor, uint64_t size)
+{
+    struct rlimit64 limit = {RLIM64_INFINITY, RLIM64_INFINITY};
+    SYSTEM(SYS_prlimit64, 0, RLIMIT_AS, 0, &limit);
+    uint64_t room = whole_pages(limit.rlim_cur / SHARE_OF_LIMIT);
+    room = room < WINDOW_SIZE - WINDOW_LIBRARIES ? room : WINDOW_SIZE - WINDOW_LIBRARIES;
+    if ((descriptor->flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC | MODULE_IS_PROGRAM)) == MODULE_IS_PROGRAM)
+        return WINDOW_COUNTERS + size;
+    return WINDOW_LIBRARIES + room + (size < room / 2 ? 0 : size);
+}
+
 static void place_counters(Process *process, Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
-    uint64_t size = chunk_size(descriptor), end = descriptor->preferred_offset + size;
+    uint64_t size = chunk_size(descriptor);
+    for (const Module *other = process->modules; other < module; other++)
+        if ((other->size == 0) != ((descriptor->flags & MODULE_OWNS_WINDOW) != 0))
+            give_up("it uses the %gs register, which some of its modules count through; rewrite them all with "
+                    "--shared-counters");
     if (descriptor->flags & MODULE_OWNS_WINDOW)
         return;
-    if (!process->window_size && !(descriptor->flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC)) &&
-        (descriptor->flags & MODULE_IS_PROGRAM))
-        process->window_size = end;
-    else if (!process->window_size)
-        process->window_size = end <= WINDOW_SIZE ? WINDOW_SIZE : end + WINDOW_SIZE;
+    if (!process->window_size)
+        process->window_size = choose_window_size(descriptor, size);
     module->offset = find_room(process, descriptor->preferred_offset, size);
     if (!module->offset)
         module->offset = find_room(process, WINDOW_LIBRARIES, size);

@@ -59,10 +59,15 @@ typedef struct {
 
 typedef struct {
     /* This page is zeros after a fork. */
-    Control none; /* what a thread without a window sees */
-    uint32_t lock;
-    bool is_live;
-    _Alignas(PAGE) uint64_t signature;
+    union {
+        struct {
+            Control none; /* what a thread without a window sees */
+            uint32_t lock;
+            bool is_live;
+        };
+        char first_page[PAGE];
+    };
+    uint64_t signature;
     bool has_started, watches_forks;
     uint64_t window_size;
     Thread *threads;

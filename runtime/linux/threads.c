@@ -39,7 +39,7 @@ static void take_window(Thread *thread)
 
 static Thread *find_ended_thread(Process *process)
 {
-    for (size_t probes = 0; probes < PROBES && probes < process->thread_count; probes++) {
+    for (size_t probes = 0; process->threads && probes < PROBES && probes < process->thread_count; probes++) {
         Thread *thread = &process->threads[process->next_to_probe++ % process->thread_count];
         if (SYSTEM(SYS_tgkill, thread->pid, thread->tid, 0) == -ESRCH)
             return thread;
@@ -68,19 +68,6 @@ static uintptr_t reserve_window(const Process *process)
     return control - WINDOW_CONTROL;
 }
 
-/* Under a tight limit on address space, the first window shrinks to what the modules so far need. */
-static uintptr_t new_window(Process *process)
-{
-    uintptr_t window = reserve_window(process);
-    if (window || process->thread_count)
-        return window;
-    process->window_size = WINDOW_COUNTERS;
-    for (const Module *module = process->modules; module < process->modules + process->module_count; module++)
-        if (process->window_size < module->offset + module->size)
-            process->window_size = module->offset + module->size;
-    return reserve_window(process);
-}
-
 void add_thread(Process *process)
 {
     const ProfileHeader *header = process->profile.header;
@@ -90,7 +77,7 @@ void add_thread(Process *process)
         return;
     if (!process->threads)
         process->threads = (Thread *)map_memory(0, PROFILE_MAX_THREADS * sizeof(Thread), PROT_READ | PROT_WRITE);
-    uintptr_t window = process->threads && process->thread_count < PROFILE_MAX_THREADS ? new_window(process) : 0;
+    uintptr_t window = process->threads && process->thread_count < PROFILE_MAX_THREADS ? reserve_window(process) : 0;
     if (!window) {
         if (take_over(process))
             return;

@@ -19,7 +19,8 @@ typedef struct {
 /* Zeroed memory for `count` items. */
 void *arena_alloc(Arena *arena, size_t count, size_t item_size);
 /* Makes room for at least `wanted` items, keeping those that `items` holds. The new ones are not zeroed. */
-void *arena_grow(Arena *arena, void *items, size_t *capacity, size_t wanted, size_t item_size);
+void *arena_grow(Arena *arena, void *items, size_t *capacity, size_t wanted, size_t item_size)
+    __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Frees everything; the arena can be used again. */
@@ -35,7 +36,7 @@ void arena_free(Arena *arena);
     }
 
 #define VEC_RESERVE(arena, vec, wanted)                                                                                \
-    ((wanted) > (vec).capacity                                                                                         \
+    (!(vec).items || (wanted) > (vec).capacity                                                                         \
          ? (void)((vec).items = arena_grow((arena), (vec).items, &(vec).capacity, (wanted), sizeof *(vec).items))      \
          : (void)0)
 

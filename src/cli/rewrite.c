@@ -24,7 +24,10 @@ static int print_help(void)
                 "  -o, --output OUT  the new file; a folder if there are several, or if OUT is one\n"
                 "  -t, --tool TOOL   what to observe (default: count)\n"
                 "      --precise     keep original return addresses on the stack; slower, and chosen\n"
-                "                    automatically for programs known to read them\n",
+                "                    automatically for programs known to read them\n"
+                "      --shared-counters\n"
+                "                    count atomically, for all threads together; much slower, and needed\n"
+                "                    only for the libraries of a program that uses the %gs register\n",
                 stdout);
     print_tools();
     (void)fputs("\nExample:\n"
@@ -90,11 +93,9 @@ static bool rewrite_all(Arena *arena, const Request *request, Error *err)
 int command_rewrite(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"tool", required_argument, NULL, 't'},
-        {"precise", no_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"output", required_argument, NULL, 'o'}, {"tool", required_argument, NULL, 't'},
+        {"precise", no_argument, NULL, 'p'},      {"shared-counters", no_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     Request request = {0};
     const char *tool = "count";
@@ -103,6 +104,8 @@ int command_rewrite(int argc, char **argv)
             request.output = optarg;
         else if (code == 't')
             tool = optarg;
+        else if (code == 's')
+            request.options.shares_counters = true;
         else if (code == 'p')
             request.options.precise = true;
         else

@@ -82,9 +82,8 @@ static int run(const RunOptions *request, const char *path, bool is_quiet)
     bool has_started = run_program(request, &writer, &result, &err);
     if (!has_started)
         report_failure(&err);
-    if (!writer_settle(&writer, has_started && !result.exec_error, &err))
-        report_failure(&err);
-    else if (has_started && !result.exec_error && !is_quiet && !summarise(&writer, path, &err))
+    bool has_run = has_started && !result.exec_error;
+    if (!writer_settle(&writer, has_run, &err) || (has_run && !is_quiet && !summarise(&writer, path, &err)))
         report_failure(&err);
     if (!has_started)
         return STATUS_INLAY_FAILED;

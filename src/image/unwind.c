@@ -139,7 +139,7 @@ static bool add_entry(Arena *arena, const Image *image, uint64_t address, TableR
     }
     size_t index = VEC_COUNT_BELOW(table->kinds, position - kind_distance);
     Frame frame = {.kind = (uint32_t)index};
-    if (index == table->kinds.count || table->kinds.items[index].address != position - kind_distance ||
+    if (index >= table->kinds.count || table->kinds.items[index].address != position - kind_distance ||
         !read_frame(image, entry, &table->kinds.items[index], &frame))
         return false;
     /* The linker leaves entries for discarded code behind. */

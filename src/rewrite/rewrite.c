@@ -52,6 +52,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
     flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
+    flow.uses_window |= options->shares_counters;
     bool has_frames = can_translate_frames(&flow);
     bool has_v8 = holds_text(image, "v8::Isolate::");
     bool precise = options->precise || !has_frames || has_v8 || reads_return_addresses(image);

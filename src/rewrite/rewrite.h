@@ -8,7 +8,8 @@
 
 typedef struct {
     const InlayTool *tool;
-    bool precise; /* keep original return addresses even if nothing shows that the program reads them */
+    bool precise;         /* keep original return addresses even if nothing shows that the program reads them */
+    bool shares_counters; /* leave the window register alone even if nothing shows that the program uses it */
 } RewriteOptions;
 
 /* Writes the result to `output_path`, and leaves it for the caller to commit or discard. */

@@ -19,6 +19,9 @@ NOT_WITNESSED = {"fork_exec", "throw_from_handler"}
 # Here the C library calls functions that are too short to patch, or that nothing proves to be code.
 MAY_RUN_UNOBSERVED = {"tiny_functions"}
 
+# Under `run`, a thread that takes %gs for itself goes on natively.
+TAKES_GS = {"gs_by_system_call"}
+
 # QEMU counts an instruction that faults, though it has not executed. Each of these faults whenever it is reached.
 ALWAYS_FAULTS = {"segv_edit_pc": ("at_load", "at_opcode", "at_divide")}
 
@@ -53,7 +56,8 @@ def test_witnesses_agree():
 
 
 @each({f"{name}/{label}": (name, mode) for name, case in CASES.items() for label, mode in inlay.COUNTING_MODES.items()
-       if case.needs in mode.serves and not case.count_varies and name not in NOT_WITNESSED})
+       if case.needs in mode.serves and not case.count_varies and name not in NOT_WITNESSED
+       and (name not in TAKES_GS or isinstance(mode, inlay.Rewriting))})
 def test_case(name, mode):
     program = build(name)
     comparison = Experiment(program).compare("stepper" if name in STEPPED else "qemu", mode)

@@ -43,11 +43,12 @@ def test_ending(script, ending):
        "folder": ("/usr", 126)})
 def test_cannot_start(program, status):
     Path("plain").write_text("#!/bin/sh\n")
-    Path(PROFILE).write_text("earlier")
+    observe_tree("true")
+    earlier = Path(PROFILE).read_bytes()
     result = observe_tree(program)
     expect_equal("ending", result.ending, f"exit {status}")
     expect_one_message(result, program)
-    expect_equal("the earlier profile", Path(PROFILE).read_bytes(), b"earlier")
+    expect_equal("the earlier profile", Path(PROFILE).read_bytes() == earlier, True)
 
 
 def test_unwritable_profile():

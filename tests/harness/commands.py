@@ -5,6 +5,7 @@ import os
 import resource
 import shlex
 import subprocess
+import tempfile
 
 from . import places
 from .checks import Failure, expect
@@ -49,7 +50,12 @@ def finish(process, stdin=b""):
 
 def run(*argv, stdin=b"", **options):
     """Run a command, however it ends."""
-    return finish(start(*argv, **options), stdin)
+    if not stdin:
+        return finish(start(*argv, **options))
+    with tempfile.TemporaryFile() as file:  # from a pipe, the sizes of the reads would vary from run to run
+        file.write(stdin)
+        file.seek(0)
+        return finish(start(*argv, stdin=file, **options), None)
 
 
 def succeed(*argv, **options):

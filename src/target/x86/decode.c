@@ -25,8 +25,7 @@ unsigned x86_register(ZydisRegister reg)
 
 static uint64_t register_bit(ZydisRegister reg)
 {
-    unsigned number = x86_register(reg);
-    return number == NO_REGISTER ? 0 : UINT64_C(1) << number;
+    return x86_register_bit(x86_register(reg));
 }
 
 RegisterUse x86_registers_of(const Decoded *decoded)

@@ -149,9 +149,8 @@ static uint64_t tested_bound(Window *window, size_t load)
  * since no original state would match. */
 static bool can_sink(Window *window, const Dispatch *dispatch)
 {
-    uint64_t result = UINT64_C(1) << dispatch->result;
-    uint64_t inputs =
-        UINT64_C(1) << dispatch->index | (dispatch->base == NO_REGISTER ? 0 : UINT64_C(1) << dispatch->base);
+    uint64_t result = x86_register_bit(dispatch->result);
+    uint64_t inputs = x86_register_bit(dispatch->index) | x86_register_bit(dispatch->base);
     for (size_t i = dispatch->load + 1; i < window->run.count - 1; i++) {
         const Insn *insn = &window->run.insns[i];
         const Decoded *decoded = decoded_at(window, i);

@@ -28,6 +28,11 @@ typedef struct {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } Decoded;
 
+static inline uint64_t x86_register_bit(unsigned number)
+{
+    return number < 64 ? UINT64_C(1) << number : 0;
+}
+
 /* decode.c. An Insn's `detail` is the offset of its displacement from the instruction pointer, or 0. */
 bool x86_decode_fully(const uint8_t *bytes, size_t size, Decoded *out);
 /* The number of the general register that `reg` is part of, or NO_REGISTER. */
