@@ -43,7 +43,7 @@ static Slice read_command(Arena *arena, pid_t pid)
 
 static uint32_t find_ended_process(Server *server, Program *program)
 {
-    for (size_t probes = 0; probes < PROBES && probes < program->processes.count; probes++) {
+    for (size_t probes = 0; server->processes.items && probes < PROBES && probes < program->processes.count; probes++) {
         uint32_t id = program->processes.items[program->next_to_probe++ % program->processes.count];
         const Process *process = &server->processes.items[id];
         if (process->has_ended || (process->pid && !is_alive(process->pid)))
