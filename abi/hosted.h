@@ -17,7 +17,8 @@
 #define HOSTED_ZONE                                                                                                    \
     0x7e8000000000 /* its mappings start here if they can, so that the program's fall as they would natively */
 
-/* The copy jumps to an entry with its argument in rcx, and with the program's rcx and r11 in their slots. */
+/* The copy jumps to an entry with an argument: in r10 if a look-up failed, and otherwise in rcx. The program's values
+ * of that register and of r11 are in their slots, unless it has no more use for them. */
 #define ENTRY_JUMP 0      /* a look-up failed; the argument is the original target */
 #define ENTRY_CALL 1      /* the same, after a push */
 #define ENTRY_RETURN 2    /* the same, with the return address still on the stack */

@@ -7,7 +7,7 @@
 
 /* Borrowed registers wait at the far end of the red zone, where no signal overwrites them. Code that may keep data
  * there lowers the stack pointer first. */
-#define X86_SLOT_RCX (-128)
+#define X86_SLOT_RCX (-128) /* or r10 */
 #define X86_SLOT_RAX (-120)
 #define X86_SLOT_COPY (-112)  /* where an indirect branch goes in the copy */
 #define X86_SLOT_R11 (-104)   /* only in hosted code, which has no use for the next */
@@ -25,11 +25,12 @@
 #define X86_WAY_RCX (1 << 10)   /* rcx is in its slot */
 #define X86_WAY_RAX (1 << 11)
 #define X86_WAY_R11 (1 << 12)
+#define X86_WAY_R10 (1 << 13)
 #define X86_WAY_IN_WINDOW                                                                                              \
-    (1 << 13)                      /* the slots are not on the stack, but in the thread's saved registers (hosted.h)   \
+    (1 << 14)                      /* the slots are not on the stack, but in the thread's saved registers (hosted.h)   \
                                     */
-#define X86_WAY_LOWERED (1 << 14)  /* the stack pointer is below the red zone */
-#define X86_WAY_HOLDS_PC (1 << 15) /* the register in the bits above should hold the original address */
-#define X86_WAY_REGISTER_SHIFT 16
+#define X86_WAY_LOWERED (1 << 15)  /* the stack pointer is below the red zone */
+#define X86_WAY_HOLDS_PC (1 << 16) /* the register in the bits above should hold the original address */
+#define X86_WAY_REGISTER_SHIFT 17
 
 #endif

@@ -79,7 +79,7 @@ end inlay_bootstrap
 .macro from_stack_slots name, excess
 function \name
     mov X86_SLOT_RCX + \excess(%rsp), %r11
-    mov %r11, SAVED_RCX
+    mov %r11, SAVED(10)
     mov X86_SLOT_R11 + \excess(%rsp), %r11
     mov %r11, SAVED_R11
 .endm
@@ -90,14 +90,16 @@ end enter_by_call
 
 /* The return predictor has an entry for this return, which must be used up. */
 from_stack_slots enter_by_return, 0
-    lea enter_after_return(%rip), %r11
+    lea enter_in_window(%rip), %r11
     push %r11
     ret $8
 end enter_by_return
 
 from_stack_slots enter_by_jump, 0
-enter_after_return:
 enter_in_window:
+    mov %rcx, SAVED_RCX
+    mov %r10, %rcx
+    mov SAVED(10), %r10
     mov $ENTRY_JUMP, %r11d
 enter_lightly:
     for_other_registers store

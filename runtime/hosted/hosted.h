@@ -14,7 +14,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { SIGNALS = 65, RECORD_CHAINS = 1 << 14, STACK_SIZE = 64 * 1024, LONGEST_INSTRUCTION = 15 };
+enum { SIGNALS = 65, STACK_SIZE = 64 * 1024, LONGEST_INSTRUCTION = 15 };
 
 typedef struct {
     uintptr_t handler, flags, restorer;
@@ -77,6 +77,11 @@ typedef struct Record {
     uint32_t side; /* if not 0, `copy` is inside a block, so each use is a cut and the cache must not hold it */
 } Record;
 
+typedef struct {
+    size_t count;
+    Record *heads[];
+} Chains;
+
 /* What is known about some addresses that hold code. */
 typedef struct {
     uintptr_t start, end;
@@ -108,7 +113,8 @@ typedef struct {
     EventTable events[MOST_EVENT_TABLES];
     size_t event_table_count;
     SignalAction actions[SIGNALS];
-    Record *chains[RECORD_CHAINS];
+    Chains *chains;
+    size_t record_count;
 } Process;
 
 _Static_assert(HOSTED_PROCESS + sizeof(Process) <= HOSTED_END, "the state must end below any program");

@@ -3,22 +3,52 @@
  * Threads read these without the lock, so a record is complete before it is linked in, and is never freed. */
 #include "runtime/hosted/hosted.h"
 
+enum { FIRST_CHAINS = 1 << 12, CHAIN_GROWTH = 8 };
+
+static Record **chain_in(Chains *chains, uintptr_t address)
+{
+    return &chains->heads[(address * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (chains->count - 1)];
+}
+
 static Record **chain_of(uintptr_t address)
 {
-    return &the_process()->chains[(address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % RECORD_CHAINS];
+    return chain_in(__atomic_load_n(&the_process()->chains, __ATOMIC_ACQUIRE), address);
 }
 
 const Record *find_record(uintptr_t address)
 {
-    const Record *record = __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE);
+    const Record *record = the_process()->chains ? __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE) : NULL;
     while (record && (record->original != address || record->key != address))
         record = record->next_in_chain;
     return record;
 }
 
+/* A thread that is reading may be led into another chain and find nothing. It then looks again under the lock. */
+static void grow_chains(Process *process)
+{
+    const Chains *old = process->chains;
+    size_t count = old ? CHAIN_GROWTH * old->count : FIRST_CHAINS;
+    Chains *chains = allocate(&process->memory, sizeof *chains + count * sizeof *chains->heads, PROT_READ | PROT_WRITE);
+    if (!chains)
+        give_up("there is no memory for its translation");
+    chains->count = count;
+    for (size_t i = 0; old && i < old->count; i++) {
+        for (Record *record = old->heads[i], *next; record; record = next) {
+            Record **chain = chain_in(chains, record->original);
+            next = record->next_in_chain;
+            record->next_in_chain = *chain;
+            *chain = record;
+        }
+    }
+    __atomic_store_n(&process->chains, chains, __ATOMIC_RELEASE);
+}
+
 const Record *add_record(Unit *unit, const Spot *spot)
 {
-    Record *record = allocate(&the_process()->memory, sizeof *record, PROT_READ | PROT_WRITE),
+    Process *process = the_process();
+    if (!process->chains || process->record_count++ > process->chains->count)
+        grow_chains(process);
+    Record *record = allocate(&process->memory, sizeof *record, PROT_READ | PROT_WRITE),
            **chain = chain_of(spot->original);
     if (!record)
         give_up("there is no memory for its translation");

@@ -45,6 +45,8 @@ static void undo_borrowing(SignalContext *context, const Spot *spot, const uintp
         context->rcx = borrowed(context, state, X86_SLOT_RCX, window_slots, RCX);
     if (state & X86_WAY_RAX)
         context->rax = borrowed(context, state, X86_SLOT_RAX, window_slots, RAX);
+    if (state & X86_WAY_R10)
+        *register_in(context, R10) = borrowed(context, state, X86_SLOT_RCX, window_slots, R10);
     if (state & X86_WAY_R11)
         *register_in(context, R11) = borrowed(context, state, X86_SLOT_R11, window_slots, R11);
     if (state & X86_WAY_LOWERED)

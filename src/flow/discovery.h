@@ -82,13 +82,25 @@ void build_blocks(Flow *flow);
 /* imports.c */
 bool never_returns(const char *import);
 bool prepares_signal_action(const char *import);
+/* Whether compiled code counts on an imported function to keep registers that others need not. */
+bool keeps_registers(const char *import);
 /* Which argument of an imported function is a function that it calls; negative if none is. */
 int callback_argument(const char *import);
 /* The address in this module that the word at `address` holds once it is loaded, or 0. */
 uint64_t pointer_at(const Flow *flow, uint64_t address);
 
-/* stack.c, liveness.c */
+/* What a block does, for the analyses that go over all blocks many times. */
+typedef struct {
+    uint8_t read, written; /* as in an Insn, by the block as a whole */
+    uint8_t flow;
+    bool is_pointed_to; /* it starts a function whose address is known */
+    bool is_slot_branch;
+} Summary;
+
+/* stack.c, liveness.c, spares.c */
 void analyse_stack(Flow *flow, bool precise);
-void analyse_flags(Flow *flow);
+Summary *summarise_blocks(Arena *arena, const Flow *flow);
+void analyse_flags(Flow *flow, const Summary *summaries);
+void analyse_spares(Flow *flow, const Summary *summaries);
 
 #endif

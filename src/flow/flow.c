@@ -1,4 +1,5 @@
 /* flow.c: the steps from an image to its analysed code. */
+#include "base/parallel.h"
 #include "base/sorted.h"
 #include "flow/discovery.h"
 
@@ -46,10 +47,28 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
     flow->uses_window |= (!options.is_hosted && asks_for_window(flow));
 }
 
+typedef struct {
+    Flow *flow;
+    const Summary *summaries;
+} Analyses;
+
+/* These two write different members of the blocks, and keep nothing. */
+static void run_analysis(void *context, size_t index, Arena *kept, Arena *scratch)
+{
+    const Analyses *analyses = context;
+    (void)kept;
+    (void)scratch;
+    (index == 0 ? analyse_flags : analyse_spares)(analyses->flow, analyses->summaries);
+}
+
 void flow_analyse(Flow *flow, bool precise)
 {
     analyse_stack(flow, precise);
-    analyse_flags(flow);
+    Arena scratch = {0};
+    Analyses analyses = {flow, summarise_blocks(&scratch, flow)};
+    Workers workers = {0};
+    workers_run(&workers, flow->options.fragment_entry ? 1 : 2, run_analysis, &analyses);
+    arena_free(&scratch);
 }
 
 Hook flow_mark_of(const Flow *flow, const Insn *insn, const char **name)

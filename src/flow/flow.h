@@ -40,6 +40,7 @@ typedef struct {
     uint32_t region;
     uint8_t traits;              /* BLOCK_* */
     uint8_t flags_in, flags_out; /* the flags that are live */
+    uint8_t free_spares;         /* a bit for each spare register that its last instruction may overwrite */
 } Block;
 
 enum {
@@ -48,6 +49,7 @@ enum {
     REGION_JUMPS_OUT = 1 << 2,        /* it may end by jumping to code that is not known */
     REGION_HAS_LABELS = 1 << 3,       /* a pointer may lead into its middle */
     REGION_RETURNS_ODDLY = 1 << 4,    /* a return in it may not match any call */
+    REGION_HAS_FRAME = 1 << 5,        /* the unwinding table covers it */
 };
 
 typedef struct {
@@ -150,9 +152,9 @@ static inline bool flow_continues(unsigned kind)
     return kind == FLOW_ON || kind == FLOW_BRANCH || kind == FLOW_SYSTEM || flow_is_call(kind);
 }
 
-static inline uint8_t flags_before(const Insn *insn, uint8_t live_after)
+static inline uint8_t live_before(const Insn *insn, uint8_t live_after)
 {
-    return (uint8_t)((live_after & ~insn->flags_written) | insn->flags_read);
+    return (uint8_t)((live_after & ~insn->writes) | insn->reads);
 }
 
 #endif

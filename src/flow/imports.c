@@ -76,6 +76,12 @@ bool prepares_signal_action(const char *import)
     return false;
 }
 
+bool keeps_registers(const char *import)
+{
+    return strstr(import, "mcount") || strstr(import, "__fentry__") || strstr(import, "__morestack") ||
+           strstr(import, "probestack");
+}
+
 int callback_argument(const char *import)
 {
     static const struct {

@@ -6,15 +6,8 @@
 #include "flow/discovery.h"
 
 typedef struct {
-    uint8_t read, written; /* by the block as a whole */
-    uint8_t flow;
-    bool is_pointed_to;
-    bool is_slot_branch;
-} Summary;
-
-typedef struct {
     Flow *flow;
-    Summary *summaries;
+    const Summary *summaries;
     uint8_t *at_return;        /* for each region */
     uint8_t at_pointed_entry;  /* of any function whose address is known */
     uint8_t at_pointed_return; /* of any call through a pointer */
@@ -29,7 +22,7 @@ static void include(Liveness *liveness, uint8_t *set, unsigned flags)
 
 static unsigned live_at(const Flow *flow, uint32_t block)
 {
-    return block == NO_BLOCK ? flow->target->all_flags : flow->blocks.items[block].flags_in;
+    return block == NO_BLOCK ? flow->target->flags : flow->blocks.items[block].flags_in;
 }
 
 static unsigned live_after_jump(Liveness *liveness, const Block *from, uint32_t to)
@@ -51,7 +44,7 @@ static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
         return live;
     }
     if ((block->traits & BLOCK_COMPUTED_JUMP) || (flow->regions.items[block->region].traits & REGION_HAS_LABELS))
-        return flow->target->all_flags;
+        return flow->target->flags;
     return liveness->at_pointed_entry | liveness->at_return[block->region];
 }
 
@@ -79,39 +72,40 @@ static unsigned live_after(Liveness *liveness, const Block *block, const Summary
     case FLOW_JUMP_INDIRECT:
         return live_after_indirect_jump(liveness, block);
     case FLOW_RETURN:
-        return flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? flow->target->all_flags
+        return flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? flow->target->flags
                                                                                 : liveness->at_return[block->region];
     default:
         return 0;
     }
 }
 
-static Summary summarise(const Flow *flow, uint32_t id)
+Summary *summarise_blocks(Arena *arena, const Flow *flow)
 {
-    const Block *block = &flow->blocks.items[id];
-    const Insn *first = block_insns(flow, block), *last = block_last(flow, block);
-    unsigned marks = flow_marks(flow, first->address);
-    Summary summary = {.flow = last->flow,
-                       .is_pointed_to = (marks & MARK_TAKEN) && id == flow->regions.items[block->region].first_block,
-                       .is_slot_branch = flow_slot_of(flow, last) != NULL};
-    for (const Insn *insn = last + 1; insn-- > first;) {
-        summary.read = flags_before(insn, summary.read);
-        summary.written |= insn->flags_written;
+    Summary *summaries = ARENA_NEW(arena, Summary, flow->blocks.count);
+    for (uint32_t id = 0; id < flow->blocks.count; id++) {
+        const Block *block = &flow->blocks.items[id];
+        const Insn *first = block_insns(flow, block), *last = block_last(flow, block);
+        Summary *summary = &summaries[id];
+        summary->flow = last->flow;
+        summary->is_pointed_to =
+            id == flow->regions.items[block->region].first_block && (flow_marks(flow, first->address) & MARK_TAKEN);
+        summary->is_slot_branch = flow_slot_of(flow, last) != NULL;
+        for (const Insn *insn = last + 1; insn-- > first;) {
+            summary->read = live_before(insn, summary->read);
+            summary->written |= insn->writes;
+        }
     }
-    return summary;
+    return summaries;
 }
 
-void analyse_flags(Flow *flow)
+void analyse_flags(Flow *flow, const Summary *summaries)
 {
     Arena scratch = {0};
-    Liveness liveness = {flow, ARENA_NEW(&scratch, Summary, flow->blocks.count),
-                         ARENA_NEW(&scratch, uint8_t, flow->regions.count), .changed = true};
-    for (uint32_t id = 0; id < flow->blocks.count; id++) {
-        liveness.summaries[id] = summarise(flow, id);
-        flow->blocks.items[id].flags_in = liveness.summaries[id].read;
-    }
+    Liveness liveness = {flow, summaries, ARENA_NEW(&scratch, uint8_t, flow->regions.count), .changed = true};
+    for (uint32_t id = 0; id < flow->blocks.count; id++)
+        flow->blocks.items[id].flags_in = summaries[id].read & flow->target->flags;
     if (flow->options.fragment_entry && flow->regions.count) /* generated code has conventions of its own */
-        liveness.at_pointed_entry = liveness.at_return[0] = flow->target->all_flags;
+        liveness.at_pointed_entry = liveness.at_return[0] = flow->target->flags;
     while (liveness.changed) {
         liveness.changed = false;
         for (size_t id = flow->blocks.count; id--;) {

@@ -111,7 +111,7 @@ static bool calls_hook(const Flow *flow, const Region *region, const Block *bloc
 /* Compilers use the red zone only in functions that call nothing but such hooks. */
 static unsigned region_traits(const Flow *flow, const Region *region)
 {
-    unsigned traits = 0;
+    unsigned traits = frame_at(flow->unwind, region->address) ? REGION_HAS_FRAME : 0;
     bool calls = false, hides_offsets = false;
     for (const Block *block = &flow->blocks.items[region->first_block], *end = block + region->block_count; block < end;
          block++) {

@@ -50,7 +50,7 @@ typedef struct {
     uint8_t flow;           /* FlowKind */
     uint8_t reference_kind; /* ReferenceKind */
     uint8_t detail;         /* for the target's own use */
-    uint8_t flags_read, flags_written;
+    uint8_t reads, writes;  /* sets of the flags, and of the parts of the spare registers */
 } Insn;
 
 static inline uint64_t insn_end(const Insn *insn)
@@ -75,7 +75,7 @@ static inline const uint8_t *run_bytes(Run run, size_t index)
     return run.bytes + (run.insns[index].address - run.insns[0].address);
 }
 
-enum { NO_REGISTER = 0xff };
+enum { NO_REGISTER = 0xff, SPARE_REGISTERS = 2 };
 
 /* Sets of general registers. One that is written only in part, or only sometimes, counts as read too. */
 typedef struct {
@@ -112,6 +112,7 @@ typedef struct {
 /* An indirect branch or a return whose target is looked up. */
 typedef struct {
     bool keeps_flags;
+    uint8_t free_spares;  /* a bit for each spare register that may be overwritten */
     bool pushes_original; /* a call goes by way of `detour`, which put_indirect_detour writes */
     Place detour;
 } Lookup;
@@ -136,7 +137,10 @@ typedef struct Target {
     uint16_t machine;
     uint8_t word_size;
     uint32_t page_size;
-    uint8_t all_flags;
+    /* Sets as in an Insn. The spare registers are those that calls and returns seldom need, which the copy would like.
+     */
+    uint8_t flags, spares[SPARE_REGISTERS];
+    uint8_t static_chain; /* the spare in which a closure may be passed to any function */
     uint8_t dwarf_stack_pointer, dwarf_program_counter;
     int32_t free_red_zone; /* a region may use the stack down to this offset without meeting borrowed registers */
     uint8_t filler;        /* a byte that traps */
@@ -165,7 +169,7 @@ typedef struct Target {
     /* The instruction's condition with another target. Gives the state that holds once the branch is decided. */
     uint32_t (*put_branch)(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
     /* With an `original` return address, the target must start with put_callee_prologue. */
-    void (*put_call)(Code *code, Place target, uint64_t original, Position at);
+    void (*put_call)(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
     void (*put_callee_prologue)(Code *code, Position at);
     /* A jump or call through a word that holds an address outside the module. */
     void (*put_slot_branch)(Code *code, uint64_t slot, bool is_call);

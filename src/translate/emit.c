@@ -297,9 +297,18 @@ static void emit_call(Emitter *emitter, uint32_t id, Position at)
     size_t start = emitter->code.bytes.size;
     if (is_original)
         code_mark(&emitter->code, at);
-    emitter->target->put_call(&emitter->code, place, is_original ? insn_end(insn) : 0, at);
+    emitter->target->put_call(&emitter->code, place, is_original ? insn_end(insn) : 0,
+                              emitter->plan->source[id].free_spares, at);
     if (!is_original)
         code_mark_moved(&emitter->code, at, start, insn->length);
+}
+
+static Lookup lookup_of(const Emitter *emitter, uint32_t id)
+{
+    const Block *source = &emitter->plan->source[id];
+    bool is_call = last_insn(emitter, id)->flow == FLOW_CALL_INDIRECT;
+    return (Lookup){source->flags_out, source->free_spares, is_call && emitter->plan->request->precise,
+                    label(id, LABEL_ASIDE)};
 }
 
 static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, Position at)
@@ -308,8 +317,7 @@ static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, P
     const Insn *insn = last_insn(emitter, id);
     const Relocation *slot = flow_slot_of(flow, insn);
     bool is_call = insn->flow == FLOW_CALL_INDIRECT;
-    Lookup lookup = {emitter->plan->source[id].flags_out, is_call && emitter->plan->request->precise,
-                     label(id, LABEL_ASIDE)};
+    Lookup lookup = lookup_of(emitter, id);
     if (slot && !slot->is_defined_here && !lookup.pushes_original && !flow->options.is_hosted) {
         code_mark(&emitter->code, at);
         emitter->target->put_slot_branch(&emitter->code, slot->address, is_call);
@@ -423,9 +431,8 @@ static void emit_aside(Emitter *emitter, uint32_t id)
     if (graph_block(emitter, id)->ending == END_DISPATCH) {
         emit_failed_dispatch(emitter, id);
     } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
-        emitter->target->put_indirect_detour(&emitter->code,
-                                             &(Lookup){.keeps_flags = emitter->plan->source[id].flags_out},
-                                             (Position){last->address, WAY_AFTER});
+        Lookup lookup = lookup_of(emitter, id);
+        emitter->target->put_indirect_detour(&emitter->code, &lookup, (Position){last->address, WAY_AFTER});
     } else if (last->flow == FLOW_CALL && emitter->plan->source[id].taken == NO_BLOCK) {
         emitter->code.frame = emitter->plan->region->address;
         if (emitter->plan->request->precise)

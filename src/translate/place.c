@@ -138,7 +138,7 @@ static void find_counting_point(Plan *plan, uint32_t id)
     uint8_t live = source->flags_out;
     block->count_keeps_flags = true;
     for (uint32_t i = source->count; i--;) {
-        live = flags_before(&insns[i], live);
+        live = live_before(&insns[i], live) & plan->flow->target->flags;
         if (!live && i <= latest) {
             block->count_before = i;
             block->count_keeps_flags = false;

@@ -15,7 +15,7 @@ static bool is_same(const Insn *left, const Insn *right)
            left->stack_growth == right->stack_growth && left->stack_offset == right->stack_offset &&
            left->traits == right->traits && left->length == right->length && left->flow == right->flow &&
            left->reference_kind == right->reference_kind && left->detail == right->detail &&
-           left->flags_read == right->flags_read && left->flags_written == right->flags_written;
+           left->reads == right->reads && left->writes == right->writes;
 }
 
 /* The memo is passed by when few bytes are left. A small alphabet makes instructions recur with other bytes behind. */
@@ -39,7 +39,7 @@ static void test_memo_changes_nothing(void **state)
 static void test_flow_and_flags(void **state)
 {
     (void)state;
-    enum { CARRY = 1, ZERO = 0x40, ALL = X86_LOW_FLAGS | X86_OVERFLOW_FLAG };
+    enum { CARRY = SET_CARRY, ZERO = SET_ZERO, ALL = SET_FLAGS };
     static const struct {
         const char *name;
         Slice bytes;
@@ -56,14 +56,19 @@ static void test_flow_and_flags(void **state)
         {"jrcxz .", BYTES("\xe3\xfe"), FLOW_BRANCH, 0, 0},
         {"notrack jmp *%rax", BYTES("\x3e\xff\xe0"), FLOW_JUMP_INDIRECT, 0, 0},
         {"ret $16", BYTES("\xc2\x10\x00"), FLOW_RETURN, 0, 0},
-        {"syscall", BYTES("\x0f\x05"), FLOW_SYSTEM, 0, 0},
+        {"syscall", BYTES("\x0f\x05"), FLOW_SYSTEM, SET_R10, SET_R11},
+        {"sete %r11b", BYTES("\x41\x0f\x94\xc3"), FLOW_ON, ZERO, SET_R11_LOW},
+        {"mov (%r10), %r11d", BYTES("\x45\x8b\x1a"), FLOW_ON, SET_R10, SET_R11},
+        {"mov %ax, %r11w", BYTES("\x66\x41\x89\xc3"), FLOW_ON, SET_R11, SET_R11},
+        {"cmove %rax, %r10", BYTES("\x4c\x0f\x44\xd0"), FLOW_ON, ZERO | SET_R10, SET_R10},
+        {"xor %r11d, %r11d", BYTES("\x45\x31\xdb"), FLOW_ON, 0, ALL | SET_R11},
         {"ud2", BYTES("\x0f\x0b"), FLOW_STOP, 0, 0},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         Insn insn;
         CHECK(rows[i].name, x86_decode(rows[i].bytes, ADDRESS, &insn) && insn.length == rows[i].bytes.size);
         CHECK(rows[i].name, insn.flow == rows[i].flow);
-        CHECK(rows[i].name, insn.flags_read == rows[i].read && insn.flags_written == rows[i].written);
+        CHECK(rows[i].name, insn.reads == rows[i].read && insn.writes == rows[i].written);
     }
 }
 
@@ -89,7 +94,7 @@ static void test_operand_loads(void **state)
         Insn insn;
         Code code = {.bytes.arena = &arena};
         CHECK(rows[i].name, x86_decode(rows[i].branch, ADDRESS, &insn));
-        x86_put_operand_load(&code, &insn, rows[i].branch.data, rows[i].stack_excess);
+        x86_put_operand_load(&code, RCX, &insn, rows[i].branch.data, rows[i].stack_excess);
         CHECK(rows[i].name, code.bytes.size == rows[i].load.size);
         CHECK(rows[i].name, memcmp(code.bytes.data, rows[i].load.data, code.bytes.size) == 0);
     }

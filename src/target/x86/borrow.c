@@ -6,7 +6,7 @@
 
 Loan x86_start_loan(Code *code, Position at, bool in_window)
 {
-    return (Loan){code, at, in_window || (code->layout->is_hosted && code->uses_red_zone) ? X86_WAY_IN_WINDOW : 0};
+    return (Loan){code, at, in_window || (code->layout->is_hosted && code->uses_red_zone) ? X86_WAY_IN_WINDOW : 0, 0};
 }
 
 void x86_set_loan_state(Loan *loan, uint32_t state)
@@ -23,23 +23,34 @@ void x86_put_window_access(Code *code, unsigned opcode, unsigned reg, unsigned o
 
 static void put_slot_access(const Loan *loan, unsigned opcode, unsigned reg)
 {
-    int slot = reg == RCX ? X86_SLOT_RCX : reg == RAX ? X86_SLOT_RAX : X86_SLOT_R11;
+    int slot = reg == RAX ? X86_SLOT_RAX : reg == R11 ? X86_SLOT_R11 : X86_SLOT_RCX;
     if (loan->state & X86_WAY_IN_WINDOW)
         x86_put_window_access(loan->code, opcode, reg, SAVED_REGISTERS + 8 * reg);
     else
         x86_put_wide_stack(loan->code, opcode, reg, slot + (loan->state & X86_WAY_PUSHED ? 8 : 0));
 }
 
+uint32_t x86_borrowed_state(const Loan *loan, unsigned reg)
+{
+    if (reg == R11)
+        return loan->free_spares & FREE_R11 ? 0 : X86_WAY_R11;
+    if (reg == R10)
+        return loan->free_spares & FREE_R10 ? 0 : X86_WAY_R10;
+    return reg == RCX ? X86_WAY_RCX : X86_WAY_RAX;
+}
+
 void x86_borrow(Loan *loan, unsigned reg)
 {
-    put_slot_access(loan, OP_STORE, reg);
-    x86_set_loan_state(loan, loan->state | (reg == RCX ? X86_WAY_RCX : reg == RAX ? X86_WAY_RAX : X86_WAY_R11));
+    if (x86_borrowed_state(loan, reg))
+        put_slot_access(loan, OP_STORE, reg);
+    x86_set_loan_state(loan, loan->state | x86_borrowed_state(loan, reg));
 }
 
 /* The slot still holds the value, so the state need not change. */
 void x86_give_back(Loan *loan, unsigned reg)
 {
-    put_slot_access(loan, OP_LOAD, reg);
+    if (x86_borrowed_state(loan, reg))
+        put_slot_access(loan, OP_LOAD, reg);
 }
 
 void x86_save_flags(Loan *loan)

@@ -32,10 +32,12 @@ RegisterUse x86_registers_of(const Decoded *decoded)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     ZydisMnemonic mnemonic = decoded->info.mnemonic;
-    bool clears = mnemonic == ZYDIS_MNEMONIC_XOR && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                  operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].reg.value == operands[1].reg.value;
+    bool clears =
+        (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_SBB) &&
+        operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        operands[0].reg.value == operands[1].reg.value;
     bool may_keep = mnemonic == ZYDIS_MNEMONIC_BSF || mnemonic == ZYDIS_MNEMONIC_BSR ||
-                    mnemonic == ZYDIS_MNEMONIC_TZCNT || decoded->info.meta.category == ZYDIS_CATEGORY_CET;
+                    decoded->info.meta.category == ZYDIS_CATEGORY_CET;
     RegisterUse use = {0};
     for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->info.operand_count; operand++) {
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
@@ -71,9 +73,37 @@ bool x86_may_store(const Insn *insn, const uint8_t *bytes)
     return false;
 }
 
-static uint8_t pack_flags(ZydisAccessedFlagsMask mask)
+/* A group of flags is read if any of them is, and written only if all are. */
+static uint8_t flag_set(ZydisAccessedFlagsMask mask, bool needs_all)
 {
-    return (uint8_t)((mask & X86_LOW_FLAGS) | (mask & ZYDIS_CPUFLAG_OF ? X86_OVERFLOW_FLAG : 0));
+    const ZydisAccessedFlagsMask others = ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF;
+    return (mask & ZYDIS_CPUFLAG_CF ? SET_CARRY : 0) | (mask & ZYDIS_CPUFLAG_OF ? SET_OVERFLOW : 0) |
+           (mask & ZYDIS_CPUFLAG_ZF ? SET_ZERO : 0) |
+           ((needs_all ? (mask & others) == others : mask & others) ? SET_OTHER_FLAGS : 0);
+}
+
+static uint8_t spare_set(ZydisRegister reg)
+{
+    if (reg == ZYDIS_REGISTER_R11B || reg == ZYDIS_REGISTER_R10B)
+        return reg == ZYDIS_REGISTER_R11B ? SET_R11_LOW : SET_R10_LOW;
+    unsigned number = x86_register(reg);
+    return number == R11 ? SET_R11 : number == R10 ? SET_R10 : 0;
+}
+
+static void describe_spares(const Decoded *decoded, Insn *out)
+{
+    RegisterUse use = x86_registers_of(decoded);
+    for (const ZydisDecodedOperand *operand = decoded->operands;
+         operand < decoded->operands + decoded->info.operand_count; operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            out->reads |= spare_set(operand->mem.base) | spare_set(operand->mem.index);
+        uint8_t set = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? spare_set(operand->reg.value) : 0;
+        if (set && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            out->writes |= set;
+        bool sets_byte = operand->size == 8 && operand->actions == ZYDIS_OPERAND_ACTION_WRITE;
+        if (set && !sets_byte && (use.read & register_bit(operand->reg.value)))
+            out->reads |= set;
+    }
 }
 
 /* A shift by zero, and a repeated comparison of no items, leave the flags as they were. */
@@ -91,9 +121,9 @@ static void describe_flags(const ZydisDecodedInstruction *info, Insn *out)
     const ZydisAccessedFlags *flags = info->cpu_flags;
     if (!flags || out->flow == FLOW_SYSTEM) /* the kernel puts the flags back */
         return;
-    out->flags_read = pack_flags(flags->tested);
+    out->reads = flag_set(flags->tested, false);
     if (!may_keep_flags(info))
-        out->flags_written = pack_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+        out->writes = flag_set(flags->modified | flags->set_0 | flags->set_1 | flags->undefined, true);
 }
 
 static FlowKind flow_of(const ZydisDecodedInstruction *info)
@@ -222,7 +252,11 @@ static void describe_stack(const Decoded *decoded, Insn *out)
     }
 }
 
-/* Operands take as long to decode as all the rest, and only those that name rsp or rbp are needed. */
+/* Operands take as long to decode as all the rest, and only those that name a few registers are needed. */
+static bool may_name_spare(const ZydisDecodedInstruction *info)
+{
+    return info->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || info->raw.rex.R || info->raw.rex.X || info->raw.rex.B;
+}
 static bool may_name_stack(const ZydisDecodedInstruction *info)
 {
     if (!(info->attributes & ZYDIS_ATTRIB_HAS_MODRM))
@@ -262,10 +296,16 @@ static bool describe(Slice bytes, uint64_t address, Insn *out)
     describe_flags(info, out);
     if (info->meta.category == ZYDIS_CATEGORY_PUSH || info->meta.category == ZYDIS_CATEGORY_POP)
         out->stack_growth = (int16_t)(info->operand_width / (info->meta.category == ZYDIS_CATEGORY_PUSH ? 8 : -8));
-    if (may_name_stack(info) && info->operand_count_visible && !(out->traits & INSN_NO_OP) &&
-        ZYAN_SUCCESS(
-            ZydisDecoderDecodeOperands(&decoder, &context, info, decoded.operands, info->operand_count_visible)))
+    if (info->mnemonic == ZYDIS_MNEMONIC_SYSCALL) {
+        out->reads = SET_R10;
+        out->writes = SET_R11;
+    } else if ((may_name_stack(info) || may_name_spare(info)) && info->operand_count_visible &&
+               !(out->traits & INSN_NO_OP) &&
+               ZYAN_SUCCESS(
+                   ZydisDecoderDecodeOperands(&decoder, &context, info, decoded.operands, info->operand_count))) {
         describe_stack(&decoded, out);
+        describe_spares(&decoded, out);
+    }
     return describe_reference(info, out) && can_move(info, out);
 }
 

@@ -35,6 +35,13 @@ void x86_put_sum(Code *code, Place place, int64_t addend)
     store_uint(code->bytes.data + code->bytes.size - 4, (uint64_t)addend, 4);
 }
 
+void x86_put_push(Code *code, unsigned reg)
+{
+    if (reg >= R8)
+        put_u8(&code->bytes, REX | REX_B);
+    put_u8(&code->bytes, 0x50 | (reg & 7));
+}
+
 void x86_put_compare(Code *code, unsigned reg, uint32_t value)
 {
     bool is_short = value <= INT8_MAX;
@@ -130,13 +137,13 @@ void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes)
 }
 
 /* An indirect branch is its prefixes, the byte ff and an operand. The same operand follows the opcode of a load. */
-void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, int stack_excess)
+void x86_put_operand_load(Code *code, unsigned reg, const Insn *insn, const uint8_t *bytes, int stack_excess)
 {
     enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_ADDRESS_SIZE = 0x67 };
     bool is_far = insn->detail && code->layout->is_far;
     uint64_t slot = insn->detail ? insn_end(insn) + (uint64_t)load_int(bytes + insn->detail, 4) : 0;
     if (is_far)
-        x86_put_address(code, RCX, slot);
+        x86_put_address(code, reg, slot);
     unsigned extension = 0;
     const uint8_t *at = bytes;
     for (; *at != 0xff; at++) {
@@ -146,18 +153,18 @@ void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, in
     }
     unsigned mod = at[1] >> 6, rm = at[1] & 7;
     const uint8_t *rest = at + 2, *end = bytes + insn->length;
-    PUT(code, (uint8_t)(REX | REX_W | (is_far ? 0 : extension)), OP_LOAD);
+    PUT(code, (uint8_t)(wide_prefix(reg) | (!is_far ? extension : reg >= R8 ? REX_B : 0)), OP_LOAD);
     if (is_far) {
-        put_u8(&code->bytes, mod_rm(0, RCX, RCX));
+        put_u8(&code->bytes, mod_rm(0, reg, reg));
         return;
     }
     if (stack_excess && mod != 3 && rm == RSP && (*rest & 7) == RSP && !(extension & REX_B)) {
         int64_t displacement = end > rest + 1 ? load_int(rest + 1, (size_t)(end - rest - 1)) : 0;
-        PUT(code, mod_rm(2, RCX, rm), *rest);
+        PUT(code, mod_rm(2, reg, rm), *rest);
         put_uint(&code->bytes, (uint64_t)(displacement + stack_excess), 4);
         return;
     }
-    put_u8(&code->bytes, mod_rm(mod, RCX, rm));
+    put_u8(&code->bytes, mod_rm(mod, reg, rm));
     if (insn->detail)
         code_put_field(code, (Place){PLACE_ORIGINAL, slot}, FIELD_RELATIVE, 4);
     else

@@ -14,37 +14,41 @@ static void put_entry_jump(Code *code, unsigned entry)
 /* An instruction whose operand is a word of the record that r11 leads to. */
 static void put_record_access(Code *code, uint8_t prefix, uint8_t opcode, unsigned reg, unsigned offset)
 {
-    PUT(code, prefix, opcode, (uint8_t)(0x83 | reg << 3));
+    PUT(code, prefix, opcode, (uint8_t)(0x83 | (reg & 7) << 3));
     put_uint(&code->bytes, HOSTED_NO_RECORD + offset, 4);
 }
 
 static void put_hit(Loan loan, unsigned entry)
 {
-    enum { EXTEND_PUSH = 6 };
+    enum { EXTEND_JUMP = 4, EXTEND_PUSH = 6 };
     Code *code = loan.code;
     int slot = X86_SLOT_COPY + (loan.state & X86_WAY_PUSHED ? 8 : 0);
     x86_restore_flags(&loan);
     if (entry == ENTRY_RETURN) {
         put_record_access(code, 0x41, 0xff, EXTEND_PUSH, 8);
         x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
+    } else if (loan.free_spares & FREE_R11) {
+        x86_give_back(&loan, R10);
+        put_record_access(code, 0x41, 0xff, EXTEND_JUMP, 8);
+        return;
     } else {
-        put_record_access(code, 0x49, OP_LOAD, RCX, 8);
+        put_record_access(code, 0x4d, OP_LOAD, R10, 8);
         if (entry == ENTRY_IN_WINDOW)
-            x86_put_window_access(code, OP_STORE, RCX, SAVED_NEXT);
+            x86_put_window_access(code, OP_STORE, R10, SAVED_NEXT);
         else
-            x86_put_wide_stack(code, OP_STORE, RCX, slot);
+            x86_put_wide_stack(code, OP_STORE, R10, slot);
     }
-    x86_give_back(&loan, RCX);
+    x86_give_back(&loan, R10);
     x86_give_back(&loan, R11);
     if (entry == ENTRY_RETURN)
         PUT(code, 0xc2, 8, 0); /* ret $8 */
     else if (entry == ENTRY_IN_WINDOW)
-        x86_put_window_access(code, 0xff, 4, SAVED_NEXT); /* jmp *%gs:next */
+        x86_put_window_access(code, 0xff, EXTEND_JUMP, SAVED_NEXT);
     else
         x86_put_branch_through_stack(code, false, slot);
 }
 
-/* Goes to the copy of the address in rcx. Both rcx and r11 are on loan. */
+/* Goes to the copy of the address in r10. Both r10 and r11 are on loan. */
 static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
 {
     Code *code = loan.code;
@@ -55,10 +59,10 @@ static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
         x86_put_window_access(code, OP_CMP, RSP, SAVED_STACK_LIMIT);
         unwound = x86_put_short_branch(code, SHORT_JUMP_IF | (entry == ENTRY_RETURN ? IF_ABOVE_OR_EQUAL : IF_ABOVE));
     }
-    PUT(code, 0x44, 0x0f, 0xb7, 0xd9);    /* movzwl %cx, %r11d */
+    PUT(code, 0x45, 0x0f, 0xb7, 0xda);    /* movzwl %r10w, %r11d */
     PUT(code, 0x4e, OP_LOAD, 0x1c, 0xdd); /* mov cache(,%r11,8), %r11 */
     put_uint(&code->bytes, HOSTED_CACHE, 4);
-    put_record_access(code, 0x49, OP_CMP, RCX, 0);
+    put_record_access(code, 0x4d, OP_CMP, R10, 0);
     size_t missed = x86_put_short_branch(code, SHORT_JUMP_IF | IF_NOT_EQUAL);
     put_hit(loan, entry);
 
@@ -70,10 +74,11 @@ static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
     put_entry_jump(code, entry);
 }
 
-static Loan borrow_both(Loan loan)
+static Loan borrow_both(Loan loan, unsigned first, unsigned free_spares)
 {
+    loan.free_spares = free_spares;
     code_mark(loan.code, loan.at);
-    x86_borrow(&loan, RCX);
+    x86_borrow(&loan, first);
     x86_borrow(&loan, R11);
     return loan;
 }
@@ -85,8 +90,8 @@ static unsigned jump_entry(const Loan *loan)
 
 static void put_return(Code *code, unsigned popped, const Lookup *lookup, Position at)
 {
-    Loan loan = borrow_both((Loan){code, at, popped ? X86_WAY_IN_WINDOW : 0});
-    x86_put_wide_stack(code, OP_LOAD, RCX, 0);
+    Loan loan = borrow_both((Loan){code, at, popped ? X86_WAY_IN_WINDOW : 0, 0}, R10, lookup->free_spares);
+    x86_put_wide_stack(code, OP_LOAD, R10, 0);
     if (!popped) {
         put_lookup(loan, ENTRY_RETURN, lookup->keeps_flags);
         return;
@@ -104,32 +109,33 @@ void x86_put_hosted_indirect(Code *code, const Insn *insn, const uint8_t *bytes,
         return;
     }
     bool is_call = insn->flow == FLOW_CALL_INDIRECT;
-    Loan loan = borrow_both(is_call ? (Loan){code, at, 0} : x86_start_loan(code, at, false));
-    x86_put_operand_load(code, insn, bytes, 0);
+    Loan loan =
+        borrow_both(is_call ? (Loan){code, at, 0, 0} : x86_start_loan(code, at, false), R10, lookup->free_spares);
+    x86_put_operand_load(code, R10, insn, bytes, 0);
     if (!is_call) {
         put_lookup(loan, jump_entry(&loan), lookup->keeps_flags);
         return;
     }
     x86_put_address(code, R11, insn_end(insn));
-    PUT(code, 0x41, 0x53); /* push %r11 */
+    x86_put_push(code, R11);
     x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
     x86_put_plain_call(code, lookup->detour);
 }
 
 void x86_put_hosted_detour(Code *code, const Lookup *lookup, Position at)
 {
-    enum { AFTER_PUSH = X86_WAY_RCX | X86_WAY_R11 | X86_WAY_PUSHED };
-    Loan loan = {code, at, 0};
-    x86_set_loan_state(&loan, AFTER_PUSH | X86_WAY_CALLED);
+    Loan loan = {code, at, 0, lookup->free_spares};
+    uint32_t after_push = x86_borrowed_state(&loan, R10) | x86_borrowed_state(&loan, R11) | X86_WAY_PUSHED;
+    x86_set_loan_state(&loan, after_push | X86_WAY_CALLED);
     x86_put_wide_stack(code, OP_LEA, RSP, 8);
-    x86_set_loan_state(&loan, AFTER_PUSH);
+    x86_set_loan_state(&loan, after_push);
     put_lookup(loan, ENTRY_CALL, lookup->keeps_flags);
 }
 
 void x86_put_hosted_escape(Code *code, uint64_t address, Position at)
 {
-    Loan loan = borrow_both(x86_start_loan(code, at, false));
-    x86_put_address(code, RCX, address);
+    Loan loan = borrow_both(x86_start_loan(code, at, false), R10, 0);
+    x86_put_address(code, R10, address);
     put_lookup(loan, jump_entry(&loan), true);
 }
 
@@ -143,7 +149,7 @@ static void put_visit(Code *code, unsigned entry)
 
 void x86_put_hook(Code *code, Hook hook, Position at)
 {
-    borrow_both(x86_start_loan(code, at, true));
+    borrow_both(x86_start_loan(code, at, true), RCX, 0);
     put_visit(code, ENTRY_HOOKS + hook);
 }
 

@@ -1,8 +1,9 @@
 /* indirect.c: branches whose target is an original address, known only at run time.
  *
- * The look-up borrows rcx, and rax too if the flags must be kept. The table's entry for the target is added to an
- * origin in the runtime: an empty entry leads to the code that fills it in, and the entry past the last leads to a
- * jump to the original target, for addresses outside the module. So the usual path has no conditional branch. */
+ * The look-up uses r11 if that is free. Otherwise it borrows rcx, and rax too if the flags must be kept. The table's
+ * entry for the target is added to an origin in the runtime: an empty entry leads to the code that fills it in, and the
+ * entry past the last leads to a jump to the original target, for addresses outside the module. So the usual path has
+ * no conditional branch. */
 #include "abi/module.h"
 #include "target/x86/x86.h"
 
@@ -10,7 +11,7 @@
 
 #define DATA(member) ((Place){PLACE_DATA, offsetof(ModuleData, member)})
 
-enum { EXTEND_CALL = 2, EXTEND_JUMP = 4 };
+enum { EXTEND_ADD = 0, EXTEND_ROTATE_RIGHT = 1, EXTEND_CALL = 2, EXTEND_JUMP = 4, EXTEND_SUB = 5 };
 
 void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call)
 {
@@ -31,31 +32,46 @@ void x86_put_branch_through_stack(Code *code, bool is_call, int offset)
     PUT(code, 0xff, (uint8_t)(0x44 | (is_call ? EXTEND_CALL : EXTEND_JUMP) << 3), 0x24, (uint8_t)offset);
 }
 
-/* Turns the original address in rcx into its index in the table, and compares that with the table's size. */
-static void put_range_check(Code *code)
+/* An instruction whose last operand is the register itself, and whose other is `reg_field`. */
+static void put_on_register(Code *code, bool is_wide, uint8_t opcode, unsigned reg_field, unsigned reg)
+{
+    if (is_wide || reg >= R8)
+        put_u8(&code->bytes, 0x40U | (is_wide ? 8U : 0) | (reg >= R8 ? 1U : 0));
+    PUT(code, opcode, (uint8_t)(0xc0 | reg_field << 3 | (reg & 7)));
+}
+
+/* Turns the original address in a register into its offset, and compares that with the size of the code. */
+static void put_range_check(Code *code, unsigned reg)
 {
     const Layout *layout = code->layout;
     if (layout->is_relocatable) {
-        x86_put_wide_place(code, OP_SUB, RCX, DATA(code));
+        x86_put_wide_place(code, OP_SUB, reg, DATA(code));
     } else {
-        PUT(code, 0x48, 0x81, 0xe9); /* sub $code, %rcx */
+        put_on_register(code, true, 0x81, EXTEND_SUB, reg);
         put_uint(&code->bytes, layout->code, 4);
     }
-    x86_put_compare(code, RCX, (uint32_t)layout->code_size);
+    x86_put_compare(code, reg, (uint32_t)layout->code_size);
 }
 
-static void put_table_load(Code *code)
+static void put_table_load(Code *code, unsigned reg)
 {
-    if (code->layout->packs_table)
-        PUT(code, 0x66, 0xc1, 0xc9, TABLE_ROTATION); /* ror $4, %cx */
+    if (code->layout->packs_table) {
+        put_u8(&code->bytes, 0x66); /* only the low 16 bits */
+        put_on_register(code, false, 0xc1, EXTEND_ROTATE_RIGHT, reg);
+        put_u8(&code->bytes, TABLE_ROTATION);
+    }
+    if (code->layout->is_relocatable)
+        x86_put_wide_place(code, OP_ADD, reg, DATA(table_quarter));
+    if (reg >= R8)
+        put_u8(&code->bytes, 0x46);
+    PUT(code, OP_LOAD, (uint8_t)(0x04 | (reg & 7) << 3),
+        (uint8_t)(0x85 | (reg & 7) << 3)); /* mov table(,reg,4), reg32 */
     if (code->layout->is_relocatable) {
-        x86_put_wide_place(code, OP_ADD, RCX, DATA(table_quarter));
-        PUT(code, OP_LOAD, 0x0c, 0x8d, 0, 0, 0, 0); /* mov (,%rcx,4), %ecx */
-        x86_put_wide_place(code, OP_ADD, RCX, DATA(table_origin));
+        put_uint(&code->bytes, 0, 4);
+        x86_put_wide_place(code, OP_ADD, reg, DATA(table_origin));
     } else {
-        PUT(code, OP_LOAD, 0x0c, 0x8d); /* mov table(,%rcx,4), %ecx */
         x86_put_sum(code, (Place){PLACE_TABLE, 0}, 0);
-        PUT(code, 0x81, 0xc1); /* add $origin, %ecx */
+        put_on_register(code, false, 0x81, EXTEND_ADD, reg);
         x86_put_sum(code, (Place){PLACE_RUNTIME, RUNTIME_FILL}, 0);
     }
 }
@@ -66,36 +82,36 @@ unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes)
 }
 
 /* The address in the copy is pushed below the original one, and `ret` drops both. */
-static void put_return(Loan loan, unsigned popped, const Lookup *lookup)
+static void put_return(Loan loan, unsigned reg, unsigned popped, const Lookup *lookup)
 {
     Code *code = loan.code;
-    x86_put_wide_stack(code, OP_LOAD, RCX, 0);
+    x86_put_wide_stack(code, OP_LOAD, reg, 0);
     if (popped) { /* too rare to be quick: pop it all, and search */
         code_mark(code, with_state(loan.at, WAY_OPAQUE));
-        x86_put_wide_stack(code, OP_STORE, RCX, (int)popped - X86_RED_ZONE);
-        x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX);
+        x86_put_wide_stack(code, OP_STORE, reg, (int)popped - X86_RED_ZONE);
+        x86_give_back(&loan, reg);
         x86_put_wide_stack(code, OP_LEA, RSP, (int)popped - X86_RED_ZONE);
         x86_put_jump(code, (Place){PLACE_RUNTIME, RUNTIME_SEARCH});
         return;
     }
-    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_TARGET + 8);
+    x86_put_wide_stack(code, OP_STORE, reg, X86_SLOT_TARGET + 8);
     if (lookup->keeps_flags)
         x86_save_flags(&loan);
-    put_range_check(code);
+    put_range_check(code, reg);
     size_t branch = x86_put_short_branch(code, SHORT_JUMP_IF | IF_ABOVE_OR_EQUAL);
     Loan outside = loan;
-    put_table_load(code);
+    put_table_load(code, reg);
     x86_restore_flags(&loan);
-    PUT(code, 0x51); /* push %rcx */
+    x86_put_push(code, reg);
     x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
-    x86_give_back(&loan, RCX);
+    x86_give_back(&loan, reg);
     PUT(code, 0xc2, 8, 0); /* ret $8 */
 
     /* An address outside the module is returned to as it stands, which the predictor expects. */
     x86_land_short_branch(code, branch);
     x86_set_loan_state(&outside, outside.state);
     x86_restore_flags(&outside);
-    x86_give_back(&outside, RCX);
+    x86_give_back(&outside, reg);
     PUT(code, 0xc3);
 }
 
@@ -111,25 +127,31 @@ void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const 
         return;
     }
     code_mark(code, at);
-    Loan loan = {code, at, .state = 0};
-    x86_borrow(&loan, RCX);
+    Loan loan = {code, at, 0, lookup->free_spares};
+    unsigned reg = lookup->free_spares & FREE_R11 ? R11 : RCX;
+    x86_borrow(&loan, reg);
     if (insn->flow == FLOW_RETURN) {
-        put_return(loan, x86_popped_arguments(insn, bytes), lookup);
+        put_return(loan, reg, x86_popped_arguments(insn, bytes), lookup);
         return;
     }
-    x86_put_operand_load(code, insn, bytes, 0);
-    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_TARGET - (is_call ? 8 : 0));
+    x86_put_operand_load(code, reg, insn, bytes, 0);
+    x86_put_wide_stack(code, OP_STORE, reg, X86_SLOT_TARGET - (is_call ? 8 : 0));
     if (lookup->keeps_flags)
         x86_save_flags(&loan);
-    put_range_check(code);
-    PUT(code, 0x48, 0x0f, 0x40 | IF_ABOVE_OR_EQUAL, 0x0d); /* cmovae outside(%rip), %rcx */
+    put_range_check(code, reg);
+    PUT(code, reg >= R8 ? 0x4c : 0x48, 0x0f, 0x40 | IF_ABOVE_OR_EQUAL,
+        (uint8_t)((reg & 7) << 3 | X86_RELATIVE_OPERAND)); /* cmovae outside(%rip), reg */
     code_put_field(code, DATA(outside_index), FIELD_RELATIVE, 4);
-    put_table_load(code);
+    put_table_load(code, reg);
     x86_restore_flags(&loan);
-    x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_COPY);
-    x86_give_back(&loan, RCX);
+    if (reg == R11 && !lookup->pushes_original) {
+        put_on_register(code, false, 0xff, is_call ? EXTEND_CALL : EXTEND_JUMP, reg);
+        return;
+    }
+    x86_put_wide_stack(code, OP_STORE, reg, X86_SLOT_COPY);
+    x86_give_back(&loan, reg);
     if (lookup->pushes_original)
-        x86_put_call(code, lookup->detour, insn_end(insn), at);
+        x86_put_call(code, lookup->detour, insn_end(insn), lookup->free_spares, at);
     else
         x86_put_branch_through_stack(code, is_call, X86_SLOT_COPY);
 }
@@ -158,8 +180,8 @@ void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position
     code_mark(code, with_state(at, step));
     x86_put_wide_stack(code, OP_STORE, RCX, X86_SLOT_RCX);
     code_mark(code, with_state(at, step | X86_WAY_RCX));
-    x86_put_operand_load(code, insn, bytes, X86_RED_ZONE);
-    PUT(code, 0x51); /* push %rcx */
+    x86_put_operand_load(code, RCX, insn, bytes, X86_RED_ZONE);
+    x86_put_push(code, RCX);
     code_mark(code, with_state(at, step | X86_WAY_RCX | X86_WAY_PUSHED));
     x86_put_wide_stack(code, OP_LOAD, RCX, X86_SLOT_RCX + 8);
     x86_put_jump(code, (Place){PLACE_RUNTIME, RUNTIME_SEARCH});

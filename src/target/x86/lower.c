@@ -101,15 +101,16 @@ uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Plac
 
 /* The original return address goes on the stack first. The call is made too, for the sake of the return predictor,
  * and the callee drops the address that it pushes. */
-void x86_put_call(Code *code, Place target, uint64_t original, Position at)
+void x86_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
 {
     if (original && code->layout->is_relocatable) {
-        Loan loan = {code, at, .state = 0};
-        x86_borrow(&loan, RCX);
-        x86_put_address(code, RCX, original);
-        PUT(code, 0x51); /* push %rcx */
+        Loan loan = {code, at, 0, free_spares};
+        unsigned reg = free_spares & FREE_R11 ? R11 : free_spares & FREE_R10 ? R10 : RCX;
+        x86_borrow(&loan, reg);
+        x86_put_address(code, reg, original);
+        x86_put_push(code, reg);
         x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
-        x86_give_back(&loan, RCX);
+        x86_give_back(&loan, reg);
     } else if (original) {
         PUT(code, 0x68); /* push $original */
         put_uint(&code->bytes, original, 4);

@@ -134,7 +134,7 @@ static uint64_t tested_bound(Window *window, size_t load)
     ZydisMnemonic branch = decoded_at(window, at)->info.mnemonic;
     if (branch != ZYDIS_MNEMONIC_JNBE && branch != ZYDIS_MNEMONIC_JNB)
         return 0;
-    while (at > window->first && !window->run.insns[at].flags_written)
+    while (at > window->first && !(window->run.insns[at].writes & SET_FLAGS))
         at--;
     const Decoded *test = decoded_at(window, at);
     if ((test->info.mnemonic != ZYDIS_MNEMONIC_CMP && test->info.mnemonic != ZYDIS_MNEMONIC_SUB) ||
@@ -157,7 +157,7 @@ static bool can_sink(Window *window, const Dispatch *dispatch)
         RegisterUse use = x86_registers_of(decoded);
         if (i == dispatch->add)
             continue;
-        if (insn->flow != FLOW_ON || insn->flags_read || ((use.read | use.written) & result) ||
+        if (insn->flow != FLOW_ON || (insn->reads & SET_FLAGS) || ((use.read | use.written) & result) ||
             (use.written & (inputs | 1U << RSP)) || decoded->info.mnemonic == ZYDIS_MNEMONIC_DIV ||
             decoded->info.mnemonic == ZYDIS_MNEMONIC_IDIV)
             return false;

@@ -17,8 +17,21 @@
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11 };
 
-/* The flags of an Insn are laid out as in RFLAGS, with the overflow flag moved into an unused bit. */
-enum { X86_LOW_FLAGS = 0xd5, X86_OVERFLOW_FLAG = 0x02 };
+/* The sets of an Insn. Compilers write a register's low byte and read only that, so the rest is followed apart. */
+enum {
+    SET_CARRY = 1 << 0,
+    SET_OVERFLOW = 1 << 1,
+    SET_ZERO = 1 << 2,
+    SET_OTHER_FLAGS = 1 << 3,
+    SET_FLAGS = 0x0f,
+    SET_R11_LOW = 1 << 4,
+    SET_R11 = 3 << 4,
+    SET_R10_LOW = 1 << 6,
+    SET_R10 = 3 << 6,
+};
+
+/* The bits of `free_spares`. */
+enum { FREE_R11 = 1, FREE_R10 = 2 };
 
 /* The forms of a Fixup. To FIELD_RELATIVE, add the number of bytes between the field and the instruction's end. */
 enum { FIELD_RELATIVE = 0, FIELD_SHORT = 8, FIELD_ADDED /* the address is added to what the field holds */ };
@@ -58,6 +71,7 @@ enum { SHORT_JUMP = 0xeb, SHORT_JUMP_IF = 0x70, SHORT_JUMP_IF_RCX_ZERO = 0xe3 };
 void x86_put_wide_stack(Code *code, unsigned opcode, unsigned reg, int offset);
 void x86_put_wide_place(Code *code, unsigned opcode, unsigned reg, Place place);
 void x86_put_sum(Code *code, Place place, int64_t addend);
+void x86_put_push(Code *code, unsigned reg);
 void x86_put_compare(Code *code, unsigned reg, uint32_t value);
 void x86_put_jump_if(Code *code, unsigned condition, Place target);
 void x86_put_jump(Code *code, Place target);
@@ -65,8 +79,8 @@ void x86_put_plain_call(Code *code, Place target);
 void x86_put_address(Code *code, unsigned result, uint64_t address);
 void x86_put_padding(Code *code, size_t size);
 void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes);
-/* Loads rcx with the operand of an indirect branch. */
-void x86_put_operand_load(Code *code, const Insn *insn, const uint8_t *bytes, int stack_excess);
+/* Loads a register with the operand of an indirect branch. */
+void x86_put_operand_load(Code *code, unsigned reg, const Insn *insn, const uint8_t *bytes, int stack_excess);
 bool x86_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
 void x86_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
 
@@ -77,11 +91,14 @@ void x86_land_short_branch(Code *code, size_t branch_end);
 typedef struct {
     Code *code;
     Position at;
-    uint32_t state; /* X86_WAY_* */
+    uint32_t state;       /* X86_WAY_* */
+    unsigned free_spares; /* these need not be given back */
 } Loan;
 
 /* With `in_window`, registers wait in the thread's window even where the stack would do. */
 Loan x86_start_loan(Code *code, Position at, bool in_window);
+/* What borrowing the register adds to the state; 0 if it is free. rcx and r10 share a slot. */
+uint32_t x86_borrowed_state(const Loan *loan, unsigned reg);
 void x86_borrow(Loan *loan, unsigned reg);
 void x86_give_back(Loan *loan, unsigned reg);
 /* These borrow rax as well. Restoring flags that were not saved does nothing. */
@@ -94,7 +111,7 @@ void x86_put_window_access(Code *code, unsigned opcode, unsigned reg, unsigned o
 /* lower.c */
 void x86_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
 uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
-void x86_put_call(Code *code, Place target, uint64_t original, Position at);
+void x86_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
 void x86_put_callee_prologue(Code *code, Position at);
 void x86_put_system(Code *code, Run run, Position at);
 void x86_put_check(Code *code, RuntimeEntry check, Position at);

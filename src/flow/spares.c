@@ -1,0 +1,208 @@
+/* spares.c: where a call, a return or a jump through a pointer may overwrite the spare registers.
+ *
+ * Saving them would be a third of what a look-up costs. The calling convention says that they are dead, but a compiler
+ * keeps values in them across a function that it knows leaves them alone, and assembly does as it likes. So one is
+ * free only if the function may change it anyway, and nothing in the module is seen to want it. */
+#include "flow/discovery.h"
+
+enum { EVERYTHING = UINT8_MAX };
+
+typedef struct {
+    uint8_t overwritten; /* by it or by what it calls */
+    uint8_t returned;    /* read after it has returned */
+    bool can_return;
+} Function;
+
+typedef struct {
+    Flow *flow;
+    const Summary *summaries;
+    Function *functions; /* for each region */
+    uint8_t *live;       /* at each block's start, leaving aside what its function returns */
+    uint8_t all;
+    uint8_t at_pointed_entry,
+        at_pointed_return; /* read at once, by a function with a known address or after a call to one */
+    bool changed;
+} Spares;
+
+static void include(Spares *spares, uint8_t *set, unsigned more)
+{
+    spares->changed |= (more & spares->all & ~*set) != 0;
+    *set |= (uint8_t)(more & spares->all);
+}
+
+static Function *function_of(const Spares *spares, uint32_t block)
+{
+    return &spares->functions[spares->flow->blocks.items[block].region];
+}
+
+static void find_returning(Spares *spares, uint32_t id)
+{
+    const Block *block = &spares->flow->blocks.items[id];
+    const Summary *summary = &spares->summaries[id];
+    Function *function = function_of(spares, id);
+    bool can_return = summary->flow == FLOW_RETURN;
+    if (summary->flow == FLOW_JUMP_INDIRECT)
+        can_return = !summary->is_slot_branch ||
+                     !never_returns(flow_slot_of(spares->flow, block_last(spares->flow, block))->name);
+    if (summary->flow == FLOW_JUMP || summary->flow == FLOW_BRANCH)
+        can_return = block->taken == NO_BLOCK || function_of(spares, block->taken)->can_return;
+    if (summary->flow == FLOW_ON || summary->flow == FLOW_BRANCH)
+        can_return |= block->next == NO_BLOCK || function_of(spares, block->next)->can_return;
+    spares->changed |= can_return && !function->can_return;
+    function->can_return |= can_return;
+}
+
+/* A compiler may know that a callee never returns, and so not count what that does. */
+static void find_overwritten(Spares *spares, uint32_t id)
+{
+    const Block *block = &spares->flow->blocks.items[id];
+    const Summary *summary = &spares->summaries[id];
+    uint8_t *overwritten = &function_of(spares, id)->overwritten;
+    bool leaves_module = summary->is_slot_branch || summary->flow == FLOW_CALL_INDIRECT;
+    include(spares, overwritten, leaves_module ? EVERYTHING : summary->written);
+    if (block->taken != NO_BLOCK && function_of(spares, block->taken)->can_return)
+        include(spares, overwritten, function_of(spares, block->taken)->overwritten);
+}
+
+/* What follows a call that never returns is some other part of the function, and says nothing about the call. */
+static unsigned live_after_call(const Spares *spares, const Block *block)
+{
+    return block->next == NO_BLOCK || (block->taken != NO_BLOCK && !function_of(spares, block->taken)->can_return)
+               ? 0
+               : spares->live[block->next];
+}
+
+static unsigned live_after_jump(Spares *spares, const Block *from, uint32_t to)
+{
+    if (to == NO_BLOCK)
+        return EVERYTHING;
+    include(spares, &function_of(spares, to)->returned, spares->functions[from->region].returned);
+    return spares->live[to];
+}
+
+static unsigned live_after_indirect_jump(Spares *spares, const Block *block)
+{
+    const Flow *flow = spares->flow;
+    const JumpTable *table = flow_table_of(flow, block_last(flow, block));
+    unsigned live = 0;
+    if (!table || !table->is_constant)
+        return (block->traits & BLOCK_COMPUTED_JUMP) || (flow->regions.items[block->region].traits & REGION_HAS_LABELS)
+                   ? EVERYTHING
+                   : 0;
+    VEC_EACH (target, table->targets)
+        live |= live_after_jump(spares, block, flow_block_at(flow, *target));
+    return live;
+}
+
+static unsigned live_at_end(Spares *spares, uint32_t id)
+{
+    const Block *block = &spares->flow->blocks.items[id];
+    const Summary *summary = &spares->summaries[id];
+    switch (summary->is_slot_branch ? FLOW_STOP : (FlowKind)summary->flow) {
+    case FLOW_ON:
+    case FLOW_SYSTEM:
+        return live_after_jump(spares, block, block->next);
+    case FLOW_JUMP:
+        return live_after_jump(spares, block, block->taken);
+    case FLOW_BRANCH:
+        return live_after_jump(spares, block, block->taken) | live_after_jump(spares, block, block->next);
+    case FLOW_CALL:
+        return block->taken == NO_BLOCK
+                   ? EVERYTHING
+                   : spares->live[block->taken] |
+                         (live_after_call(spares, block) & ~(unsigned)function_of(spares, block->taken)->overwritten);
+
+    case FLOW_JUMP_INDIRECT:
+        return live_after_indirect_jump(spares, block);
+    case FLOW_RETURN:
+        return spares->flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? EVERYTHING : 0;
+    default:
+        return 0;
+    }
+}
+
+/* A push only saves the register, or aligns the stack. */
+static unsigned read_as_argument(const Flow *flow, const Block *block)
+{
+    uint8_t read = 0;
+    for (const Insn *first = block_insns(flow, block), *insn = first + block->count; insn-- > first;)
+        read = insn->stack_growth > 0 ? read : live_before(insn, read);
+    return read;
+}
+
+static void follow_block(Spares *spares, uint32_t id)
+{
+    const Block *block = &spares->flow->blocks.items[id];
+    const Summary *summary = &spares->summaries[id];
+    include(spares, &spares->live[id], summary->read | (live_at_end(spares, id) & ~(unsigned)summary->written));
+    if (summary->is_pointed_to) {
+        if (summary->read & spares->all)
+            include(spares, &spares->at_pointed_entry, read_as_argument(spares->flow, block));
+        include(spares, &function_of(spares, id)->returned, spares->at_pointed_return);
+    }
+    if (block->next == NO_BLOCK || summary->is_slot_branch)
+        return;
+    const Summary *after = &spares->summaries[block->next];
+    if (summary->flow == FLOW_CALL_INDIRECT)
+        include(spares, &spares->at_pointed_return, after->read);
+    if (summary->flow == FLOW_CALL && block->taken != NO_BLOCK) {
+        Function *callee = function_of(spares, block->taken);
+        unsigned passed_on = after->flow == FLOW_RETURN ? ~(unsigned)after->written : ~(unsigned)callee->overwritten;
+        include(spares, &callee->returned,
+                live_after_call(spares, block) | (function_of(spares, id)->returned & passed_on));
+    }
+}
+
+/* A caller that cannot be seen, such as generated code, may rely on a function that never changes a register, or that
+ * saves and restores it. A callee that cannot be seen may read one that was just set. Code without unwinding tables
+ * often has conventions of its own, so there nothing is free. */
+static unsigned kept_at_end(Spares *spares, uint32_t id)
+{
+    const Flow *flow = spares->flow;
+    const Block *block = &flow->blocks.items[id];
+    const Region *region = &flow->regions.items[block->region];
+    const Summary *summary = &spares->summaries[id];
+    const Function *function = function_of(spares, id);
+    if (summary->is_slot_branch)
+        return flow->image->is_go || keeps_registers(flow_slot_of(flow, block_last(flow, block))->name) ? EVERYTHING
+                                                                                                        : 0;
+    if (!(region->traits & REGION_HAS_FRAME))
+        return EVERYTHING;
+    unsigned kept = live_at_end(spares, id) | function->returned | (uint8_t)~function->overwritten;
+    if (summary->flow == FLOW_RETURN)
+        return kept | spares->live[region->first_block];
+    kept |= live_after_call(spares, block);
+    if (summary->flow == FLOW_CALL)
+        return kept;
+    /* The operand is kept too, since a signal can make the instruction start again. */
+    return kept | summary->written | block_last(flow, block)->reads | spares->at_pointed_entry |
+           flow->target->static_chain;
+}
+
+static void repeat_until_settled(Spares *spares, void (*step)(Spares *, uint32_t))
+{
+    for (spares->changed = true; spares->changed;) {
+        spares->changed = false;
+        for (uint32_t id = (uint32_t)spares->flow->blocks.count; id--;)
+            step(spares, id);
+    }
+}
+
+void analyse_spares(Flow *flow, const Summary *summaries)
+{
+    Arena scratch = {0};
+    Spares spares = {flow, summaries, ARENA_NEW(&scratch, Function, flow->regions.count),
+                     ARENA_NEW(&scratch, uint8_t, flow->blocks.count), .all = (uint8_t)~flow->target->flags};
+    repeat_until_settled(&spares, find_returning);
+    repeat_until_settled(&spares, find_overwritten);
+    repeat_until_settled(&spares, follow_block);
+    for (uint32_t id = 0; id < flow->blocks.count; id++) {
+        FlowKind kind = summaries[id].flow;
+        if (kind != FLOW_RETURN && kind != FLOW_JUMP_INDIRECT && !flow_is_call(kind))
+            continue;
+        unsigned kept = kept_at_end(&spares, id);
+        for (unsigned i = 0; i < SPARE_REGISTERS; i++)
+            flow->blocks.items[id].free_spares |= (uint8_t)(!(kept & flow->target->spares[i]) << i);
+    }
+    arena_free(&scratch);
+}
