@@ -37,6 +37,7 @@
 #define SAVED_MASK (SAVED_REGISTERS + 160)
 #define SAVED_STACK (SAVED_REGISTERS + 168)
 #define SAVED_SELF (SAVED_REGISTERS + 176)
+#define SAVED_PUT_OFF (SAVED_REGISTERS + 184)
 
 /* The x86-64 system calls that change the address space, the signal handlers or the set of threads, or that
  * --repeatable answers itself. */

@@ -124,7 +124,7 @@ _Noreturn void on_heavy_entry(unsigned entry, uintptr_t argument)
     } else if (entry == ENTRY_STALE) {
         control->next = replace_stale(control, argument);
     } else if (entry == ENTRY_SYSTEM) {
-        long result = make_system_call(control);
+        long result = control->put_off ? repeat_system_call(control) : make_system_call(control);
         this_control()->registers[RAX] = (uintptr_t)result;
     }
     inlay_resume();

@@ -170,7 +170,12 @@ function inlay_resume
     .globl inlay_leaving, inlay_left
     .hidden inlay_leaving, inlay_left
 inlay_leaving:
-    mov %gs:SAVED_DEFERRED, %rcx
+    mov %gs:SAVED_PUT_OFF, %rcx
+    jrcxz 2f
+    mov %gs:SAVED_STACK, %rsp
+    make_flags_plain
+    call deliver_put_off
+2:  mov %gs:SAVED_DEFERRED, %rcx
     jrcxz 1f
     mov %gs:SAVED_SELF, %rsi
     lea SAVED_DEFERRED - SAVED_REGISTERS(%rsi), %rsi
@@ -223,6 +228,23 @@ function inlay_clone
 1:  mov %r9, %rdi
     call start_child
 end inlay_clone
+
+/* A signal that is put off before the call sends the thread back to the start. */
+function inlay_exec
+    .globl inlay_exec_call
+    .hidden inlay_exec_call
+    load rax, 0
+    load rdi, 7
+    load rsi, 6
+    load rdx, 2
+    load r10, 10
+    load r8, 8
+    cmpq $0, %gs:SAVED_PUT_OFF
+    jne 1f
+inlay_exec_call:
+    syscall
+1:  ret
+end inlay_exec
 
 function inlay_exit
     movl $1, (%rdi)

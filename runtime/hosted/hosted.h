@@ -21,11 +21,20 @@ typedef struct {
     uint64_t mask;
 } SignalAction;
 
+/* A signal that came while the thread was in the runtime: a copy of the frame that the kernel built for it. */
+typedef struct PutOff {
+    struct PutOff *next;
+    uintptr_t address, size;
+    int number;
+    SignalFrame frame; /* and all that followed it */
+} PutOff;
+
 /* A window, its counters and a stack. Another thread can take them over when this one has ended. */
 typedef struct Thread {
     struct Thread *next;
     uintptr_t window, stack;
     uintptr_t idle_window; /* whose counters nobody reads, for while the thread is outside what was selected */
+    PutOff *spares;
     uint32_t number;       /* in the profile, or NO_ID */
     uint32_t is_free;
     bool has_counters;
@@ -38,6 +47,8 @@ typedef struct Control {
     uint64_t mask;     /* as it was when the thread last blocked them all */
     uintptr_t stack;
     struct Control *self;
+    PutOff *put_off;       /* outermost first; while there are any, every signal is blocked */
+    uint64_t handler_mask; /* what the innermost one's handler is to start with */
     Thread *thread;
     SignalAction *actions; /* as the program set them */
     uintptr_t native_from; /* the address where the thread left the copy for good, if `is_native` */
@@ -47,7 +58,7 @@ typedef struct Control {
     bool is_guest; /* a child of vfork, using its parent's Thread */
 } Control;
 
-_Static_assert(SAVED_REGISTERS + offsetof(Control, self) == SAVED_SELF, "assembly knows these offsets");
+_Static_assert(SAVED_REGISTERS + offsetof(Control, put_off) == SAVED_PUT_OFF, "assembly knows these offsets");
 
 /* Counters, with their place in every window: a module's, or those of a pool of fragments. */
 typedef struct Counted {
@@ -135,7 +146,7 @@ static inline Control *control_in(uintptr_t window)
 }
 
 /* entry.S */
-extern const char inlay_start[], inlay_signal[], inlay_leaving[], inlay_left[];
+extern const char inlay_start[], inlay_signal[], inlay_leaving[], inlay_left[], inlay_exec_call[];
 extern const int32_t inlay_entries[ENTRY_COUNT]; /* each from its own address */
 /* Goes on at `next` with the saved registers. */
 _Noreturn void inlay_resume(void);
@@ -144,6 +155,8 @@ _Noreturn void inlay_go_to(uintptr_t address);
 _Noreturn void inlay_sigreturn(SignalContext *context);
 /* Makes a clone call whose child starts on a stack that `call` names, in start_child. */
 long inlay_clone(const long call[6], Control *child);
+/* Makes the saved system call, unless a signal has been put off. Then it gives the call's number. */
+long inlay_exec(void);
 /* Uses no stack between freeing the Thread and ending. */
 _Noreturn void inlay_exit(uint32_t *is_free, long status);
 
@@ -226,6 +239,15 @@ long set_signal_action(Control *control);
 _Noreturn void return_from_signal(Control *control);
 /* Gives the program's handler for a native thread, and 0 for a signal that was put off; otherwise does not return. */
 uintptr_t on_signal(SignalFrame *frame, int number);
+_Noreturn void deliver_put_off(void);
+
+/* Has the thread come back for the same system call once a handler has run. Gives what to leave in rax. */
+static inline long repeat_system_call(Control *control)
+{
+    enum { VISIT_SIZE = 14 };
+    control->next -= VISIT_SIZE;
+    return (long)control->registers[RAX];
+}
 
 static inline long pass_system_call(const Control *control)
 {

@@ -1,21 +1,22 @@
 /* signals.c: stand between the kernel and the program's signal handlers.
  *
  * The kernel builds the frame as it would natively, and the runtime turns the registers in it into the original ones
- * and goes to the handler's copy. When the handler makes the sigreturn call, they are turned back. */
+ * and goes to the handler's copy. When the handler makes the sigreturn call, they are turned back.
+ *
+ * A signal that finds the thread in the runtime keeps its frame until the thread leaves. It is not sent again, for it
+ * would then lose its turn in the queue, or find the queue full. */
 #include "runtime/hosted/hosted.h"
 
-#include <asm/signal.h>
+#include "abi/x86_64.h"
+
+#include <linux/signal.h>
 
 enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000 };
+enum { STACK_START, STACK_FLAGS, STACK_LENGTH }; /* the words of a context's alternate stack */
 
 #define SEAL UINT64_C(0x6c616573796c6e69)
 
-static uint64_t signal_bit(int number)
-{
-    return UINT64_C(1) << (number - 1);
-}
-
-/* A signal that is put off is sent again, which needs its siginfo. */
+/* The kernel fills in the siginfo only on request, and the runtime must know a fault from a signal that was sent. */
 static long install(int number, const SignalAction *action, uintptr_t old, uintptr_t mask_size)
 {
     SignalAction real = *action;
@@ -65,27 +66,51 @@ static Control *find_control(void)
                                                                                                          : NULL;
 }
 
+/* A frame ends with the vector state, which gives its own size in bytes that the processor leaves to software. */
+static size_t size_of_frame(const SignalFrame *frame)
+{
+    enum { LEGACY_SIZE = 512, SOFTWARE_BYTES = 464, HAS_SIZE = 0x46505853 };
+    const uint32_t *note = (const uint32_t *)(frame->context.vector_state + SOFTWARE_BYTES);
+    return frame->context.vector_state + (note[0] == HAS_SIZE ? note[1] : LEGACY_SIZE) - (uintptr_t)frame;
+}
+
+/* The runtime goes on as a handler would start: with fresh vector state, and perhaps no alternate stack. */
 static void put_off(Control *control, SignalFrame *frame, int number)
 {
-    uint64_t bit = signal_bit(number);
-    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &bit, 0, sizeof bit);
-    if (control->actions[number].flags & SA_RESETHAND)
-        install(number, &control->actions[number], 0, sizeof bit);
-    SYSTEM(SYS_rt_tgsigqueueinfo, SYSTEM(SYS_getpid), SYSTEM(SYS_gettid), number, &frame->info);
-    frame->context.mask |= bit;
-    __atomic_fetch_or(&control->deferred, bit, __ATOMIC_RELAXED);
+    enum { ROOM = 4 * PAGE };
+    SignalContext *context = &frame->context;
+    uint64_t all = UINT64_MAX, mask = 0;
+    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
+    if (!control->put_off)
+        control->handler_mask = mask;
+    size_t size = size_of_frame(frame);
+    PutOff *kept = control->thread->spares;
+    kept = kept ? kept : (PutOff *)map_aside(ROOM, PROT_READ | PROT_WRITE);
+    if (!kept || offsetof(PutOff, frame) + size > ROOM)
+        give_up("there is no memory to keep a signal in");
+    control->thread->spares = kept->next;
+    kept->next = control->put_off;
+    kept->address = (uintptr_t)frame;
+    kept->size = size;
+    kept->number = number;
+    memcpy(&kept->frame, frame, size);
+    control->put_off = kept;
+
+    context->mask = all;
+    context->vector_state = 0;
+    if (context->stack[STACK_FLAGS] & SS_AUTODISARM)
+        context->stack[STACK_FLAGS] = SS_DISABLE;
+    if (context->rip > (uintptr_t)inlay_exec && context->rip <= (uintptr_t)inlay_exec_call)
+        context->rip = (uintptr_t)inlay_exec;
 }
 
 /* The thread was on its way out of the runtime, so it is taken to be out. */
-static void finish_leaving(Control *control, SignalContext *context, int number)
+static void finish_leaving(const Control *control, SignalContext *context)
 {
-    const SignalAction *action = &control->actions[number];
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         *register_in(context, i) = control->registers[i];
     context->rip = control->next;
-    context->mask &= ~control->deferred;
-    __atomic_fetch_and(&control->deferred, ~(action->mask | (action->flags & SA_NODEFER ? 0 : signal_bit(number))),
-                       __ATOMIC_RELAXED);
+    context->flags = control->flags;
 }
 
 static void leave_copy(Control *control, SignalFrame *frame, int number)
@@ -104,29 +129,15 @@ static void leave_copy(Control *control, SignalFrame *frame, int number)
     context->seal = SEAL ^ (uintptr_t)context->module ^ context->rip;
 }
 
-uintptr_t on_signal(SignalFrame *frame, int number)
+static _Noreturn void run_handler(Control *control, SignalFrame *frame, int number)
 {
     SignalContext *context = &frame->context;
-    Control *control = find_control();
-    if (!control)
-        return the_process()->actions[number].handler;
-    if (context->rip >= (uintptr_t)inlay_leaving && context->rip < (uintptr_t)inlay_left) {
-        finish_leaving(control, context, number);
-    } else if (context->rip >= (uintptr_t)inlay_start && context->rip < (uintptr_t)inlay_runtime_end &&
-               !is_fault(frame, number)) {
-        put_off(control, frame, number);
-        return 0;
-    }
-    if (control->is_native) {
-        if (context->rip != control->native_from) {
-            SYSTEM(SYS_rt_sigprocmask, SIG_UNBLOCK, &control->deferred, 0, sizeof control->deferred);
-            control->deferred = 0;
-            return control->actions[number].handler;
-        }
+    if (control->is_native && context->rip == control->native_from) {
         hold_signals(control);
         set_native(control, false, 0);
     }
-    leave_copy(control, frame, number);
+    if (!control->is_native)
+        leave_copy(control, frame, number);
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         control->registers[i] = *register_in(context, i);
     control->registers[RAX] = 0;
@@ -135,7 +146,52 @@ uintptr_t on_signal(SignalFrame *frame, int number)
     control->registers[RDX] = (uintptr_t)context;
     control->registers[RSP] = (uintptr_t)frame;
     control->flags = context->flags & ~(uintptr_t)(TRAP_FLAG | DIRECTION_FLAG | RESUME_FLAG);
-    inlay_go_to(control->actions[number].handler);
+    control->next = control->actions[number].handler;
+    if (control->is_native)
+        inlay_resume();
+    inlay_go_to(control->next);
+}
+
+uintptr_t on_signal(SignalFrame *frame, int number)
+{
+    SignalContext *context = &frame->context;
+    Control *control = find_control();
+    if (!control)
+        return the_process()->actions[number].handler;
+    if (context->rip >= (uintptr_t)inlay_leaving && context->rip < (uintptr_t)inlay_left) {
+        finish_leaving(control, context);
+        control->deferred = 0;
+    } else if (context->rip >= (uintptr_t)inlay_start && context->rip < (uintptr_t)inlay_runtime_end &&
+               !is_fault(frame, number)) {
+        put_off(control, frame, number);
+        return 0;
+    }
+    run_handler(control, frame, number);
+}
+
+static bool is_on_alternate_stack(const SignalContext *context, uintptr_t address)
+{
+    return address - context->stack[STACK_START] - 1 < context->stack[STACK_LENGTH];
+}
+
+/* The frame goes where the kernel would put it now: at the top of the alternate stack again, or below the red zone. */
+_Noreturn void deliver_put_off(void)
+{
+    enum { VECTOR_ALIGNMENT = 64 };
+    Control *control = this_control();
+    PutOff *kept = control->put_off;
+    const SignalContext *context = &kept->frame.context;
+    uintptr_t address = kept->address, top = control->registers[RSP], head = context->vector_state - address;
+    if (!is_on_alternate_stack(context, address) || is_on_alternate_stack(context, top))
+        address = ((top - X86_RED_ZONE - (kept->size - head)) & ~(uintptr_t)(VECTOR_ALIGNMENT - 1)) - head;
+    SignalFrame *frame = memcpy((void *)address, &kept->frame, kept->size);
+    frame->context.vector_state = address + head;
+    finish_leaving(control, &frame->context);
+    control->put_off = kept->next;
+    kept->next = control->thread->spares;
+    control->thread->spares = kept;
+    control->deferred = ~control->handler_mask;
+    run_handler(control, frame, kept->number);
 }
 
 /* Where a thread goes on when its handler has left the program counter alone; 0 to look that address up. */

@@ -175,7 +175,6 @@ static bool ask_to_follow(const Control *control, int folder, const char *path)
  * get the true mask here; a signal that is waiting would then be put off, so its handler runs first. */
 long make_exec(Control *control)
 {
-    enum { VISIT_SIZE = 14 };
     const uintptr_t *r = control->registers;
     int folder = r[RAX] == SYS_execveat ? (int)r[RDI] : AT_FDCWD;
     const char *path = (const char *)(r[RAX] == SYS_execveat ? r[RSI] : r[RDI]);
@@ -184,19 +183,17 @@ long make_exec(Control *control)
         return result;
     uint64_t pending = 0;
     SYSTEM(SYS_rt_sigpending, &pending, sizeof pending);
-    if (pending & control->deferred) {
-        control->next -= VISIT_SIZE;
-        return (long)r[RAX];
-    }
+    if (pending & control->deferred)
+        return repeat_system_call(control);
     if (!ask_to_follow(control, folder, path)) {
         SYSTEM(SYS_rt_sigprocmask, SIG_UNBLOCK, &control->deferred, 0, sizeof control->deferred);
         control->deferred = 0;
     }
-    result = pass_system_call(control);
+    result = inlay_exec();
     hold_signals(control);
     Mailbox *box = open_mailbox(ASK_CANCEL_EXEC);
     if (box)
         ask(box);
     close_mailbox(box);
-    return result;
+    return result < 0 ? result : repeat_system_call(control);
 }
