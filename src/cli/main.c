@@ -3,11 +3,13 @@
 #include "cli/cli.h"
 #include "tool/tool.h"
 
+#include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name, *summary;
@@ -69,8 +71,18 @@ static void do_nothing(int number)
     (void)number;
 }
 
+/* A file that took the number of a closed stream would get the messages. These stand-ins can be neither read nor
+ * written, and the program under `run` does not inherit them. */
+static void reserve_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_closed_streams();
     if (argc < 2) {
         print_help(stderr);
         return STATUS_USAGE;

@@ -72,3 +72,10 @@ def test_ordinary_user():
     user = f"{NOBODY}\n".encode() if is_root() else succeed("id", "-u").stdout
     expect_success(observe_as_ordinary_user("sh", "-c", f"{build('short_threads')} 2 && id -u"), user)
     expect_equal("calls", inlay.calls("step"), 10)
+
+
+@each({"stderr": "2>&-", "outputs": ">&- 2>&-", "all": "<&- >&- 2>&-"})
+def test_closed_streams(closing):
+    script = f"{build('short_threads')} 2 && test ! -e /proc/$$/fd/2"
+    expect_success(run("sh", "-c", f'exec "$@" {closing}', "sh", INLAY, "run", "-o", PROFILE, "sh", "-c", script), b"")
+    expect_equal("calls", inlay.calls("step"), 10)
