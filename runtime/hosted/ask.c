@@ -18,7 +18,8 @@ static void ring(Session *session)
         SYSTEM(SYS_futex, &session->doorbell, FUTEX_WAKE, 1);
 }
 
-static Mailbox *claim_mailbox(Session *session)
+/* The owner is named at once, so that the supervisor can take the mailbox back if the thread is killed. */
+static Mailbox *claim_mailbox(Session *session, int32_t tid)
 {
     while (is_supervised(session)) {
         for (Mailbox *box = session->boxes; box < session->boxes + MAILBOXES; box++) {
@@ -26,6 +27,7 @@ static Mailbox *claim_mailbox(Session *session)
             if (!__atomic_compare_exchange_n(&box->state, &expected, BOX_CLAIMED, false, __ATOMIC_ACQUIRE,
                                              __ATOMIC_RELAXED))
                 continue;
+            __atomic_store_n(&box->tid, tid, __ATOMIC_RELEASE);
             uint32_t used = session->boxes_used, needed = (uint32_t)(box - session->boxes) + 1;
             while (used < needed && !__atomic_compare_exchange_n(&session->boxes_used, &used, needed, false,
                                                                  __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
@@ -40,11 +42,10 @@ static Mailbox *claim_mailbox(Session *session)
 Mailbox *open_mailbox(Question question)
 {
     const Process *process = the_process();
-    Mailbox *box = claim_mailbox(process->session);
+    Mailbox *box = claim_mailbox(process->session, process->is_elsewhere ? 0 : (int32_t)SYSTEM(SYS_gettid));
     if (!box)
         return NULL;
     box->pid = process->is_elsewhere ? 0 : (int32_t)SYSTEM(SYS_getpid);
-    box->tid = process->is_elsewhere ? 0 : (int32_t)SYSTEM(SYS_gettid);
     box->question = question;
     box->process = process->number;
     return box;

@@ -97,13 +97,33 @@ static bool answer_all(Server *server)
     return was_asked;
 }
 
+/* Its parent may never collect it, or may itself need a mailbox first. */
+static bool is_zombie(pid_t tid)
+{
+    char path[64], text[128] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", tid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    const char *name_end = file >= 0 && read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    if (file >= 0)
+        close(file);
+    return name_end && strncmp(name_end, ") Z", strlen(") Z")) == 0;
+}
+
+static bool has_free_mailbox(const Session *session)
+{
+    for (const Mailbox *box = session->boxes; box < session->boxes + MAILBOXES; box++)
+        if (__atomic_load_n(&box->state, __ATOMIC_RELAXED) == BOX_FREE)
+            return true;
+    return false;
+}
+
 /* A thread that is killed while it asks leaves its mailbox taken. */
 static void free_abandoned_mailboxes(Session *session)
 {
     for (uint32_t i = 0; i < session->boxes_used && i < MAILBOXES; i++) {
         Mailbox *box = &session->boxes[i];
         pid_t tid = __atomic_load_n(&box->tid, __ATOMIC_ACQUIRE);
-        if (tid > 0 && !is_alive(tid) &&
+        if (tid > 0 && (!is_alive(tid) || is_zombie(tid)) &&
             __atomic_compare_exchange_n(&box->tid, &tid, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
             __atomic_store_n(&box->state, BOX_FREE, __ATOMIC_RELEASE);
     }
@@ -174,7 +194,7 @@ _Noreturn void serve(const RunOptions *options, const Target *target, SessionFil
             close(channel);
             channel = -1;
         }
-        if (!wait_for_doorbell(session.shared, rung, was_asked) || session.shared->boxes_used == MAILBOXES)
+        if (!wait_for_doorbell(session.shared, rung, was_asked) || !has_free_mailbox(session.shared))
             free_abandoned_mailboxes(session.shared);
     }
     flock(writer->descriptor, LOCK_UN);
