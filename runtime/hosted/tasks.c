@@ -112,10 +112,18 @@ static long make_guest(Control *control, Cloning *cloning)
     return result;
 }
 
+/* For a task that shares its parent's memory but not its handlers. Its own threads may outlive it. */
+static SignalAction *copy_actions(const SignalAction *actions)
+{
+    SignalAction *copy = allocate(&the_process()->memory, SIGNALS * sizeof *copy, PROT_READ | PROT_WRITE);
+    return copy ? memcpy(copy, actions, SIGNALS * sizeof *copy) : NULL;
+}
+
 static long make_thread(const Control *control, Cloning *cloning)
 {
     lock();
-    Thread *thread = claim_thread();
+    SignalAction *actions = cloning->flags & CLONE_SIGHAND ? control->actions : copy_actions(control->actions);
+    Thread *thread = actions ? claim_thread() : NULL;
     unlock();
     if (!thread)
         return -ENOMEM;
@@ -123,6 +131,7 @@ static long make_thread(const Control *control, Cloning *cloning)
     *child = *control;
     child->registers[RSP] = cloning->child_stack;
     child->thread = thread;
+    child->actions = actions;
     child->stack = thread->stack;
     child->stack_limit = UINTPTR_MAX;
     child->region_depth = 0;
