@@ -4,6 +4,8 @@
  * the chunks. Where it cannot, the thread counts into plain memory and the profile says that counts were lost. */
 #include "runtime/hosted/hosted.h"
 
+#include <linux/resource.h>
+
 static void note_loss(uint32_t what)
 {
     __atomic_fetch_or(&the_process()->header->lost, what, __ATOMIC_RELAXED);
@@ -83,9 +85,16 @@ static Thread *take_over_thread(void)
     return thread;
 }
 
+/* Under such a limit, each window is taken from what the program can have. */
+static bool is_address_space_limited(void)
+{
+    struct rlimit64 limit = {0};
+    return SYSTEM(SYS_getrlimit, RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM64_INFINITY;
+}
+
 Thread *claim_thread(void)
 {
-    Thread *thread = the_process()->session->prefers_reuse ? take_over_thread() : NULL;
+    Thread *thread = the_process()->session->prefers_reuse || is_address_space_limited() ? take_over_thread() : NULL;
     thread = thread ? thread : new_thread();
     return thread ? thread : take_over_thread();
 }

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -40,6 +41,14 @@ static bool is_privileged(const char *path)
     return (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
             ((status.st_mode & S_ISUID) || (status.st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP))) ||
            getxattr(path, "security.capability", NULL, 0) > 0;
+}
+
+/* The first thread's windows must fit under `ulimit -v`, and leave as much again as one for everything else. */
+static bool has_room(const Server *server, pid_t pid)
+{
+    struct rlimit limit;
+    rlim_t windows = server->session.shared->is_selective ? 2 : 1;
+    return prlimit(pid, RLIMIT_AS, NULL, &limit) != 0 || limit.rlim_cur >= (windows + 1) * WINDOW_SIZE;
 }
 
 static Exec *find_exec(Server *server, pid_t tid)
@@ -79,7 +88,8 @@ bool follow_exec(Server *server, Exec exec, int folder, const char *path, bool i
     exec.path = locate(exec.pid, folder, path);
     if (exec.path && is_privileged(exec.path))
         exec.reason = NATIVE_PRIVILEGED;
-    else if (!entry || !is_possible || ptrace(PTRACE_SEIZE, exec.tid, NULL, PTRACE_O_TRACEEXEC) != 0)
+    else if (!entry || !is_possible || !has_room(server, exec.pid) ||
+             ptrace(PTRACE_SEIZE, exec.tid, NULL, PTRACE_O_TRACEEXEC) != 0)
         exec.reason = NATIVE_UNTRACEABLE;
     if (exec.reason && exec.path)
         writer_add_native(server->writer, exec.path, exec.reason, 1);

@@ -76,3 +76,16 @@ def test_traced_child():
     program = build("loop_rep")
     expect_equal("ending", observe_tree(*under_stepper(program, program)).ending, "exit 0")
     expect_unobserved(program)
+
+
+def test_child_with_little_address_space():
+    program = build("short_threads")
+    expect_success(observe_tree("sh", "-c", f"ulimit -v 100000; {program} 2"), b"")
+    expect_unobserved(program)
+
+
+def test_ended_threads_give_back_address_space():
+    script = ("import threading\n"
+              "for _ in range(20): thread = threading.Thread(); thread.start(); thread.join()\n"
+              "print(len(bytes(300 << 20)) >> 20)")
+    expect_success(observe_tree("sh", "-c", 'ulimit -v 1000000; python3.11 -c "$0"', script), b"300\n")
