@@ -35,7 +35,7 @@ typedef struct Thread {
     uintptr_t window, stack;
     uintptr_t idle_window; /* whose counters nobody reads, for while the thread is outside what was selected */
     PutOff *spares;
-    uint32_t number;       /* in the profile, or NO_ID */
+    uint32_t number; /* in the profile, or NO_ID */
     uint32_t is_free;
     bool has_counters;
 } Thread;
@@ -55,7 +55,8 @@ typedef struct Control {
     int32_t tid;
     uint32_t region_depth;
     bool is_native;
-    bool is_guest; /* a child of vfork, using its parent's Thread */
+    bool repeats_exec; /* a signal got in before its last attempt */
+    bool is_guest;     /* a child of vfork, using its parent's Thread */
 } Control;
 
 _Static_assert(SAVED_REGISTERS + offsetof(Control, put_off) == SAVED_PUT_OFF, "assembly knows these offsets");

@@ -180,8 +180,8 @@ static bool ask_to_follow(const Control *control, int folder, const char *path)
     return is_followed;
 }
 
-/* A program that is followed starts with every signal blocked, and its runtime unblocks them. One that is not must
- * get the true mask here; a signal that is waiting would then be put off, so its handler runs first. */
+/* The call is made with the true mask, which the new program keeps if it is not followed, or if the supervisor dies.
+ * A signal that comes first has its handler run. A second attempt keeps signals out if it can, so as to get through. */
 long make_exec(Control *control)
 {
     const uintptr_t *r = control->registers;
@@ -194,12 +194,13 @@ long make_exec(Control *control)
     SYSTEM(SYS_rt_sigpending, &pending, sizeof pending);
     if (pending & control->deferred)
         return repeat_system_call(control);
-    if (!ask_to_follow(control, folder, path)) {
+    if (!ask_to_follow(control, folder, path) || !control->repeats_exec) {
         SYSTEM(SYS_rt_sigprocmask, SIG_UNBLOCK, &control->deferred, 0, sizeof control->deferred);
         control->deferred = 0;
     }
     result = inlay_exec();
     hold_signals(control);
+    control->repeats_exec = result >= 0;
     Mailbox *box = open_mailbox(ASK_CANCEL_EXEC);
     if (box)
         ask(box);

@@ -147,9 +147,12 @@ static NativeReason inject(const Server *server, pid_t pid, const Exec *exec)
     Bootstrap bootstrap = {session->runtime_offset, session->runtime_size, registers.rip, exec->signal_mask, ""};
     (void)snprintf(bootstrap.path, sizeof bootstrap.path, "/proc/%d/fd/%d", getpid(), session->descriptor);
     registers.rip -= registers.rip % server->target->page_size;
+    uint64_t all_signals = UINT64_MAX; /* until the runtime is ready */
     bool is_injected = poke(pid, registers.rip, session->bootstrap.data, session->bootstrap.size) &&
                        poke(pid, registers.rip + session->bootstrap.size, &bootstrap, sizeof bootstrap) &&
                        ptrace(PTRACE_SETREGS, pid, NULL, &registers) == 0;
+    if (is_injected)
+        ptrace(PTRACE_SETSIGMASK, pid, sizeof all_signals, &all_signals);
     return is_injected ? 0 : NATIVE_UNTRACEABLE;
 }
 

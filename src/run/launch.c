@@ -65,9 +65,9 @@ static int become_program(Arena *arena, const RunOptions *options, const char *p
     if (options->is_repeatable)
         personality((unsigned long)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
     prctl(PR_SET_PTRACER, supervisor);
-    if (send(channel, &first, sizeof first, MSG_NOSIGNAL) != sizeof first || recv(channel, &is_followed, 1, 0) != 1 ||
-        !is_followed)
-        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+    if (send(channel, &first, sizeof first, MSG_NOSIGNAL) == sizeof first)
+        (void)recv(channel, &is_followed, 1, 0);
+    sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
     execvpe(path, options->command, options->is_repeatable ? clean_environment(arena) : environ);
     return errno;
 }
