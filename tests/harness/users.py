@@ -16,6 +16,7 @@ def is_root():
 def observe_as_ordinary_user(*command):
     """`inlay run`, with its cache in the current folder. Root hands that folder over and runs it as nobody."""
     copy = Path("inlay").absolute()  # the build may be out of that user's reach
+    copy.unlink(missing_ok=True)  # the last run's supervisor may not have quite ended
     shutil.copy(places.INLAY, copy)
     drop = []
     if is_root():
