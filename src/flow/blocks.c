@@ -55,8 +55,10 @@ static bool starts_region(const Flow *flow, uint32_t block, uint64_t previous_ad
         return block == 0;
     if (block == 0 || (marks & MARK_FUNCTION) || ((marks & MARK_CALLED) && !(marks & MARK_COVERED)))
         return true;
-    const Section *plt = flow_stub_slot(flow, block) ? image_section_at(flow->image, address) : NULL;
-    if (plt && section_is_plt(plt) && flow->blocks.items[block - 1].next != block)
+    const Section *plt = flow->blocks.items[block - 1].next != block && flow_stub_slot(flow, block)
+                             ? image_section_at(flow->image, address)
+                             : NULL;
+    if (plt && section_is_plt(plt))
         return true;
     for (uint64_t at = previous_address + 1; at <= address; at++)
         if (flow->marks[at - flow->start] & MARK_BOUNDARY)

@@ -11,6 +11,9 @@ typedef struct {
     uint8_t overwritten; /* by it or by what it calls */
     uint8_t returned;    /* read after it has returned */
     bool can_return;
+    bool is_stale; /* something that it depends on has changed */
+
+    VEC(uint32_t) callers;
 } Function;
 
 typedef struct {
@@ -28,6 +31,12 @@ static void include(Spares *spares, uint8_t *set, unsigned more)
 {
     spares->changed |= (more & spares->all & ~*set) != 0;
     *set |= (uint8_t)(more & spares->all);
+}
+
+static void add_returned(Spares *spares, Function *function, unsigned more)
+{
+    function->is_stale |= (more & spares->all & ~function->returned) != 0;
+    include(spares, &function->returned, more);
 }
 
 static Function *function_of(const Spares *spares, uint32_t block)
@@ -76,7 +85,7 @@ static unsigned live_after_jump(Spares *spares, const Block *from, uint32_t to)
 {
     if (to == NO_BLOCK)
         return EVERYTHING;
-    include(spares, &function_of(spares, to)->returned, spares->functions[from->region].returned);
+    add_returned(spares, function_of(spares, to), spares->functions[from->region].returned);
     return spares->live[to];
 }
 
@@ -148,8 +157,7 @@ static void follow_block(Spares *spares, uint32_t id)
     if (summary->flow == FLOW_CALL && block->taken != NO_BLOCK) {
         Function *callee = function_of(spares, block->taken);
         unsigned passed_on = after->flow == FLOW_RETURN ? ~(unsigned)after->written : ~(unsigned)callee->overwritten;
-        include(spares, &callee->returned,
-                live_after_call(spares, block) | (function_of(spares, id)->returned & passed_on));
+        add_returned(spares, callee, live_after_call(spares, block) | (function_of(spares, id)->returned & passed_on));
     }
 }
 
@@ -179,12 +187,57 @@ static unsigned kept_at_end(Spares *spares, uint32_t id)
            flow->target->static_chain;
 }
 
-static void repeat_until_settled(Spares *spares, void (*step)(Spares *, uint32_t))
+static void add_caller(Arena *scratch, const Spares *spares, const Block *from, uint32_t to)
 {
-    for (spares->changed = true; spares->changed;) {
-        spares->changed = false;
-        for (uint32_t id = (uint32_t)spares->flow->blocks.count; id--;)
-            step(spares, id);
+    Function *callee = to == NO_BLOCK ? NULL : function_of(spares, to);
+    if (callee && callee != &spares->functions[from->region] &&
+        (!callee->callers.count || VEC_LAST(callee->callers) != from->region))
+        VEC_PUSH(scratch, callee->callers, from->region);
+}
+
+static void find_callers(Arena *scratch, const Spares *spares)
+{
+    const Flow *flow = spares->flow;
+    for (size_t id = 0; id < flow->blocks.count; id++) {
+        const Block *block = &flow->blocks.items[id];
+        const JumpTable *table =
+            spares->summaries[id].flow == FLOW_JUMP_INDIRECT ? flow_table_of(flow, block_last(flow, block)) : NULL;
+        add_caller(scratch, spares, block, block->taken);
+        add_caller(scratch, spares, block, block->next);
+        if (table)
+            VEC_EACH (target, table->targets)
+                add_caller(scratch, spares, block, flow_block_at(flow, *target));
+    }
+}
+
+typedef void Step(Spares *spares, uint32_t block);
+
+static void settle_region(Spares *spares, Step *step, size_t id)
+{
+    const Region *region = &spares->flow->regions.items[id];
+    Function *function = &spares->functions[id];
+    spares->changed = function->is_stale = false;
+    for (uint32_t block = region->first_block + region->block_count; block-- > region->first_block;)
+        step(spares, block);
+    if (!spares->changed)
+        return;
+    function->is_stale = true;
+    VEC_EACH (caller, function->callers)
+        spares->functions[*caller].is_stale = true;
+}
+
+static void repeat_until_settled(Spares *spares, Step *step)
+{
+    int seen_at_return = -1;
+    for (bool is_busy = true; is_busy;) {
+        bool all_are_stale = seen_at_return != spares->at_pointed_return;
+        seen_at_return = spares->at_pointed_return;
+        is_busy = false;
+        for (size_t id = spares->flow->regions.count; id--;) {
+            is_busy |= all_are_stale || spares->functions[id].is_stale;
+            if (all_are_stale || spares->functions[id].is_stale)
+                settle_region(spares, step, id);
+        }
     }
 }
 
@@ -193,6 +246,7 @@ void analyse_spares(Flow *flow, const Summary *summaries)
     Arena scratch = {0};
     Spares spares = {flow, summaries, ARENA_NEW(&scratch, Function, flow->regions.count),
                      ARENA_NEW(&scratch, uint8_t, flow->blocks.count), .all = (uint8_t)~flow->target->flags};
+    find_callers(&scratch, &spares);
     repeat_until_settled(&spares, find_returning);
     repeat_until_settled(&spares, find_overwritten);
     repeat_until_settled(&spares, follow_block);
