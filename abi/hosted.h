@@ -6,13 +6,10 @@
 
 #include "abi/module.h"
 
-/* The look-up cache has a word for each value of an original address's low 16 bits. Added to HOSTED_NO_RECORD, it
- * leads to a record: an original address, and then its address in a copy. Records are never freed. */
-#define HOSTED_CACHE 0x100000
-#define HOSTED_WATCHED_CALLS 0x180000 /* a byte for each system call: not zero if the runtime must make it */
-#define HOSTED_NO_RECORD 0x190000
-#define HOSTED_ENTRIES 0x190040 /* the addresses of the entries below */
-#define HOSTED_PROCESS 0x191000 /* the runtime's own state */
+#define HOSTED_START 0x1e0000
+#define HOSTED_WATCHED_CALLS HOSTED_START /* a byte for each system call: not zero if the runtime must make it */
+#define HOSTED_ENTRIES 0x1f0000           /* the addresses of the entries below */
+#define HOSTED_PROCESS 0x1f0100           /* the runtime's own state */
 #define HOSTED_END 0x200000
 #define HOSTED_ZONE                                                                                                    \
     0x7e8000000000 /* its mappings start here if they can, so that the program's fall as they would natively */
@@ -38,6 +35,12 @@
 #define SAVED_STACK (SAVED_REGISTERS + 168)
 #define SAVED_SELF (SAVED_REGISTERS + 176)
 #define SAVED_PUT_OFF (SAVED_REGISTERS + 184)
+
+/* After the counters comes the thread's look-up cache. For each value of an original address's low 16 bits, it has
+ * such an address and then that of its copy. */
+#define WINDOW_CACHE WINDOW_SIZE
+#define CACHE_SIZE 0x100000
+#define HOSTED_WINDOW_SIZE (WINDOW_CACHE + CACHE_SIZE)
 
 /* The x86-64 system calls that change the address space, the signal handlers or the set of threads, or that
  * --repeatable answers itself. */

@@ -53,10 +53,11 @@ void announce_process(Thread *thread)
 
 static uintptr_t new_window(int protection)
 {
-    uintptr_t window = map_aside(WINDOW_SIZE, protection);
-    return window && map_memory(window + SAVED_REGISTERS - STACK_SIZE, STACK_SIZE + PAGE, PROT_READ | PROT_WRITE)
-               ? window
-               : 0;
+    uintptr_t window = map_aside(HOSTED_WINDOW_SIZE, protection);
+    bool is_mapped = window &&
+                     map_memory(window + SAVED_REGISTERS - STACK_SIZE, STACK_SIZE + PAGE, PROT_READ | PROT_WRITE) &&
+                     map_memory(window + WINDOW_CACHE, CACHE_SIZE, PROT_READ | PROT_WRITE);
+    return is_mapped ? window : 0;
 }
 
 Thread *new_thread(void)

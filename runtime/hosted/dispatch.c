@@ -7,7 +7,7 @@ static bool use_record(Control *control, const Record *record, bool may_wait)
 {
     Spot spot = {record->copy, record->original, record->side};
     if (!record->side)
-        cache_record(record);
+        cache_record(control, record);
     control->next = record->copy;
     return record_cut(control, record->unit, &spot, -1, may_wait);
 }

@@ -82,11 +82,11 @@ typedef struct Unit {
 } Unit;
 
 typedef struct Record {
-    uintptr_t key, copy; /* the look-up cache leads here; a dormant unit's key matches nothing */
-    uintptr_t original;
+    uintptr_t original, copy;
     struct Record *next_in_chain, *next_in_unit;
     const Unit *unit;
-    uint32_t side; /* if not 0, `copy` is inside a block, so each use is a cut and the cache must not hold it */
+    uint32_t side;   /* if not 0, `copy` is inside a block, so each use is a cut and the cache must not hold it */
+    bool is_dormant; /* as its unit is */
 } Record;
 
 typedef struct {
@@ -226,7 +226,7 @@ void review_fragments(uintptr_t start, uintptr_t end, uint32_t flags);
 /* records.c */
 const Record *find_record(uintptr_t address);
 const Record *add_record(Unit *unit, const Spot *spot);
-void cache_record(const Record *record);
+void cache_record(const Control *control, const Record *record);
 void set_dormant(Unit *unit, bool is_dormant);
 /* Makes the unit dormant, with nothing to wake. */
 void forget_records(Unit *unit);

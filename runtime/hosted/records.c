@@ -3,6 +3,10 @@
  * Threads read these without the lock, so a record is complete before it is linked in, and is never freed. */
 #include "runtime/hosted/hosted.h"
 
+typedef struct {
+    uintptr_t original, copy;
+} CacheEntry;
+
 enum { FIRST_CHAINS = 1 << 12, CHAIN_GROWTH = 8 };
 
 static Record **chain_in(Chains *chains, uintptr_t address)
@@ -18,7 +22,7 @@ static Record **chain_of(uintptr_t address)
 const Record *find_record(uintptr_t address)
 {
     const Record *record = the_process()->chains ? __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE) : NULL;
-    while (record && (record->original != address || record->key != address))
+    while (record && (record->original != address || record->is_dormant))
         record = record->next_in_chain;
     return record;
 }
@@ -52,24 +56,46 @@ const Record *add_record(Unit *unit, const Spot *spot)
            **chain = chain_of(spot->original);
     if (!record)
         give_up("there is no memory for its translation");
-    *record = (Record){spot->original, spot->copy, spot->original, *chain, unit->records, unit, spot->state & WAY_SIDE};
+    *record = (Record){spot->original, spot->copy, *chain, unit->records, unit, spot->state & WAY_SIDE, false};
     unit->records = record;
     __atomic_store_n(chain, record, __ATOMIC_RELEASE);
     return record;
 }
 
-void cache_record(const Record *record)
+static CacheEntry *entry_for(uintptr_t window, const Record *record)
 {
-    uintptr_t *cache = fixed_address(HOSTED_CACHE);
-    __atomic_store_n(&cache[(uint16_t)record->original], (uintptr_t)record - HOSTED_NO_RECORD, __ATOMIC_RELEASE);
+    return (CacheEntry *)(window + WINDOW_CACHE) + (uint16_t)record->original;
 }
 
-/* With its lowest bit changed, a key cannot match an address that leads to the same word of the cache. */
+/* With its lowest bit changed, an address matches none that leads to the same entry. */
+static void evict(uintptr_t window, const Record *record)
+{
+    uintptr_t *key = &entry_for(window, record)->original, expected = record->original;
+    if (__atomic_load_n(key, __ATOMIC_SEQ_CST) == expected)
+        __atomic_compare_exchange_n(key, &expected, expected ^ 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+}
+
+/* Only a thread itself fills its cache. Another may have just found the entry empty as it put the unit to sleep. */
+void cache_record(const Control *control, const Record *record)
+{
+    uintptr_t window = (uintptr_t)control - SAVED_REGISTERS;
+    CacheEntry *entry = entry_for(window, record);
+    entry->copy = record->copy;
+    __atomic_store_n(&entry->original, record->original, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&record->is_dormant, __ATOMIC_SEQ_CST))
+        evict(window, record);
+}
+
 void set_dormant(Unit *unit, bool is_dormant)
 {
     unit->is_dormant = is_dormant;
-    for (Record *record = unit->records; record; record = record->next_in_unit)
-        __atomic_store_n(&record->key, record->original ^ is_dormant, __ATOMIC_RELEASE);
+    for (Record *record = unit->records; record; record = record->next_in_unit) {
+        __atomic_store_n(&record->is_dormant, is_dormant, __ATOMIC_SEQ_CST);
+        for (const Thread *thread = the_process()->threads; is_dormant && thread; thread = thread->next) {
+            evict(thread->window, record);
+            evict(thread->idle_window, record);
+        }
+    }
 }
 
 void forget_records(Unit *unit)

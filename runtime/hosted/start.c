@@ -8,9 +8,9 @@ enum { INITIAL_FLAGS = 0x202, LOCK_SHARED = 1, RANDOM_BYTES = 16 };
 static void map_fixed_state(void)
 {
     static const uint16_t watched[] = {HOSTED_WATCHED_NUMBERS};
-    if (SYSTEM(SYS_mmap, HOSTED_CACHE, HOSTED_END - HOSTED_CACHE, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) != HOSTED_CACHE)
-        give_up("the addresses from 0x100000 to 0x200000 are not free");
+    if (SYSTEM(SYS_mmap, HOSTED_START, HOSTED_END - HOSTED_START, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) != HOSTED_START)
+        give_up("the addresses from 0x1e0000 to 0x200000 are not free");
     uint8_t *is_watched = fixed_address(HOSTED_WATCHED_CALLS);
     for (size_t i = 0; i < sizeof watched / sizeof *watched; i++)
         is_watched[watched[i]] = 1;

@@ -57,8 +57,8 @@ static void keep_only(Thread *kept)
     for (const Thread *thread = process->threads; thread; thread = thread->next) {
         if (thread == kept)
             continue;
-        SYSTEM(SYS_munmap, thread->window, WINDOW_SIZE);
-        SYSTEM(SYS_munmap, thread->idle_window, WINDOW_SIZE);
+        SYSTEM(SYS_munmap, thread->window, HOSTED_WINDOW_SIZE);
+        SYSTEM(SYS_munmap, thread->idle_window, HOSTED_WINDOW_SIZE);
     }
     process->threads = kept;
     kept->next = NULL;

@@ -1,7 +1,8 @@
 /* hosted.c: the sequences that differ when the whole process is translated (abi/hosted.h).
  *
- * Any address may lead to any module, so all look-ups go through one small cache, and a failed one enters the runtime.
- * Generated code may be anywhere, and may change, so its copy reaches data through a register and checks its bytes. */
+ * Any address may lead to any module, so all look-ups go through the thread's cache, and a failed one enters the
+ * runtime. Generated code may be anywhere, and may change, so its copy reaches data through a register and checks its
+ * bytes. */
 #include "abi/hosted.h"
 #include "target/x86/x86.h"
 
@@ -11,11 +12,12 @@ static void put_entry_jump(Code *code, unsigned entry)
     put_uint(&code->bytes, HOSTED_ENTRIES + 8 * entry, 4);
 }
 
-/* An instruction whose operand is a word of the record that r11 leads to. */
-static void put_record_access(Code *code, uint8_t prefix, uint8_t opcode, unsigned reg, unsigned offset)
+/* An instruction whose operand is a word of the cache entry that r11 selects. */
+static void put_cache_access(Code *code, bool is_wide, uint8_t opcode, unsigned reg, unsigned offset)
 {
-    PUT(code, prefix, opcode, (uint8_t)(0x83 | (reg & 7) << 3));
-    put_uint(&code->bytes, HOSTED_NO_RECORD + offset, 4);
+    PUT(code, 0x65, (uint8_t)(0x42 | (is_wide ? 8 : 0) | (reg >= R8 ? 4 : 0)), opcode, (uint8_t)(0x04 | (reg & 7) << 3),
+        0xdd);
+    put_uint(&code->bytes, WINDOW_CACHE + offset, 4); /* %gs:cache(,%r11,8) */
 }
 
 static void put_hit(Loan loan, unsigned entry)
@@ -25,14 +27,14 @@ static void put_hit(Loan loan, unsigned entry)
     int slot = X86_SLOT_COPY + (loan.state & X86_WAY_PUSHED ? 8 : 0);
     x86_restore_flags(&loan);
     if (entry == ENTRY_RETURN) {
-        put_record_access(code, 0x41, 0xff, EXTEND_PUSH, 8);
+        put_cache_access(code, false, 0xff, EXTEND_PUSH, 8);
         x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
     } else if (loan.free_spares & FREE_R11) {
         x86_give_back(&loan, R10);
-        put_record_access(code, 0x41, 0xff, EXTEND_JUMP, 8);
+        put_cache_access(code, false, 0xff, EXTEND_JUMP, 8);
         return;
     } else {
-        put_record_access(code, 0x4d, OP_LOAD, R10, 8);
+        put_cache_access(code, true, OP_LOAD, R10, 8);
         if (entry == ENTRY_IN_WINDOW)
             x86_put_window_access(code, OP_STORE, R10, SAVED_NEXT);
         else
@@ -59,10 +61,9 @@ static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
         x86_put_window_access(code, OP_CMP, RSP, SAVED_STACK_LIMIT);
         unwound = x86_put_short_branch(code, SHORT_JUMP_IF | (entry == ENTRY_RETURN ? IF_ABOVE_OR_EQUAL : IF_ABOVE));
     }
-    PUT(code, 0x45, 0x0f, 0xb7, 0xda);    /* movzwl %r10w, %r11d */
-    PUT(code, 0x4e, OP_LOAD, 0x1c, 0xdd); /* mov cache(,%r11,8), %r11 */
-    put_uint(&code->bytes, HOSTED_CACHE, 4);
-    put_record_access(code, 0x4d, OP_CMP, R10, 0);
+    PUT(code, 0x45, 0x0f, 0xb7, 0xda); /* movzwl %r10w, %r11d */
+    PUT(code, 0x45, 0x01, 0xdb);       /* add %r11d, %r11d */
+    put_cache_access(code, true, OP_CMP, R10, 0);
     size_t missed = x86_put_short_branch(code, SHORT_JUMP_IF | IF_NOT_EQUAL);
     put_hit(loan, entry);
 
