@@ -38,7 +38,6 @@ typedef struct {
 
 /* Spans are stored in groups. A span is the ULEB128 number, from 1, of one of the module's common shapes; or else a
  * zero, its state and size as ULEB128, and its step as SLEB128. */
-enum { WAY_GROUP_SPANS = 96 };
 
 /* Original addresses are offsets from the module's base, and those in the copy offsets from the copy's start.
  * A last group, with no spans, marks the end of the copy and of the encoded spans. */

@@ -93,6 +93,9 @@ void on_unmapped(uintptr_t start, uint64_t size)
     uintptr_t end = start + whole_pages(size);
     if (!meets_area(start, end))
         return;
+    for (const Area *area = area_from(start); area < areas_end() && area->start < end; area++)
+        if (area->module && start <= area->start && area->end <= end)
+            area->module->is_unmapped = true;
     remove_areas(start, end);
     review_fragments(start, end, 0);
 }

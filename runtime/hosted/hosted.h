@@ -68,7 +68,7 @@ typedef struct Counted {
     uint64_t offset, size;
 } Counted;
 
-/* The copy of a module or of a fragment of generated code. It stays mapped for good, as a thread may be in it. */
+/* The copy of a module or of a fragment of generated code. It stays mapped while a thread may be in it. */
 typedef struct Unit {
     ModuleDescriptor descriptor; /* first, so that one leads to the other */
     struct Unit *next;           /* among the modules, or the fragments that are not retired */
@@ -77,8 +77,9 @@ typedef struct Unit {
     uint32_t first_event;
     bool is_dormant;      /* its original cannot be run at present, or is gone */
     bool is_verified;     /* it checks its original's bytes as it runs */
-    uintptr_t start, end; /* a fragment's original... */
-    const uint8_t *bytes; /* ...and what that held */
+    bool is_unmapped;     /* a module whose original is all gone */
+    uintptr_t start, end; /* a module's bundle, or a fragment's original */
+    const uint8_t *bytes; /* what that original held */
 } Unit;
 
 typedef struct Record {
@@ -112,7 +113,7 @@ typedef struct {
     bool has_native_threads;
     Session *session;
     ProfileHeader *header;
-    uint64_t random;
+    uint64_t random, forks; /* for --repeatable */
     uintptr_t next_hint;
     Pool memory, code;
     Thread *threads;

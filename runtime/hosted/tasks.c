@@ -69,6 +69,7 @@ static long make_process(Control *control, Cloning *cloning)
 {
     set_kernel_stack(cloning, 0);
     lock();
+    uint64_t forks = ++the_process()->forks;
     const long *call = cloning->call;
     long result = SYSTEM(call[0], call[1], call[2], call[3], call[4], call[5]);
     if (result == 0) {
@@ -76,6 +77,8 @@ static long make_process(Control *control, Cloning *cloning)
         control->registers[RSP] = cloning->child_stack;
         control->tid = (int32_t)SYSTEM(SYS_gettid);
         control->is_guest = false;
+        the_process()->random =
+            (the_process()->random + forks) * UINT64_C(0xd1342543de82ef95); /* a sequence of its own */
         keep_only(control->thread);
         announce_process(control->thread);
     }

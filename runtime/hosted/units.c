@@ -50,6 +50,7 @@ static bool map_bundle(const Mailbox *box, uintptr_t place)
                       SYSTEM(SYS_pread64, file, place, box->size, 0) == (long)box->size &&
                       SYSTEM(SYS_mprotect, place, box->size, PROT_READ | PROT_EXEC) == 0);
     SYSTEM(SYS_close, file);
+    SYSTEM(SYS_madvise, place, box->size, MADV_HUGEPAGE); /* a large copy misses in the TLB otherwise */
     return is_mapped;
 }
 
@@ -68,15 +69,24 @@ static bool adjust_bundle(const ModuleDescriptor *bundle, uint64_t size, int64_t
     return SYSTEM(SYS_mprotect, bundle, size, PROT_READ | PROT_EXEC) == 0;
 }
 
-/* A library that is loaded again where it was before gets its old copy back. */
+/* A library that is loaded again where it was before gets its old copy back. If it has moved, no thread can still be
+ * in that copy, so it is dropped. */
 static Unit *revive_module(const Mailbox *box)
 {
-    for (Unit *unit = the_process()->modules; unit; unit = unit->next) {
-        if (unit->descriptor.identity == box->identity &&
-            module_address(&unit->descriptor, unit->descriptor.base) == box->address) {
+    for (Unit **link = &the_process()->modules, *unit; (unit = *link);) {
+        ModuleDescriptor *descriptor = &unit->descriptor;
+        if (descriptor->identity == box->identity && module_address(descriptor, descriptor->base) == box->address) {
             set_dormant(unit, false);
+            unit->is_unmapped = false;
             return unit;
         }
+        if (descriptor->identity != box->identity || !unit->is_unmapped) {
+            link = &unit->next;
+            continue;
+        }
+        forget_records(unit);
+        __atomic_store_n(link, unit->next, __ATOMIC_RELEASE);
+        SYSTEM(SYS_munmap, unit->start, unit->end - unit->start);
     }
     return NULL;
 }
@@ -97,6 +107,8 @@ Unit *load_module(const Mailbox *box)
         return NULL;
     }
     unit = new_unit(bundle, box->address, counted);
+    unit->start = place;
+    unit->end = place + box->extent;
     unit->next = process->modules;
     __atomic_store_n(&process->modules, unit, __ATOMIC_RELEASE);
     return unit;

@@ -1,7 +1,7 @@
 /* claim.c: a profile is locked while it is written, and a finished one steps aside as NAME.PID.
  *
- * Rewritten programs follow the same rules, so the two kinds of writer respect each other. No file is ever renamed over
- * another: that could lose a profile, and it makes ext4 write the file out at once. */
+ * Rewritten programs lock and name theirs in the same way, so the two kinds of writer respect each other. No file is
+ * ever renamed over another: that could lose a profile, and it makes ext4 write the file out at once. */
 #include "profile/claim.h"
 #include "abi/profile.h"
 

@@ -194,11 +194,16 @@ static bool explain_loss(const ProfileWriter *writer, bool has_run, Error *err)
     WriterState *state = writer->state;
     const Claim *claim = &state->claim;
     int failure = (int)writer->header->failure; /* a fork of this process may have met it */
-    bool is_full = failure == ENOSPC || failure == EDQUOT || failure == EFBIG;
+    const char *cause = strerror(failure), *remedy = "make room and run again";
+    if (failure == EOVERFLOW) {
+        cause = "the run had more than one profile can hold";
+        remedy = "measure a smaller part of the run";
+    } else if (!failure) {
+        cause = "inlay-server ended early, or a process could not map its counters";
+        remedy = "check the limits on memory and run again";
+    }
     return fail(err, "%s: the profile %s: %s; %s%s", claim->path ? claim->path : "/dev/null",
-                has_run ? "is incomplete" : "could not be written",
-                failure && failure != EOVERFLOW ? strerror(failure) : "the run had more than one profile can hold",
-                is_full ? "make room and run again" : "measure a smaller part of the run",
+                has_run ? "is incomplete" : "could not be written", cause, remedy,
                 claim->earlier ? arena_printf(&state->arena, " (the earlier profile is kept as %s)", claim->earlier)
                                : "");
 }

@@ -80,6 +80,7 @@ static void put_runtime(Assembly *assembly)
 
 static void reserve_copy(Assembly *assembly)
 {
+    enum { LONGEST_PROLOGUE = 8 };
     const Flow *flow = assembly->translation->flow;
     put_padding(&assembly->out->segment, COPY_ALIGNMENT);
     assembly->placement.copy = elf_output_here(assembly->out);
@@ -87,9 +88,12 @@ static void reserve_copy(Assembly *assembly)
     for (size_t id = 0; id < flow->regions.count; id++) {
         const RegionCode *code = &assembly->translation->regions[id];
         const char *name = flow_region_name(assembly->arena, flow, &flow->regions.items[id]);
+        /* A breakpoint on the name must be where all calls meet, past the door and any prologue. */
+        uint32_t entry = assembly->translation->blocks[flow->regions.items[id].first_block].entry;
+        uint32_t start = entry - code->aligned_offset <= LONGEST_PROLOGUE ? entry : code->aligned_offset;
         if (*name)
             VEC_PUSH(assembly->arena, assembly->out->symbols,
-                     (NewSymbol){name, assembly->placement.copy + code->offset, code->code.size});
+                     (NewSymbol){name, assembly->placement.copy + code->offset + start, code->code.size - start});
     }
 }
 

@@ -38,7 +38,7 @@ static bool finish_bundle(Buffer *out, const Translation *translation, const Pla
  * A program at a fixed low address has its heap above it, so its copy goes as high as it can reach. */
 static uint64_t choose_place(const Image *image, uint64_t copy_size)
 {
-    const uint64_t reach = 1536 * MIB, gap = 256 * MIB, granule = 64 << 10;
+    const uint64_t reach = 1536 * MIB, gap = 256 * MIB, granule = 2 * MIB;
     uint64_t room = align_up(4 * copy_size + 16 * MIB, granule), used = image->end - image->base + gap + room;
     if (!image_is_relocatable(image))
         return 2032 * MIB - room;

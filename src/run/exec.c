@@ -5,6 +5,8 @@
  * point and the thread is let go. A program that cannot be treated so runs natively, and the profile says so. */
 #include "run/server.h"
 
+#include "abi/hosted.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -48,7 +50,7 @@ static bool has_room(const Server *server, pid_t pid)
 {
     struct rlimit limit;
     rlim_t windows = server->session.shared->is_selective ? 2 : 1;
-    return prlimit(pid, RLIMIT_AS, NULL, &limit) != 0 || limit.rlim_cur >= (windows + 1) * WINDOW_SIZE;
+    return prlimit(pid, RLIMIT_AS, NULL, &limit) != 0 || limit.rlim_cur >= (windows + 1) * HOSTED_WINDOW_SIZE;
 }
 
 static Exec *find_exec(Server *server, pid_t tid)

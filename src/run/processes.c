@@ -152,6 +152,10 @@ bool answer_native(Server *server, Mailbox *box)
     if (box->process >= server->processes.count)
         return false;
     const Program *program = &server->programs.items[server->processes.items[box->process].program];
-    writer_add_native(server->writer, program->path, NATIVE_CODE, box->flags ? 1 : -1);
+    NativeReason reason = NATIVE_CODE;
+    VEC_EACH (module, server->modules)
+        if ((module->flags & AREA_FOREIGN) && strcmp(module->path, program->path) == 0)
+            reason = NATIVE_REWRITTEN;
+    writer_add_native(server->writer, program->path, reason, box->flags ? 1 : -1);
     return true;
 }

@@ -36,7 +36,9 @@ void code_mark(Code *code, Position position)
     WaySpan span = {(uint32_t)code->bytes.size, position.state, (uint32_t)(position.address - base),
                     (uint32_t)((code->frame ? code->frame : position.address) - base)};
     WaySpan *last = code->spans.count ? &VEC_LAST(code->spans) : NULL;
-    if (last && last->offset == span.offset && last->original == span.original) {
+    /* An empty span stays if it is the only way in at its instruction. */
+    bool is_only_way_in = last && (last->state & WAY_SIDE) && way_can_enter(last->state) && !way_can_enter(span.state);
+    if (last && last->offset == span.offset && last->original == span.original && !is_only_way_in) {
         span.state |= last->state & WAY_ENTRY;
         *last = span;
         return;

@@ -2,7 +2,7 @@
 import shutil
 from pathlib import Path
 
-from harness import inlay
+from harness import elf, inlay
 from harness.checks import expect_equal, expect_same_behaviour
 from harness.commands import run
 from harness.programs import build
@@ -60,3 +60,25 @@ def test_pointers_stay_equal(mode):
     files = [name, f"{name}.so"]
     run_mixed(files, [files], mode)
     expect_equal("calls", inlay.calls_by_module("in_library"), {files[1]: 1})
+
+
+def test_same_place_for_counters():
+    """Two copies of one rewritten library prefer the same place, so the second must move its counters."""
+    library = inlay.rewrite(elf.system_library("libbz2.so.1.0"), output="one.so")
+    shutil.copy(library, "two.so")
+    script = ("import ctypes; one, two = ctypes.CDLL('./one.so'), ctypes.CDLL('./two.so');"
+              "[library.BZ2_bzlibVersion() for library in [one] * 3 + [two] * 40]")
+    expect_equal("ending", inlay.run_with_profile("python3.11", "-c", script).ending, "exit 0")
+    expect_equal("calls", inlay.calls("BZ2_bzlibVersion"), 43)
+
+
+def test_program_that_uses_gs():
+    """Its libraries must leave the register alone too."""
+    program, libc = build("gs_by_system_call"), elf.system_library("libc.so.6")
+    env = {"LD_LIBRARY_PATH": Path("out").absolute()}
+    inlay.rewrite(program, libc, output="out")
+    refused = inlay.run_with_profile(f"out/{program.name}", env=env)
+    expect_equal("ending and remedy", (refused.ending, b"--shared-counters" in refused.stderr), ("exit 125", True))
+    inlay.rewrite("--shared-counters", program, libc, output="out")
+    expect_same_behaviour(inlay.run_with_profile(f"out/{program.name}", env=env), run(program))
+    expect_equal("calls of main", inlay.calls("main"), 1)

@@ -57,6 +57,14 @@ def test_gdb_backtrace_in_go():
     expect_equal("frames", callers(inlay.rewrite(program, output="copy")), callers(program))
 
 
+@each(inlay.REWRITING_MODES)
+def test_gdb_breakpoint(mode):
+    copy = inlay.rewrite(*mode.options, build("nested_crash"), output="copy")
+    text = succeed("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", "break innermost", "-ex", "run",
+                   copy).text
+    expect(re.search(r"^Breakpoint [\d.]+, .*innermost", text, re.MULTILINE), text)
+
+
 # llvm-strip 14 refuses static_ifunc even as the linker wrote it.
 @each({f"{stripper}/{name}": (stripper, name) for stripper in ("strip", "llvm-strip")
        for name in ("cxx_exceptions", "switch_nopic", "static_ifunc", "static_pie_relr", "lld_layout")
