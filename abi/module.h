@@ -10,7 +10,7 @@
 #define WINDOW_LIBRARIES 0x1000000 /* libraries prefer places from here on, and leave the start to the program */
 #define WINDOW_SIZE 0x8000000
 
-#define DESCRIPTOR_SIZE 208
+#define DESCRIPTOR_SIZE 224
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
@@ -40,6 +40,13 @@ static inline uint64_t table_index(uint64_t offset, bool is_packed)
     return is_packed ? offset - low + (low * TABLE_PERIOD + low) / (1 << TABLE_ROTATION) % TABLE_PERIOD : offset;
 }
 
+enum { ENTRY_STRIDE = 32 };
+
+typedef struct {
+    uint32_t bits;  /* one for each of its bytes of code: there is an entry here */
+    uint32_t first; /* the number of the first of them */
+} EntryIndex;
+
 /* A list of fields is a ULEB128 number for each: twice its distance from the one before, plus one if it must fall as
  * the quantity that it assumes rises. */
 
@@ -56,6 +63,8 @@ typedef struct {
     int64_t way_groups, way_shapes, way_spans;
     uint64_t way_group_count;
     int64_t starts; /* a bit for each byte of code: an instruction starts here, and lies inside no other */
+    int64_t entry_index,
+        entries; /* hosted modules: an EntryIndex for each ENTRY_STRIDE bytes of code; uint32_t offsets in the copy */
     int64_t map;
     uint64_t map_size;
     uint64_t counter_count;

@@ -7,9 +7,22 @@ static bool use_record(Control *control, const Record *record, bool may_wait)
 {
     Spot spot = {record->copy, record->original, record->side};
     if (!record->side)
-        cache_record(control, record);
+        cache_entry(control, record->unit, record->original, record->copy);
     control->next = record->copy;
     return record_cut(control, record->unit, &spot, -1, may_wait);
+}
+
+static bool use_module_entry(Control *control, uintptr_t address)
+{
+    for (const Unit *unit = __atomic_load_n(&the_process()->modules, __ATOMIC_ACQUIRE); unit; unit = unit->next) {
+        uintptr_t copy = module_entry(unit, address);
+        if (copy) {
+            cache_entry(control, unit, address, copy);
+            control->next = copy;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool has_left_watched_function(const Control *control)
@@ -24,7 +37,11 @@ bool on_light_entry(unsigned entry, uintptr_t argument)
         control->next = argument;
         return true;
     }
-    const Record *record = entry == ENTRY_JUMP && !has_left_watched_function(control) ? find_record(argument) : NULL;
+    if (entry != ENTRY_JUMP || has_left_watched_function(control))
+        return false;
+    if (use_module_entry(control, argument))
+        return true;
+    const Record *record = find_record(argument);
     return record && use_record(control, record, false);
 }
 

@@ -75,7 +75,8 @@ typedef struct Unit {
     struct Record *records;
     const Counted *counted;
     uint32_t first_event;
-    bool is_dormant;      /* its original cannot be run at present, or is gone */
+    bool is_dormant; /* its original cannot be run at present, or is gone */
+    bool is_module;
     bool is_verified;     /* it checks its original's bytes as it runs */
     bool is_unmapped;     /* a module whose original is all gone */
     uintptr_t start, end; /* a module's bundle, or a fragment's original */
@@ -86,8 +87,8 @@ typedef struct Record {
     uintptr_t original, copy;
     struct Record *next_in_chain, *next_in_unit;
     const Unit *unit;
-    uint32_t side;   /* if not 0, `copy` is inside a block, so each use is a cut and the cache must not hold it */
-    bool is_dormant; /* as its unit is */
+    uint32_t side; /* if not 0, `copy` is inside a block, so each use is a cut and the cache must not hold it */
+
 } Record;
 
 typedef struct {
@@ -227,7 +228,9 @@ void review_fragments(uintptr_t start, uintptr_t end, uint32_t flags);
 /* records.c */
 const Record *find_record(uintptr_t address);
 const Record *add_record(Unit *unit, const Spot *spot);
-void cache_record(const Control *control, const Record *record);
+/* The copy of an entry in a module that is awake, or 0. */
+uintptr_t module_entry(const Unit *unit, uintptr_t address);
+void cache_entry(const Control *control, const Unit *unit, uintptr_t original, uintptr_t copy);
 void set_dormant(Unit *unit, bool is_dormant);
 /* Makes the unit dormant, with nothing to wake. */
 void forget_records(Unit *unit);

@@ -1,5 +1,7 @@
-/* records.c: every original address that has been looked up, and where it leads.
+/* records.c: where original addresses lead.
  *
+ * A thread looks first in its own cache. A module's entries are in its index; all else that has been looked up has a
+ * record.
  * Threads read these without the lock, so a record is complete before it is linked in, and is never freed. */
 #include "runtime/hosted/hosted.h"
 
@@ -22,7 +24,7 @@ static Record **chain_of(uintptr_t address)
 const Record *find_record(uintptr_t address)
 {
     const Record *record = the_process()->chains ? __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE) : NULL;
-    while (record && (record->original != address || record->is_dormant))
+    while (record && (record->original != address || record->unit->is_dormant))
         record = record->next_in_chain;
     return record;
 }
@@ -56,45 +58,76 @@ const Record *add_record(Unit *unit, const Spot *spot)
            **chain = chain_of(spot->original);
     if (!record)
         give_up("there is no memory for its translation");
-    *record = (Record){spot->original, spot->copy, *chain, unit->records, unit, spot->state & WAY_SIDE, false};
+    *record = (Record){spot->original, spot->copy, *chain, unit->records, unit, spot->state & WAY_SIDE};
     unit->records = record;
     __atomic_store_n(chain, record, __ATOMIC_RELEASE);
     return record;
 }
 
-static CacheEntry *entry_for(uintptr_t window, const Record *record)
+static CacheEntry *entry_for(uintptr_t window, uintptr_t original)
 {
-    return (CacheEntry *)(window + WINDOW_CACHE) + (uint16_t)record->original;
+    return (CacheEntry *)(window + WINDOW_CACHE) + (uint16_t)original;
 }
 
 /* With its lowest bit changed, an address matches none that leads to the same entry. */
-static void evict(uintptr_t window, const Record *record)
+static void evict(uintptr_t window, uintptr_t original)
 {
-    uintptr_t *key = &entry_for(window, record)->original, expected = record->original;
+    uintptr_t *key = &entry_for(window, original)->original, expected = original;
     if (__atomic_load_n(key, __ATOMIC_SEQ_CST) == expected)
-        __atomic_compare_exchange_n(key, &expected, expected ^ 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+        __atomic_compare_exchange_n(key, &expected, original ^ 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
 
 /* Only a thread itself fills its cache. Another may have just found the entry empty as it put the unit to sleep. */
-void cache_record(const Control *control, const Record *record)
+void cache_entry(const Control *control, const Unit *unit, uintptr_t original, uintptr_t copy)
 {
     uintptr_t window = (uintptr_t)control - SAVED_REGISTERS;
-    CacheEntry *entry = entry_for(window, record);
-    entry->copy = record->copy;
-    __atomic_store_n(&entry->original, record->original, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&record->is_dormant, __ATOMIC_SEQ_CST))
-        evict(window, record);
+    CacheEntry *entry = entry_for(window, original);
+    entry->copy = copy;
+    __atomic_store_n(&entry->original, original, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&unit->is_dormant, __ATOMIC_SEQ_CST))
+        evict(window, original);
+}
+
+static uint32_t count_bits(uint32_t bits)
+{
+    uint32_t count = 0;
+    for (; bits; bits &= bits - 1)
+        count++;
+    return count;
+}
+
+uintptr_t module_entry(const Unit *unit, uintptr_t address)
+{
+    const ModuleDescriptor *module = &unit->descriptor;
+    if (!is_in_code(module, address) || unit->is_dormant)
+        return 0;
+    uintptr_t offset = address - module_address(module, module->code);
+    EntryIndex index = MODULE_PART(const EntryIndex, module, entry_index)[offset / ENTRY_STRIDE];
+    uint32_t bit = 1U << offset % ENTRY_STRIDE, number = index.first + count_bits(index.bits & (bit - 1));
+    return index.bits & bit
+               ? module_address(module, module->copy) + MODULE_PART(const uint32_t, module, entries)[number]
+               : 0;
+}
+
+static void evict_unit(uintptr_t window, const Unit *unit)
+{
+    const ModuleDescriptor *module = &unit->descriptor;
+    for (const Record *record = unit->records; record; record = record->next_in_unit)
+        evict(window, record->original);
+    for (uintptr_t i = 0; unit->is_module && i < module->code_size && i <= UINT16_MAX; i++) {
+        uintptr_t cached = entry_for(window, module_address(module, module->code) + i)->original;
+        if (is_in_code(module, cached))
+            evict(window, cached);
+    }
 }
 
 void set_dormant(Unit *unit, bool is_dormant)
 {
-    unit->is_dormant = is_dormant;
-    for (Record *record = unit->records; record; record = record->next_in_unit) {
-        __atomic_store_n(&record->is_dormant, is_dormant, __ATOMIC_SEQ_CST);
-        for (const Thread *thread = the_process()->threads; is_dormant && thread; thread = thread->next) {
-            evict(thread->window, record);
-            evict(thread->idle_window, record);
-        }
+    __atomic_store_n(&unit->is_dormant, is_dormant, __ATOMIC_SEQ_CST);
+    for (const Thread *thread = the_process()->threads; is_dormant && thread; thread = thread->next) {
+        evict_unit(thread->window, unit);
+        if (thread->idle_window != thread->window)
+            evict_unit(thread->idle_window, unit);
     }
 }
 

@@ -11,7 +11,8 @@ static Unit *new_unit(const ModuleDescriptor *bundle, uintptr_t base, const Coun
         give_up("there is no memory for its translation");
     ModuleDescriptor *own = &unit->descriptor;
     *own = *bundle;
-    int64_t *const places[] = {&own->copy, &own->way_groups, &own->way_shapes, &own->way_spans, &own->starts};
+    int64_t *const places[] = {&own->copy,   &own->way_groups,  &own->way_shapes, &own->way_spans,
+                               &own->starts, &own->entry_index, &own->entries};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)
         *places[i] += (intptr_t)bundle - (intptr_t)own;
     own->base = (int64_t)(base - (uintptr_t)own);
@@ -107,6 +108,7 @@ Unit *load_module(const Mailbox *box)
         return NULL;
     }
     unit = new_unit(bundle, box->address, counted);
+    unit->is_module = true;
     unit->start = place;
     unit->end = place + box->extent;
     unit->next = process->modules;

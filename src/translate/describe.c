@@ -62,6 +62,28 @@ static uint64_t put_fields(const Translation *translation, bool of_counters, Tab
     return space->out->size - start;
 }
 
+/* Hosted code looks up every return, in every process, so it cannot wait for a search of the way back. */
+static void put_entries(const Translation *translation, TableSpace *space, ModuleDescriptor *descriptor)
+{
+    const Flow *flow = translation->flow;
+    Arena scratch = {0};
+    size_t count = translation->layout.code_size / ENTRY_STRIDE + 1;
+    EntryIndex *index = ARENA_NEW(&scratch, EntryIndex, count);
+    VEC(uint32_t) entries = {0};
+    for (uint32_t id = 0; id < flow->blocks.count; id++) {
+        if (!translation->blocks[id].is_entry)
+            continue;
+        uint64_t offset = block_address(flow, id) - flow->start;
+        EntryIndex *item = &index[offset / ENTRY_STRIDE];
+        item->first = item->bits ? item->first : (uint32_t)entries.count;
+        item->bits |= 1U << offset % ENTRY_STRIDE;
+        VEC_PUSH(&scratch, entries, translation_entry(translation, id));
+    }
+    descriptor->entry_index = put_table(space, index, count * sizeof *index);
+    descriptor->entries = put_table(space, entries.items, entries.count * sizeof *entries.items);
+    arena_free(&scratch);
+}
+
 /* The two large tables, which are made side by side. */
 typedef struct {
     const Translation *translation;
@@ -107,6 +129,8 @@ void describe_translation(const Translation *translation, const MapFacts *facts,
     descriptor->identity = XXH3_64bits(tables.map.data, tables.map.size);
     workers_free(&workers);
 
+    if (layout->is_hosted && !layout->is_far)
+        put_entries(translation, space, descriptor);
     if (counters_can_move)
         descriptor->counter_fields_size = put_fields(translation, true, space, &descriptor->counter_fields);
     if (layout->is_hosted && layout->is_relocatable)

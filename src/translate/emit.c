@@ -559,7 +559,8 @@ static void keep_results(const Emitter *emitter, Arena *kept, BlockCode *blocks,
     }
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
         const uint32_t *labels = &code->labels[label(id, LABEL_BODY).value];
-        blocks[id] = (BlockCode){labels[LABEL_ENTRY], labels[LABEL_CALLEE], labels[LABEL_DOOR]};
+        blocks[id] = (BlockCode){labels[LABEL_ENTRY], labels[LABEL_CALLEE], labels[LABEL_DOOR],
+                                 graph_block(emitter, id)->is_entry};
     }
 }
 

@@ -38,6 +38,7 @@ typedef struct {
 /* Offsets in the code of a block's region. */
 typedef struct {
     uint32_t entry, callee, door;
+    bool is_entry;
 } BlockCode;
 
 typedef struct {

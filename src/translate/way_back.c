@@ -7,8 +7,7 @@ typedef struct {
     uint32_t start, size; /* in the copy */
 } Piece;
 
-/* A search reads a whole group. Hosted code looks up every return site, and a rewritten file has to be small. */
-enum { SMALL_GROUP = 16, LARGE_GROUP = 96 };
+enum { GROUP_SPANS = 96 };
 
 /* Shapes are counted in a table without chaining: one that loses its slot is rare anyway. */
 enum { MOST_TALLY_BITS = 15, FEWEST_USES = 3, SAMPLED_REGIONS = 4096 };
@@ -25,7 +24,7 @@ typedef struct {
     Tally *tallies;
     unsigned tally_bits;
     bool is_sampling;
-    Piece pieces[LARGE_GROUP];
+    Piece pieces[GROUP_SPANS];
     size_t count;
 } Encoder;
 
@@ -122,7 +121,7 @@ static void encode_regions(Encoder *encoder, const Translation *translation, siz
             if (end == start && !way_can_enter(span->state))
                 continue;
             encoder->pieces[encoder->count++] = (Piece){span, start, end - start};
-            if (encoder->count == (translation->layout.is_hosted ? SMALL_GROUP : LARGE_GROUP))
+            if (encoder->count == GROUP_SPANS)
                 flush_group(encoder);
         }
     }

@@ -30,7 +30,7 @@ def test_script(first_line, interpreter):
 
 
 def test_pipeline():
-    result = observe_tree("sh", "-c", f"echo $$; {build('loop_rep')} | seq 1000 | wc -l")
+    result = observe_tree("sh", "-c", f"echo $$; {build('loop_rep')} >/dev/null | seq 1000 | wc -l")
     shell, lines = result.text.split()
     expect_equal("ending and lines", (result.ending, lines), ("exit 0", "1000"))
     table = inlay.rows("process")
