@@ -6,7 +6,7 @@
 
 #include <linux/resource.h>
 
-static void note_loss(uint32_t what)
+void note_loss(uint32_t what)
 {
     __atomic_fetch_or(&the_process()->header->lost, what, __ATOMIC_RELAXED);
 }

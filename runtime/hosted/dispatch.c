@@ -51,7 +51,7 @@ static void note_native(bool is_native)
     if (box)
         box->flags = is_native;
     if (!box || !ask(box))
-        __atomic_fetch_or(&the_process()->header->lost, PROFILE_LOST_THREAD, __ATOMIC_RELAXED);
+        note_loss(PROFILE_LOST_THREAD);
     close_mailbox(box);
 }
 

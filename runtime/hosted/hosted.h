@@ -183,6 +183,8 @@ void hold_signals(Control *control);
 uintptr_t map_aside(size_t size, int protection);
 /* Memory that is never freed; or NULL. */
 void *allocate(Pool *pool, size_t size, int protection);
+/* The same, for data that the program cannot go on without: never NULL. */
+void *allocate_for_translation(size_t size);
 
 /* ask.c */
 /* A mailbox with the question and the asker filled in, or NULL if the supervisor is gone. */
@@ -195,6 +197,8 @@ long open_supervisors_file(int descriptor, int flags);
 uintptr_t map_profile(uint64_t offset, uint64_t size, uintptr_t address);
 
 /* counters.c */
+/* Marks the profile as incomplete; `what` is a PROFILE_LOST_* bit. */
+void note_loss(uint32_t what);
 /* Tells the supervisor of this process, and gives the thread counters there. */
 void announce_process(Thread *thread);
 Thread *new_thread(void);

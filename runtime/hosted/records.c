@@ -34,9 +34,7 @@ static void grow_chains(Process *process)
 {
     const Chains *old = process->chains;
     size_t count = old ? CHAIN_GROWTH * old->count : FIRST_CHAINS;
-    Chains *chains = allocate(&process->memory, sizeof *chains + count * sizeof *chains->heads, PROT_READ | PROT_WRITE);
-    if (!chains)
-        give_up("there is no memory for its translation");
+    Chains *chains = allocate_for_translation(sizeof *chains + count * sizeof *chains->heads);
     chains->count = count;
     for (size_t i = 0; old && i < old->count; i++) {
         for (Record *record = old->heads[i], *next; record; record = next) {
@@ -54,10 +52,7 @@ const Record *add_record(Unit *unit, const Spot *spot)
     Process *process = the_process();
     if (!process->chains || process->record_count++ > process->chains->count)
         grow_chains(process);
-    Record *record = allocate(&process->memory, sizeof *record, PROT_READ | PROT_WRITE),
-           **chain = chain_of(spot->original);
-    if (!record)
-        give_up("there is no memory for its translation");
+    Record *record = allocate_for_translation(sizeof *record), **chain = chain_of(spot->original);
     *record = (Record){spot->original, spot->copy, *chain, unit->records, unit, spot->state & WAY_SIDE};
     unit->records = record;
     __atomic_store_n(chain, record, __ATOMIC_RELEASE);

@@ -52,3 +52,11 @@ void *allocate(Pool *pool, size_t size, int protection)
     pool->next += size;
     return (void *)(pool->next - size);
 }
+
+void *allocate_for_translation(size_t size)
+{
+    void *memory = allocate(&the_process()->memory, size, PROT_READ | PROT_WRITE);
+    if (!memory)
+        give_up("there is no memory for its translation");
+    return memory;
+}

@@ -170,7 +170,7 @@ static bool ask_to_follow(const Control *control, int folder, const char *path)
 {
     Mailbox *box = open_mailbox(ASK_EXEC);
     if (!box) {
-        __atomic_fetch_or(&the_process()->header->lost, PROFILE_LOST_THREAD, __ATOMIC_RELAXED);
+        note_loss(PROFILE_LOST_THREAD);
         return false;
     }
     box->descriptor = folder;

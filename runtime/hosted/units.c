@@ -6,9 +6,7 @@ enum { MOST_FRAGMENTS = 1 << 22, PLACES_TRIED = 240, PLACE_STEP = 16 << 20 };
 /* The Unit's own descriptor leads to the same tables as the bundle's, and to where the original really is. */
 static Unit *new_unit(const ModuleDescriptor *bundle, uintptr_t base, const Counted *counted)
 {
-    Unit *unit = allocate(&the_process()->memory, sizeof *unit, PROT_READ | PROT_WRITE);
-    if (!unit)
-        give_up("there is no memory for its translation");
+    Unit *unit = allocate_for_translation(sizeof *unit);
     ModuleDescriptor *own = &unit->descriptor;
     *own = *bundle;
     int64_t *const places[] = {&own->copy,   &own->way_groups,  &own->way_shapes, &own->way_spans,
