@@ -6,9 +6,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wconversion
 HOST_FLAGS := -std=c11 -D_GNU_SOURCE -DINLAY_VERSION='"$(VERSION)"' -DRUNTIME_FOLDER='"$(BUILD)/runtime"' -Isrc -Iinclude -I. -pthread
-LIBRARIES := -lZydis -ldw -lelf -lzstd -lxxhash -ljansson -liberty -pthread
+LIBRARIES := -lZydis -ldw -lelf -lzstd -lxxhash -ljansson -liberty -lm -pthread
 
-SOURCES := $(sort $(wildcard src/*/*.c src/target/*/*.c tools/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c tools/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: all install uninstall clean

@@ -9,7 +9,7 @@
 
 #define PROFILE_MAGIC "INLAYPRF"
 
-enum { PROFILE_VERSION = 1, PROFILE_PAGE = 4096, PROFILE_COMMAND_SIZE = 2048 };
+enum { PROFILE_VERSION = 2, PROFILE_PAGE = 4096, PROFILE_COMMAND_SIZE = 2048 };
 
 /* What the program could not record. */
 enum {
@@ -38,6 +38,13 @@ typedef enum {
     CHUNK_COUNTERS,   /* the payload is one thread's uint64_t counters for one module */
     CHUNK_EVENTS,     /* the payload is an array of ProfileEvent */
     CHUNK_RECORDS,    /* the payload is part of the log that `inlay run` keeps (src/profile/records.h) */
+    /* A tool's probes leave these four (probes.h). Under `inlay run` they are not in the profile but in the
+     * supervisor's store. The last three belong to the latest CHUNK_THREAD that has their thread's number. */
+    CHUNK_THREAD,  /* the tool's per-thread variables, and then a page for the ProbeThread */
+    CHUNK_KEPT,    /* memory from inlay_keep */
+    CHUNK_RING,    /* from its second page on, buffers of RING_BUFFER_SIZE bytes */
+    CHUNK_STREAM,  /* coded buffers (record_codec.h), each after its uint32_t size and padded to 4; a size of 0 ends */
+    CHUNK_RESULTS, /* what the tool made of them (src/profile/results.h) */
 } ChunkKind;
 
 /* The payload follows this header. A module's chunk comes before its counters. */
@@ -49,7 +56,10 @@ typedef struct {
     uint32_t thread;
     uint32_t tid;          /* the kernel's id of the first thread that used these counters */
     uint32_t thread_reuse; /* how many later threads took them over, each after the one before had ended */
-    uint32_t reserved[7];
+    uint32_t unused;
+    uint64_t address; /* where the chunk was mapped: for counters, as an offset in the window */
+    uint64_t base;    /* for a rewritten module's counters: the module's lowest address in the process */
+    uint64_t reserved;
 } ChunkHeader;
 
 /* A signal can take a thread out of a block, or put it into one, at any instruction, and so can a computed jump.

@@ -11,6 +11,9 @@ enum { MAILBOXES = 16, MAILBOX_DATA = 1 << 18, SESSION_PATH = 48 };
 /* How much generated code around an address is sent to be translated. */
 enum { FRAGMENT_BEFORE = 1024, FRAGMENT_AFTER = 4096 };
 
+/* A pool has this many counters for flow. If the tool has probes, as many follow for sites. */
+enum { POOL_COUNTERS = 1 << 15 };
+
 #define NO_ID UINT32_MAX
 
 typedef enum { BOX_FREE, BOX_CLAIMED, BOX_ASKING, BOX_ANSWERED } BoxState;
@@ -18,7 +21,8 @@ typedef enum { BOX_FREE, BOX_CLAIMED, BOX_ASKING, BOX_ANSWERED } BoxState;
 typedef enum {
     ASK_PROCESS,     /* this process, new from exec or fork, wants a `process` */
     ASK_THREAD,      /* it wants a `thread` */
-    ASK_COUNTERS,    /* where in the profile are those of `thread` and `module`? The answer is `offset`. */
+    ASK_COUNTERS,    /* where in the profile are those of `thread` and `module`, for `address` in the window? The answer
+                        is `offset`. */
     ASK_EVENT_TABLE, /* where is the one numbered `size`? The answer is `offset`. */
     ASK_CODE, /* what is at `address`? The answer is an area from `start` to `end`, and perhaps a module, whose base is
                  then `address`. */
@@ -27,6 +31,8 @@ typedef enum {
     ASK_EXEC,     /* `data` is the program that this thread is about to run; is it to be followed? */
     ASK_CANCEL_EXEC, /* that failed */
     ASK_NOTE_NATIVE, /* one more thread, or one fewer if `flags` is 0, runs natively in this process */
+    ASK_TOOL_CHUNK,  /* `thread` wants `size` bytes of the store for a chunk of the kind `flags`; the answer is `offset`
+                      */
 } Question;
 
 /* What an area of memory is. */
@@ -66,6 +72,8 @@ typedef struct {
     uint32_t is_asleep;                   /* the supervisor needs waking */
     int32_t supervisor;                   /* its process id */
     int32_t profile;                      /* its descriptor for the profile */
+    int32_t store;                        /* and for the chunks of a tool's probes; its first page is not used */
+    uint64_t probes_offset, probes_size;  /* of their image in the session's file; the size is 0 if there is none */
     uint32_t is_repeatable, is_selective; /* with the second, threads count only when a hook tells them to */
     uint32_t prefers_reuse; /* the profile is large enough that new threads should take over old counters */
     int32_t exec_error;     /* of the first program */

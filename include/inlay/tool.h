@@ -1,70 +1,83 @@
-/* inlay/tool.h: the interface that Inlay's tools are written to.
+/* inlay/tool.h: the interface that Inlay's tools are written to. docs/writing-tools.md is the tutorial.
  *
- * A tool says where to observe a program. Its `instrument` function runs inside `inlay`, once for each executable or
- * library, and walks that module's functions, blocks and instructions. Inlay then builds the copy of the code that
- * does the observing. Every address here is an original one, as in the module's file.
+ * A tool is one C file in three parts, which share no variables:
  *
- *     static void instrument(InlayModule *module)
+ *     where     runs in `inlay` as each module is translated     inlay/code.h, inlay/instrument.h
+ *     probes    run in the program                               inlay/probe.h
+ *     results   run in `inlay`, on counters and records          inlay/results.h
+ *
+ * This one prints the address of every store:
+ *
+ *     static void instruction(InlayInstruction at)
  *     {
- *         for (size_t i = 0; i < inlay_function_count(module); i++)
- *             inlay_count_flow(inlay_function(module, i));
+ *         for (size_t i = 0; i < inlay_operand_count(at); i++)
+ *             if (inlay_operand(at, i).writes)
+ *                 inlay_record(inlay_before(at), inlay_address_of(inlay_operand(at, i)));
  *     }
  *
- *     INLAY_TOOL(count, .summary = "count everything", .instrument = instrument);
+ *     static void record(InlayRecord store) { printf("%#lx\n", store.values[0]); }
  *
- * Handles are small values, valid until `instrument` returns. An index must be below the matching count. */
+ *     INLAY_TOOL(stores, .instruction = instruction, .record = record);
+ *
+ * Translations are cached, so the first part may not run at all, and must depend only on the code and the options. */
 #ifndef INLAY_TOOL_H
 #define INLAY_TOOL_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct InlayModule InlayModule;
-
-/* A function, or a part of one that the compiler moved elsewhere. Bytes that only look like code can be one too. */
-typedef struct {
-    InlayModule *module;
-    uint32_t id;
-} InlayFunction;
-
-/* Instructions that run one after another. A call or a system call ends a block. */
-typedef struct {
-    InlayModule *module;
-    uint32_t id;
-} InlayBlock;
-
-typedef struct {
-    uint64_t address;
-    size_t size; /* in bytes */
-} InlayInstruction;
+#include <inlay/instrument.h>
+#include <inlay/results.h>
 
 typedef struct {
     const char *name;
+    const char *fallback; /* its value if the user gives none; can be NULL */
     const char *summary;
+} InlayOption;
+
+/* Every member but the name can be left out. */
+typedef struct {
+    const char *name;
+    const char *summary;
+    const InlayOption *options; /* they end with one that has no name */
+    bool counts_instructions;   /* for inlay_executed and inlay_set_alarm */
+    void (*configure)(void);    /* runs before all else, to check the options */
+
+    /* Where: each runs for everything of its kind, in the order of the code. */
     void (*instrument)(InlayModule *module);
+    void (*function)(InlayFunction function);
+    void (*block)(InlayBlock block);
+    void (*instruction)(InlayInstruction instruction);
+
+    /* Results, in this order. */
+    void (*start)(void);
+    void (*record)(InlayRecord record);
+    void (*records)(InlayBatch *batch); /* instead, for speed */
+    void (*thread_end)(InlayThread *thread);
+    void (*counted)(const InlayThread *thread, InlaySiteInfo *site, uint64_t word); /* for each that is not 0 */
+    void (*finish)(void);
 } InlayTool;
 
 /* Defines the tool with the name `identifier`. The other arguments are members of InlayTool. */
+#ifdef INLAY_IN_PROGRAM
+#define INLAY_TOOL(identifier, ...)                                                                                    \
+    __attribute__((unused)) static const InlayTool inlay_tool_##identifier = {.name = #identifier, __VA_ARGS__}
+#else
 #define INLAY_TOOL(identifier, ...) const InlayTool inlay_tool_##identifier = {.name = #identifier, __VA_ARGS__}
+#endif
 
-const char *inlay_module_path(const InlayModule *module);
+/* Options, for the first part and the results. The user gives them as in `-t NAME,key=value,key`; a key alone means
+ * "yes". An option that has no value is NULL, 0 or false, and one whose value makes no sense fails the tool. */
+const char *inlay_option(const char *name);
+/* It can end in K, M or G, for powers of 1,024, or be written as 1e6. */
+uint64_t inlay_option_number(const char *name);
+bool inlay_option_flag(const char *name);
 
-/* A module's functions, by rising address. */
-size_t inlay_function_count(const InlayModule *module);
-InlayFunction inlay_function(InlayModule *module, size_t index);
-uint64_t inlay_function_address(InlayFunction function);
-/* As in the symbol table, or "" if it has none. */
-const char *inlay_function_name(InlayFunction function);
+/* In `configure`: gives an INLAY_SETTING variable, in the program too, the value that it has here. */
+#define INLAY_SET(variable) inlay_set_variable(#variable, &(variable), sizeof(variable))
+void inlay_set_variable(const char *name, const void *value, size_t size);
 
-/* A function's blocks, by rising address. */
-size_t inlay_block_count(InlayFunction function);
-InlayBlock inlay_block(InlayFunction function, size_t index);
+/* In `configure`: the first part also depends on these bytes, such as a file's, so the cache must know of them. */
+void inlay_depend_on(const void *bytes, size_t size);
 
-size_t inlay_instruction_count(InlayBlock block);
-InlayInstruction inlay_instruction(InlayBlock block, size_t index);
-
-/* Asks for the exact count, in each thread, of the function's entries and of all its edges, blocks and instructions.
- * Inlay places as few counters as determine them all, and `inlay report` works out the rest. */
-void inlay_count_flow(InlayFunction function);
+/* Makes the command fail, with this message, once the tool's present function has returned. */
+void inlay_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -18,6 +18,10 @@ static const struct {
     {"run", "run a program and count all that it and its children do", command_run},
     {"rewrite", "make instrumented copies of programs and libraries", command_rewrite},
     {"report", "show the counts in a profile", command_report},
+    {"diff", "compare two profiles, and fail on a regression", command_diff},
+    {"merge", "sum several profiles into one", command_merge},
+    {"simpoint", "choose the intervals that best stand for a whole run", command_simpoint},
+    {"tools", "list the stock tools and their options", command_tools},
     {"cache", "show or clear the translations that are kept between runs", command_cache},
 };
 

@@ -118,9 +118,11 @@ int command_rewrite(int argc, char **argv)
         return report_usage(argv[0], "name an executable or a shared library to rewrite");
     if (!request.output || !*request.output)
         return report_usage(argv[0], "name the output with -o");
-    if (!find_tool(tool, &request.options.tool, &err))
-        return report_usage(argv[0], "%s", err.message);
     Arena arena = {0};
+    Tool loaded;
+    request.options.tool = &loaded;
+    if (!tool_load(&arena, tool, &loaded, &err))
+        return report_usage(argv[0], "%s", err.message);
     bool ok = rewrite_all(&arena, &request, &err);
     arena_free(&arena);
     return ok ? STATUS_OK : report_failure(&err);

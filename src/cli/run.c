@@ -126,7 +126,10 @@ static int parse_and_run(int argc, char **argv)
     Error err;
     if (optind == argc)
         return report_usage(argv[0], "name a program to run");
-    if (!find_tool(tool, &request.tool, &err))
+    Arena arena = {0};
+    Tool loaded;
+    request.tool = &loaded;
+    if (!tool_load(&arena, tool, &loaded, &err))
         return report_usage(argv[0], "%s", err.message);
     request.command = argv + optind;
     char default_output[64];

@@ -16,6 +16,8 @@ typedef enum {
     SECTION_LINE_ADDRESSES,
     SECTION_LINE_NUMBERS,
     SECTION_PACKS, /* not one frame but one for each pack */
+    SECTION_SITE_COUNT,
+    SECTION_SITES,
     SECTION_COUNT
 } SectionTag;
 
@@ -111,6 +113,9 @@ Slice map_encode(Arena *arena, const ModuleMap *map)
     encode_regions(&scratch, sections, map);
     encode_gaps(&sections[SECTION_GAPS], map);
     encode_lines(sections, map);
+    if (map->site_count)
+        put_uleb(&sections[SECTION_SITE_COUNT], map->site_count);
+    put_bytes(&sections[SECTION_SITES], map->sites.data, map->sites.size);
 
     Buffer out = {.arena = arena};
     for (size_t tag = 0; tag < SECTION_COUNT; tag++) {
@@ -201,6 +206,12 @@ static bool decode_lines(Arena *arena, Arena *scratch, const Slice *sections, Mo
     return read_exactly(&files) && read_exactly(&addresses) && read_exactly(&numbers);
 }
 
+static bool decode_site_count(Reader in, ModuleMap *map)
+{
+    map->site_count = has_more(&in) ? get_below(&in, UINT32_MAX) : 0;
+    return read_exactly(&in);
+}
+
 bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map)
 {
     *map = (ModuleMap){0};
@@ -213,8 +224,10 @@ bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map)
             sections[tag] = section;
     }
     Arena scratch = {0};
+    map->sites = sections[SECTION_SITES];
     bool sound =
-        !in.failed && decode_module(frame_open(arena, sections[SECTION_MODULE]), map) &&
+        !in.failed && decode_site_count(frame_open(&scratch, sections[SECTION_SITE_COUNT]), map) &&
+        decode_module(frame_open(arena, sections[SECTION_MODULE]), map) &&
         decode_index(arena, frame_open(arena, sections[SECTION_INDEX]), reader_of(sections[SECTION_PACKS]), map) &&
         decode_gaps(arena, frame_open(arena, sections[SECTION_GAPS]), map) &&
         (detail < DETAIL_REGIONS || decode_regions(arena, frame_open(arena, sections[SECTION_NAMES]), map)) &&

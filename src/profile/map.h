@@ -37,6 +37,14 @@ typedef struct {
     uint64_t start, size;
 } Span;
 
+/* A place that the tool has named (inlay/instrument.h). */
+typedef struct {
+    uint64_t address;
+    Slice facts;
+} MapSite;
+
+typedef VEC(MapSite) SiteList;
+
 /* Some neighbouring regions, which can be read without the others. */
 typedef struct {
     Span span; /* holds the spans of them all */
@@ -54,12 +62,18 @@ typedef struct {
     VEC(MapRegion) regions; /* by rising address */
     VEC(MapGap) gaps;       /* by rising address */
     VEC(const char *) files;
-    VEC(MapLine) lines; /* by rising address */
-    VEC(MapPack) packs; /* filled in by decoding; encoding makes its own */
+    VEC(MapLine) lines;  /* by rising address */
+    uint64_t site_count; /* each has a word after the regions' counters */
+    Slice sites;         /* from map_encode_sites, and compressed once decoded */
+    VEC(MapPack) packs;  /* filled in by decoding; encoding makes its own */
 } ModuleMap;
 
 /* Appends the graph of the region at `address`. Safe to call from several threads. */
 void map_encode_graph(Buffer *out, const RegionGraph *graph, uint64_t address);
+
+Slice map_encode_sites(Arena *arena, SiteList sites);
+/* Of a decoded map. False if the bytes are damaged. The facts are aligned for any integer. */
+bool map_decode_sites(Arena *arena, const ModuleMap *map, SiteList *sites);
 
 /* The compressed map. The same map always gives the same bytes. */
 Slice map_encode(Arena *arena, const ModuleMap *map);

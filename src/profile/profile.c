@@ -80,6 +80,7 @@ static bool read_module(FileReader *in, uint32_t number, Slice encoded)
     ProfileModule module = {.profile = in->path, .encoded = encoded};
     if (!map_decode(&profile->arena, encoded, profile->detail, &module.map))
         return damaged(in, "a module's map cannot be decoded");
+    module.counter_count = module.map.site_count;
     VEC_EACH (pack, module.map.packs)
         module.counter_count += pack->counter_count;
     VEC_PUSH(&profile->arena, profile->mapped_modules, profile->modules.count);
@@ -109,6 +110,12 @@ static bool read_counters(FileReader *in, const ChunkHeader *chunk, Slice payloa
 
 static bool read_chunk(FileReader *in, const ChunkHeader *chunk, Slice payload)
 {
+    const ProfileModule *module = chunk->kind == CHUNK_COUNTERS ? numbered_module(in, chunk->module) : NULL;
+    bool is_tools = chunk->kind >= CHUNK_THREAD && chunk->kind <= CHUNK_RESULTS;
+    if (is_tools || (module && module->map.site_count))
+        VEC_PUSH(&in->profile->arena, in->run.tool_chunks, (ProfileChunk){*chunk, payload});
+    if (is_tools)
+        return true;
     if (chunk->kind == CHUNK_MODULE)
         return read_module(in, chunk->module, payload);
     if (chunk->kind == CHUNK_COUNTERS)
@@ -142,6 +149,10 @@ static void add_run(FileReader *in)
     size_t size = in->header.command_size;
     char *command = memcpy(ARENA_NEW(&profile->arena, char, size + 1), in->header.command, size);
     in->run.command = (Slice){(uint8_t *)command, size};
+    in->run.path = in->path;
+    in->run.module_count =
+        in->header.module_count < PROFILE_MAX_MODULES ? in->header.module_count : PROFILE_MAX_MODULES;
+    in->run.modules = arena_copy(&profile->arena, in->modules, in->run.module_count * sizeof *in->modules);
     VEC_PUSH(&profile->arena, profile->runs, in->run);
     if (!in->run.is_tree)
         VEC_PUSH(&profile->arena, profile->processes,

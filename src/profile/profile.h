@@ -9,8 +9,17 @@
 /* The path of every piece of generated code. */
 extern const char generated_path[];
 
+typedef struct {
+    ChunkHeader header;
+    Slice payload; /* in the mapped file */
+} ProfileChunk;
+
 /* What one file says about its run. */
 typedef struct {
+    const char *path;
+    VEC(ProfileChunk) tool_chunks; /* those from CHUNK_THREAD on, and the counters of modules with sites */
+    uint32_t *modules;             /* for each module number below `module_count`: its index in the Profile plus 1 */
+    size_t module_count;
     Slice command;         /* arguments, each ending in a zero but for the last, which may be cut short */
     const char *processor; /* or "" */
     bool is_repeatable;

@@ -311,6 +311,12 @@ uint64_t writer_add_events(ProfileWriter *writer, uint64_t size)
     return append_chunk(writer, chunk, (Slice){0}, PROFILE_LOST_EVENT);
 }
 
+bool writer_add_results(ProfileWriter *writer, Slice encoded)
+{
+    ChunkHeader chunk = {.kind = CHUNK_RESULTS, .payload_size = encoded.size};
+    return append_chunk(writer, chunk, encoded, PROFILE_LOST_EVENT);
+}
+
 bool writer_add_fragment(ProfileWriter *writer, const Fragment *fragment)
 {
     Buffer *out = start_record(writer);

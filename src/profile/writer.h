@@ -47,6 +47,8 @@ uint64_t writer_add_counters(ProfileWriter *writer, uint32_t module, uint32_t th
 /* `size` is that of the whole chunk, in whole pages. */
 uint64_t writer_add_events(ProfileWriter *writer, uint64_t size);
 
+bool writer_add_results(ProfileWriter *writer, Slice encoded);
+
 bool writer_add_fragment(ProfileWriter *writer, const Fragment *fragment);
 
 /* Adds `times` to how often `program` ran natively for this reason; a negative number takes that back. The file grows

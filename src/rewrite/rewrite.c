@@ -63,7 +63,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     translate(arena, &(TranslateRequest){&flow, &probes, precise, .has_door = doors.has_door}, &translation);
     ElfOutput output;
     bool assembled =
-        assemble_module(arena, &(ModuleParts){&translation, &doors, options->tool->name, has_frames}, &output, err);
+        assemble_module(arena, &(ModuleParts){&translation, &doors, options->tool->identity, has_frames}, &output, err);
     translation_free(&translation);
     if (assembled)
         elf_output_write(&output, stream);

@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 
-#include <inlay/tool.h>
+#include "tool/tool.h"
 
 typedef struct {
-    const InlayTool *tool;
+    const Tool *tool;
     bool precise;         /* keep original return addresses even if nothing shows that the program reads them */
     bool shares_counters; /* leave the window register alone even if nothing shows that the program uses it */
 } RewriteOptions;

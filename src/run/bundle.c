@@ -7,13 +7,13 @@
 
 #define MIB (UINT64_C(1) << 20)
 
-static void translate_hosted(Arena *arena, const RunOptions *options, Flow *flow, Translation *out, uint64_t *matched)
+static void translate_hosted(Arena *arena, const RunOptions *options, Flow *flow, Probes *probes, Translation *out,
+                             uint64_t *matched)
 {
     flow_analyse(flow, true);
-    Probes probes = apply_tool(arena, options->tool, flow);
-    const uint8_t *hooks = apply_selection(arena, &options->selection, flow, &probes, matched);
-    TranslateRequest request = {flow, &probes, true, .hooks = hooks,
-                                selection_has(&options->selection, PATTERN_WITHIN)};
+    *probes = apply_tool(arena, options->tool, flow);
+    const uint8_t *hooks = apply_selection(arena, &options->selection, flow, probes, matched);
+    TranslateRequest request = {flow, probes, true, .hooks = hooks, selection_has(&options->selection, PATTERN_WITHIN)};
     translate(arena, &request, out);
 }
 
@@ -54,16 +54,18 @@ Slice make_module_bundle(Arena *arena, const Image *image, const Target *target,
     Flow flow;
     FlowOptions flow_options = {.is_hosted = true, .finds_marks = selection_has(&options->selection, PATTERN_REGION)};
     flow_discover(arena, image, target, &unwind, flow_options, &flow);
+    Probes probes;
     Translation translation;
     BundleFacts facts = {0};
-    translate_hosted(arena, options, &flow, &translation, &facts.matched_patterns);
+    translate_hosted(arena, options, &flow, &probes, &translation, &facts.matched_patterns);
 
     Buffer out = {.arena = arena};
     Placement placement = {0};
     ModuleDescriptor descriptor = {.flags = (image_is_program(image) ? MODULE_IS_PROGRAM : 0U) |
                                             (flow.has_restartable_sequences ? MODULE_HAS_SEQUENCES : 0U)};
     facts.place = choose_place(image, translation.size);
-    start_bundle(&out, &translation, &(MapFacts){.tool = options->tool->name}, facts.place, &placement, &descriptor);
+    start_bundle(&out, &translation, &(MapFacts){.tool = options->tool->identity}, facts.place, &placement,
+                 &descriptor);
     descriptor.preferred_offset = preferred_counter_offset(&descriptor, counter_chunk_size(&translation));
     placement.counters = descriptor.preferred_offset + sizeof(ChunkHeader);
     put_padding(&out, sizeof(uint64_t));
@@ -90,14 +92,15 @@ bool translate_fragment(Arena *arena, const Target *target, const RunOptions *op
         out->start = insn->address < out->start ? insn->address : out->start;
         out->end = insn_end(insn) > out->end ? insn_end(insn) : out->end;
     }
-    translate_hosted(arena, options, &out->flow, &out->translation, matched_patterns);
+    translate_hosted(arena, options, &out->flow, &out->probes, &out->translation, matched_patterns);
     return true;
 }
 
-Slice make_fragment_bundle(Arena *arena, const FragmentCode *code, uint32_t first_counter)
+Slice make_fragment_bundle(Arena *arena, const FragmentCode *code, uint32_t first_counter, uint32_t first_site)
 {
     Buffer out = {.arena = arena};
-    Placement placement = {.counters = sizeof(ChunkHeader) + first_counter * sizeof(uint64_t)};
+    Placement placement = {.counters = sizeof(ChunkHeader) + first_counter * sizeof(uint64_t),
+                           .sites = sizeof(ChunkHeader) + first_site * sizeof(uint64_t)};
     ModuleDescriptor descriptor = {0};
     start_bundle(&out, &code->translation, NULL, 0, &placement, &descriptor);
     put_bytes(&out, image_bytes_at(&code->image, code->start).data, code->end - code->start);

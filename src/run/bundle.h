@@ -19,6 +19,7 @@ typedef struct {
     Image image;
     UnwindTable unwind;
     Flow flow;
+    Probes probes;
     Translation translation;
     uint64_t start, end; /* the bytes that it depends on */
 } FragmentCode;
@@ -26,7 +27,7 @@ typedef struct {
 /* `bytes` came from the address `start`. False if there is no instruction at `entry`. */
 bool translate_fragment(Arena *arena, const Target *target, const RunOptions *options, Slice bytes, uint64_t start,
                         FlowOptions flow_options, FragmentCode *out, uint64_t *matched_patterns);
-/* Its counters start at this one of the pool's. Empty if it cannot be linked. */
-Slice make_fragment_bundle(Arena *arena, const FragmentCode *code, uint32_t first_counter);
+/* Its counters, and its sites' words, start at these of the pool's counters. Empty if it cannot be linked. */
+Slice make_fragment_bundle(Arena *arena, const FragmentCode *code, uint32_t first_counter, uint32_t first_site);
 
 #endif

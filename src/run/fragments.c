@@ -5,7 +5,7 @@
 
 #include <xxhash.h>
 
-enum { POOL_COUNTERS = 1 << 15, FIRST_CAPACITY = 1024 };
+enum { FIRST_CAPACITY = 1024 };
 
 static KnownFragment *slot_for(const Fragments *fragments, uint64_t key)
 {
@@ -33,7 +33,7 @@ static KnownFragment add_to_profile(Server *server, const Image *image, const Ma
     uint32_t size = (uint32_t)(image->end - image->base);
     if (!fragments->has_pool || fragments->next_counter + region->counter_count > POOL_COUNTERS ||
         fragments->next_event > UINT32_MAX - size) {
-        fragments->pool = writer_add_pool(server->writer, server->options->tool->name, POOL_COUNTERS);
+        fragments->pool = writer_add_pool(server->writer, server->options->tool->identity, POOL_COUNTERS);
         fragments->next_counter = fragments->next_event = 0;
         fragments->has_pool = true;
         note_counter_count(server, fragments->pool, POOL_COUNTERS);
@@ -72,7 +72,7 @@ bool answer_fragment(Server *server, Mailbox *box)
     if (translate_fragment(&scratch, server->target, server->options, bytes, box->start, options, &code,
                            &server->session.shared->matched_patterns)) {
         const KnownFragment *known = place_in_profile(server, &code);
-        bundle = make_fragment_bundle(&scratch, &code, known->first_counter);
+        bundle = make_fragment_bundle(&scratch, &code, known->first_counter, 0);
         box->module = known->pool;
         box->counter_count = POOL_COUNTERS;
         box->first_event = known->first_event;

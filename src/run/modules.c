@@ -65,7 +65,7 @@ static CacheKey key_for(const Server *server, const char *path, Slice file)
     stat("/proc/self/exe", &self);
     put_string(&facts, arena_printf(&scratch, INLAY_VERSION " %jd %jd.%ld", (intmax_t)self.st_size,
                                     (intmax_t)self.st_mtim.tv_sec, self.st_mtim.tv_nsec));
-    put_string(&facts, server->options->tool->name);
+    put_uint(&facts, server->options->tool->hash, sizeof(uint64_t));
     const Selection *selection = &server->options->selection;
     for (size_t i = 0; i < selection->count; i++) {
         put_u8(&facts, selection->patterns[i].kind);

@@ -6,7 +6,7 @@
 #include "run/selection.h"
 
 typedef struct {
-    const InlayTool *tool;
+    const Tool *tool;
     Selection selection;
     bool is_repeatable;
     char *const *command;

@@ -2,7 +2,7 @@
 #ifndef INLAY_RUN_SELECTION_H
 #define INLAY_RUN_SELECTION_H
 
-#include "tool/tool.h"
+#include "tool/probes.h"
 
 typedef enum {
     PATTERN_INCLUDE, /* modules or functions: count only these */

@@ -2,6 +2,7 @@
 #include "tool/tool.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 extern const InlayTool inlay_tool_count, inlay_tool_none;
 
@@ -11,8 +12,10 @@ const InlayTool *stock_tool(size_t index)
     return index < COUNT_OF(tools) ? tools[index] : NULL;
 }
 
-bool find_tool(const char *request, const InlayTool **out, Error *err)
+bool tool_load(Arena *arena, const char *request, Tool *tool, Error *err)
 {
+    const InlayTool **out = &tool->definition;
+    *tool = (Tool){.identity = arena_printf(arena, "%s", request), .hash = XXH3_64bits(request, strlen(request))};
     size_t length = strcspn(request, ",");
     for (size_t i = 0; (*out = stock_tool(i)); i++)
         if (strlen((*out)->name) == length && strncmp(request, (*out)->name, length) == 0)

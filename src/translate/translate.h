@@ -5,7 +5,7 @@
 #define INLAY_TRANSLATE_TRANSLATE_H
 
 #include "base/parallel.h"
-#include "tool/tool.h"
+#include "tool/probes.h"
 
 typedef struct {
     const Flow *flow;
@@ -64,6 +64,7 @@ uint32_t translation_door(const Translation *translation, uint32_t block);
 typedef struct {
     uint64_t copy, data, table, pointers;
     uint64_t counters; /* an offset in the window, unless the counters are shared */
+    uint64_t sites;    /* the same, for the words of the tool's sites */
     uint64_t runtime[RUNTIME_ENTRY_COUNT];
 } Placement;
 

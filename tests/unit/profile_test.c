@@ -28,7 +28,7 @@ static void test_damage(void **state)
     } cases[] = {
         {"harmless", IN_HEADER(parent_pid), 9, MODULES "/m,"},
         {"magic", IN_HEADER(magic), 1, "! p.prof: not an Inlay profile; "},
-        {"newer version", IN_HEADER(version), 2, "! p.prof: the profile has format version 2, "},
+        {"newer version", IN_HEADER(version), 3, "! p.prof: the profile has format version 3, "},
         {"version 0", IN_HEADER(version), 0, "damaged: its header"},
         {"unknown loss", IN_HEADER(lost), 8, "damaged: its header"},
         {"end in the header", IN_HEADER(end), 0, "damaged: its header"},

@@ -1,28 +1,5 @@
-/* api.c: the functions behind inlay/tool.h. */
-#include "tool/tool.h"
-
-struct InlayModule {
-    Arena *arena;
-    const Flow *flow;
-    Probes probes;
-};
-
-Probes apply_tool(Arena *arena, const InlayTool *tool, const Flow *flow)
-{
-    InlayModule module = {arena, flow, {ARENA_NEW(arena, bool, flow->regions.count)}};
-    tool->instrument(&module);
-    return module.probes;
-}
-
-static const Region *region_of(InlayFunction function)
-{
-    return &function.module->flow->regions.items[function.id];
-}
-
-static const Block *block_of(InlayBlock block)
-{
-    return &block.module->flow->blocks.items[block.id];
-}
+/* code.c: the functions behind inlay/code.h. */
+#include "tool/module.h"
 
 const char *inlay_module_path(const InlayModule *module)
 {
@@ -67,10 +44,5 @@ size_t inlay_instruction_count(InlayBlock block)
 InlayInstruction inlay_instruction(InlayBlock block, size_t index)
 {
     const Insn *insn = block_insns(block.module->flow, block_of(block)) + index;
-    return (InlayInstruction){insn->address, insn->length};
-}
-
-void inlay_count_flow(InlayFunction function)
-{
-    function.module->probes.counts_flow[function.id] = true;
+    return (InlayInstruction){insn->address, insn->length, block, index};
 }

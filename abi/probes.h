@@ -1,0 +1,107 @@
+/* probes.h: a tool's probes inside the program, and what they leave for its results. Assembly includes this too.
+ *
+ * The probes and their own runtime (runtime/probe/) are linked into one image at a fixed low address, which any copy
+ * can reach. Each thread has a ProbeThread at the start of its window, with the tool's per-thread variables just below,
+ * as the ELF rules for thread-local storage lay them out. */
+#ifndef INLAY_ABI_PROBES_H
+#define INLAY_ABI_PROBES_H
+
+#define PROBES_START 0x100000
+#define PROBES_END 0x1e0000
+#define PROBES_MOST_VARIABLES 0x100000 /* bytes for each thread */
+
+/* Offsets in a ProbeThread. */
+#define PROBE_CURSOR 8
+#define PROBE_LIMIT 16
+#define PROBE_CLOCK 24
+#define PROBE_ALARM 32
+#define PROBE_STACK 40
+#define PROBE_NUMBER 48
+#define PROBE_BACK 56
+#define PROBE_FLAGS 64
+#define PROBE_WRAP_LIMIT 72
+#define PROBE_SAVED 80
+#define PROBE_CAPTURED 336
+
+/* Offsets in a ProbeHeader. */
+#define PROBES_CALLER 0
+#define PROBES_SERVICE 8
+
+#ifndef __ASSEMBLER__
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A record is a uint32_t, with its site's id in the low bits and the number of its values above, and then those values,
+ * of 8 bytes each. A site's id is the offset of its word in the window. */
+enum { RECORD_ID_BITS = 27 };
+
+/* Under `inlay run`, a thread fills these buffers in turn, and the supervisor empties them. A buffer counts as full
+ * once less than RECORD_SLACK is left. */
+enum { RING_BUFFERS = 16, RING_BUFFER_SIZE = 1 << 18, RECORD_SLACK = 1 << 14 };
+
+enum { MOST_REGISTERS = 32, MOST_CAPTURED = 64 };
+
+/* It takes the last page of a CHUNK_THREAD (profile.h). Addresses in it are those of the program's process. */
+typedef struct {
+    uint64_t self;
+    uint64_t cursor; /* where the next record goes; all before it in the buffer are whole */
+    uint64_t limit;  /* past this the copy asks for service; 0 while a signal waits */
+    int64_t clock;   /* instructions executed, less `alarm` */
+    uint64_t alarm;
+    uint64_t stack;      /* the top of the probes' own */
+    uint64_t number;     /* in the profile */
+    uint64_t back;       /* where the copy goes on after service */
+    uint64_t flags;      /* the program's, during probes */
+    uint64_t wrap_limit; /* the stack pointer at which the innermost wrapped call has returned */
+    uint64_t saved[MOST_REGISTERS];
+    uint64_t captured[MOST_CAPTURED]; /* values kept for a probe later in the block */
+
+    /* The buffer being filled, which lies in a CHUNK_RING. Its records are not wanted if `discards`. */
+    uint64_t buffer;
+    uint32_t discards;
+    uint32_t has_ended;
+    uint32_t filled_sizes[RING_BUFFERS];
+    /* How many buffers have been handed over, and emptied. The one being filled is number `produced`, modulo
+     * RING_BUFFERS; if `buffer` is another, it has just been handed over. `consumed` is a futex, which needs waking if
+     * `is_waiting`. A rewritten program has one buffer, and counts its CHUNK_STREAM blocks in `produced`. */
+    uint32_t produced, is_waiting;
+    _Alignas(64) uint32_t consumed;
+    uint64_t ticks_per_second, first_tick, first_nanosecond; /* 0 if the tool does not use the time */
+} ProbeThread;
+
+/* What the runtime of `run` or `rewrite` does for the probes'. */
+typedef struct {
+    /* Maps a new chunk of the calling thread, of `size` bytes with its header, at `address` unless that is 0. Gives the
+     * header's address, or 0 after noting the loss. */
+    uintptr_t (*map_chunk)(uint32_t kind, uint64_t size, uintptr_t address);
+    /* Wakes the supervisor, and gives whether it is still there; NULL in a rewritten program. */
+    bool (*wake_consumer)(void);
+} ProbeHost;
+
+typedef enum {
+    PROBES_PROGRAM_START, /* a ProbeHost */
+    PROBES_PROGRAM_END,
+    PROBES_THREAD_START, /* its number, and whether it is idle: nobody will read what it does */
+    PROBES_THREAD_END,
+    PROBES_FORK,         /* in the child, before its thread starts */
+    PROBES_MODULE_START, /* its addresses */
+    PROBES_MODULE_END,
+    PROBES_SITES,         /* the offset and size of some sites' words in the windows */
+    PROBES_SIGNAL,        /* its number, the original address, and the context's */
+    PROBES_SIGNAL_RETURN, /* the original address, and the context's */
+} ProbeEvent;
+
+/* At PROBES_START. Code and constants follow, and then, from a page boundary, the variables. */
+typedef struct {
+    uint64_t caller, service; /* the copy's ways in */
+    uint64_t notify;          /* void (ProbeEvent, uint64_t, uint64_t, uint64_t), with signals blocked */
+    uint64_t hold_signal;     /* see runtime/probe/signals.c */
+    uint64_t code_end, data, data_end, end;
+    uint64_t variables, variables_size, variables_room; /* the per-thread ones: their initial values, and their size */
+    uint64_t identity, traits;                          /* `inlay` fills these in */
+} ProbeHeader;
+
+enum { PROBES_USE_VECTORS = 1, PROBES_USE_TIME = 2, PROBES_WATCH_ENDS = 4 };
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+/* merge.c: `inlay merge`. */
+#include "cli/cli.h"
+
+int command_merge(int argc, char **argv)
+{
+    (void)argc;
+    return report_usage(argv[0], "this command is not built yet");
+}

@@ -1,0 +1,8 @@
+/* tools.c: `inlay tools`. */
+#include "cli/cli.h"
+
+int command_tools(int argc, char **argv)
+{
+    (void)argc;
+    return report_usage(argv[0], "this command is not built yet");
+}

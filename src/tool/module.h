@@ -1,0 +1,36 @@
+/* module.h: what stands behind the handles of inlay/code.h. */
+#ifndef INLAY_TOOL_MODULE_H
+#define INLAY_TOOL_MODULE_H
+
+#include "tool/probes.h"
+
+struct InlayModule {
+    Arena *arena;
+    const Flow *flow;
+    const Tool *tool;
+    Probes probes;
+    struct Knowledge *knowledge; /* what code.c has worked out so far; NULL at first */
+    struct Drafts *drafts;       /* the same, for the requests that are being gathered */
+};
+
+static inline const Region *region_of(InlayFunction function)
+{
+    return &function.module->flow->regions.items[function.id];
+}
+
+static inline const Block *block_of(InlayBlock block)
+{
+    return &block.module->flow->blocks.items[block.id];
+}
+
+static inline const Insn *insn_of(InlayInstruction instruction)
+{
+    return block_insns(instruction.block.module->flow, block_of(instruction.block)) + instruction.index;
+}
+
+static inline const uint8_t *bytes_of(InlayInstruction instruction)
+{
+    return image_bytes_at(instruction.block.module->flow->image, instruction.address).data;
+}
+
+#endif

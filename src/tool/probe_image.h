@@ -1,0 +1,31 @@
+/* probe_image.h: a tool's probes, linked with their runtime, as they are to be in the program (abi/probes.h). */
+#ifndef INLAY_TOOL_PROBE_IMAGE_H
+#define INLAY_TOOL_PROBE_IMAGE_H
+
+#include "abi/probes.h"
+#include "base/error.h"
+#include "target/target.h"
+
+typedef struct {
+    const char *name;
+    uint64_t address; /* of a per-thread variable: how far it lies below the ProbeThread */
+    uint64_t size;
+    bool is_function, is_per_thread;
+} ProbeSymbol;
+
+typedef struct {
+    Buffer bytes; /* from PROBES_START, with the variables; a ProbeHeader comes first */
+    VEC(ProbeSymbol) symbols;
+} ProbeImage;
+
+/* `name` is for messages. The linked ELF `file` need not outlive the image. */
+bool probe_image_read(Arena *arena, const char *name, Slice file, bool uses_vectors, ProbeImage *out, Error *err);
+/* Or NULL. */
+const ProbeSymbol *probe_image_find(const ProbeImage *image, const char *name);
+
+static inline ProbeHeader *probe_header(const ProbeImage *image)
+{
+    return (ProbeHeader *)image->bytes.data;
+}
+
+#endif
