@@ -156,7 +156,7 @@ static void add_run(FileReader *in)
     VEC_PUSH(&profile->arena, profile->runs, in->run);
     if (!in->run.is_tree)
         VEC_PUSH(&profile->arena, profile->processes,
-                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command});
+                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command, NO_RANK});
 }
 
 static uint32_t find_thread(FileReader *in, const ChunkHeader *header, const CounterChunk *previous)

@@ -9,6 +9,8 @@
 /* The path of every piece of generated code. */
 extern const char generated_path[];
 
+#define NO_RANK UINT32_MAX
+
 typedef struct {
     ChunkHeader header;
     Slice payload; /* in the mapped file */
@@ -32,6 +34,7 @@ typedef struct {
     uint64_t count; /* how many processes it stands for */
     const char *program;
     Slice command; /* as in ProfileRun */
+    uint32_t rank; /* in a parallel job, or NO_RANK. Several processes can have one rank, as children inherit it. */
 } ProfileProcess;
 
 typedef struct {

@@ -21,7 +21,7 @@ static bool read_run(FileReader *in, Reader *record)
 static bool read_process(FileReader *in, Reader *record)
 {
     Profile *profile = in->profile;
-    ProfileProcess process = {.number = (uint32_t)(profile->processes.count - in->first_process)};
+    ProfileProcess process = {.number = (uint32_t)(profile->processes.count - in->first_process), .rank = NO_RANK};
     process.count = get_uint(record, sizeof process.count);
     process.pid = get_u32(record);
     process.parent_pid = get_u32(record);
