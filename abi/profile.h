@@ -18,6 +18,13 @@ enum {
     PROFILE_LOST_EVENT = 4,  /* some events are not in the file */
 };
 
+/* A process's place in a parallel job (rank.h). All zero outside one. */
+typedef struct {
+    uint32_t number_plus_one;
+    uint32_t count; /* of the job's ranks; 0 if the launcher does not say */
+    uint64_t job;   /* a hash of the launcher's name for the job; 0 if it has none */
+} ProfileRank;
+
 typedef struct {
     char magic[8];
     uint32_t version;
@@ -31,6 +38,7 @@ typedef struct {
     uint32_t command_size;
     uint32_t failure;                   /* under `inlay run`, the errno of the first write that failed; or 0 */
     char command[PROFILE_COMMAND_SIZE]; /* the first arguments, each ending in a zero; the last may be cut short */
+    ProfileRank rank;
 } ProfileHeader;
 
 typedef enum {

@@ -1,12 +1,19 @@
 /* launch.c: what the process was started with. A program's entry point has it on the stack; a library, or a resolver
  * that runs earlier, reads it from /proc. The program's own `environ` is not touched. */
+#include "abi/rank.h"
 #include "runtime/linux/process.h"
 
 #include <linux/auxvec.h>
 
 #define VARIABLE "INLAY_PROFILE="
+#define NOWHERE "/dev/null"
 
 enum { MOST_AUXILIARY_WORDS = 128 };
+
+typedef struct {
+    Text profile;
+    RankVariables ranks;
+} Variables;
 
 size_t read_small_file(const char *path, void *buffer, size_t size)
 {
@@ -28,13 +35,14 @@ static void read_auxiliary(Launch *launch, const uintptr_t *pairs)
     }
 }
 
-static void take_variable(Text *value, const char *assignment)
+static void take_variable(Variables *variables, const char *assignment)
 {
-    if (!value->length && same_bytes(assignment, VARIABLE, sizeof VARIABLE - 1))
-        text_add(value, assignment + sizeof VARIABLE - 1);
+    if (!variables->profile.length && same_bytes(assignment, VARIABLE, sizeof VARIABLE - 1))
+        text_add(&variables->profile, assignment + sizeof VARIABLE - 1);
+    rank_note_variable(&variables->ranks, assignment);
 }
 
-static void read_stack(Launch *launch, const uintptr_t *start, Text *value)
+static void read_stack(Launch *launch, const uintptr_t *start, Variables *variables)
 {
     const char *const *word = (const char *const *)start + 1;
     for (; *word; word++) {
@@ -43,11 +51,11 @@ static void read_stack(Launch *launch, const uintptr_t *start, Text *value)
         launch->command_size += (uint32_t)(size < room ? size : room);
     }
     while (*++word)
-        take_variable(value, *word);
+        take_variable(variables, *word);
     read_auxiliary(launch, (const uintptr_t *)word + 1);
 }
 
-static void read_environment_file(Text *value)
+static void read_environment_file(Variables *variables)
 {
     long file = open_file("/proc/self/environ", O_RDONLY);
     if (file < 0)
@@ -60,36 +68,42 @@ static void read_environment_file(Text *value)
             text_add(&assignment, (const char[]){piece[i], 0});
             if (piece[i])
                 continue;
-            take_variable(value, assignment.bytes);
+            take_variable(variables, assignment.bytes);
             assignment.length = 0;
         }
     }
     SYSTEM(SYS_close, file);
 }
 
-static void read_proc(Launch *launch, Text *value)
+static void read_proc(Launch *launch, Variables *variables)
 {
     uintptr_t auxiliary[MOST_AUXILIARY_WORDS + 2] = {0};
     launch->command_size = (uint32_t)read_small_file("/proc/self/cmdline", launch->command, PROFILE_COMMAND_SIZE);
     read_small_file("/proc/self/auxv", auxiliary, MOST_AUXILIARY_WORDS * sizeof *auxiliary);
     launch->is_privileged = SYSTEM(SYS_getuid) != SYSTEM(SYS_geteuid) || SYSTEM(SYS_getgid) != SYSTEM(SYS_getegid);
     read_auxiliary(launch, auxiliary);
-    read_environment_file(value);
+    read_environment_file(variables);
 }
 
 void read_launch(Launch *launch, const uintptr_t *start)
 {
-    Text value, *path = &launch->request;
-    text_cut(&value, 0);
+    Variables variables = {0};
+    Text *value = &variables.profile, *path = &launch->request;
     if (start)
-        read_stack(launch, start, &value);
+        read_stack(launch, start, &variables);
     else
-        read_proc(launch, &value);
+        read_proc(launch, &variables);
     /* The program may change folder before its threads and children need the file. */
-    if (value.bytes[0] != '/' && SYSTEM(SYS_getcwd, path->bytes, sizeof path->bytes) > 0 && path->bytes[0] == '/') {
+    if (value->bytes[0] != '/' && SYSTEM(SYS_getcwd, path->bytes, sizeof path->bytes) > 0 && path->bytes[0] == '/') {
         path->length = text_length(path->bytes);
         text_add(path, path->length > 1 ? "/" : "");
     }
-    launch->is_default = !value.length;
-    text_add(path, launch->is_default ? "inlay" : value.bytes);
+    launch->is_default = !value->length;
+    text_add(path, launch->is_default ? "inlay" : value->bytes);
+    launch->is_discarded = same_bytes(path->bytes, NOWHERE, sizeof NOWHERE);
+    launch->rank = rank_from(&variables.ranks);
+    if (rank_has_peers(launch->rank)) {
+        text_add(path, RANK_INFIX);
+        text_add_number(path, launch->rank.number_plus_one - 1);
+    }
 }

@@ -39,7 +39,8 @@ typedef struct {
 /* What the program was started with. */
 typedef struct {
     Text request; /* the absolute path that was asked for; with `is_default`, all but the process id and ending */
-    bool is_default, is_privileged;
+    bool is_default, is_discarded, is_privileged;
+    ProfileRank rank;
     const void *program_headers;
     size_t program_header_count;
     uint32_t command_size;

@@ -117,6 +117,7 @@ static long write_header(long file, const Launch *launch)
         .pid = (uint32_t)SYSTEM(SYS_getpid),
         .parent_pid = (uint32_t)SYSTEM(SYS_getppid),
         .command_size = launch->command_size,
+        .rank = launch->rank,
     };
     memcpy(header.command, launch->command, launch->command_size);
     return write_pages(file, 0, PROFILE_PAGE, (Bytes){&header, sizeof header}, (Bytes){0});
@@ -124,15 +125,13 @@ static long write_header(long file, const Launch *launch)
 
 void start_profile(Process *process, bool is_child)
 {
-    static const char nowhere[] = "/dev/null";
     Profile *profile = &process->profile;
     const Launch *launch = &process->launch;
     drop_event_tables(profile);
     if (profile->header)
         SYSTEM(SYS_munmap, profile->header, PROFILE_PAGE);
     profile->header = NULL;
-    if (same_bytes(launch->request.bytes, nowhere, sizeof nowhere) ||
-        !succeeds(profile, launch->is_privileged ? -EPERM : 0))
+    if (launch->is_discarded || !succeeds(profile, launch->is_privileged ? -EPERM : 0))
         return;
     struct stat status = {0};
     long file = profile->descriptor = claim_profile(profile, launch, is_child);

@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
+#include "profile/job.h"
+#include "report/spell.h"
 #include "report/summary.h"
 
 #include <errno.h>
@@ -25,11 +27,18 @@ static const struct option options[] = {
     {0},
 };
 
+typedef struct {
+    const char *name; /* as the user gave it, or NULL */
+    const char *path;
+    ProfileRank rank;
+} Destination;
+
 static int print_help(void)
 {
     (void)fputs("usage: inlay run [OPTION...] [--] PROGRAM [ARG...]\n\n"
                 "Run a program, and every process that it starts, and write one profile for them all.\n\n"
-                "  -o, --output PROFILE  where to write it (default: inlay.PID.prof)\n"
+                "  -o, --output PROFILE  where to write it (default: inlay.PID.prof); rank N of an MPI\n"
+                "                        job writes PROFILE.rankN\n"
                 "  -t, --tool TOOL       what to observe (default: count)\n"
                 "  -q, --quiet           print no summary\n"
                 "      --include GLOB    count only the modules or functions that match\n"
@@ -59,31 +68,62 @@ static bool check_patterns(const Selection *selection, uint64_t matched)
     return all_matched;
 }
 
-/* The file may have been renamed by now, or be only in memory. */
-static bool summarise(const ProfileWriter *writer, const char *path, Error *err)
+/* Nodes that share a folder can have equal process ids, so the default name has the rank too. */
+static Destination choose_destination(Arena *arena, const char *name)
 {
+    ProfileRank rank = rank_of_process(getpid());
+    if (!name)
+        return (Destination){NULL, arena_printf(arena, "%s.%d.prof", job_path(arena, "inlay", rank), getpid()), rank};
+    return (Destination){name, file_is_same(name, "/dev/null") ? name : job_path(arena, name, rank), rank};
+}
+
+static void point_to_other_ranks(const Destination *destination)
+{
+    Arena arena = {0};
+    const char *name = destination->name;
+    const char *all = name ? command_line(&arena, (Slice){(const uint8_t *)name, strlen(name)}) : "inlay.rank*.prof";
+    (void)fprintf(stderr, "inlay: that is rank 0 alone; for all ranks: inlay report --by rank %s%s\n",
+                  name && *name == '-' ? "./" : "", printable(&arena, all));
+    arena_free(&arena);
+}
+
+/* The file may have been renamed by now, or be only in memory. Of a parallel job, only the first rank speaks. */
+static bool summarise(const ProfileWriter *writer, const Destination *destination, Error *err)
+{
+    const char *path = destination->path;
+    bool has_peers = rank_has_peers(destination->rank);
+    if (has_peers && rank_number(destination->rank))
+        return true;
     struct stat named, written;
     char descriptor[32];
     (void)snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", writer->descriptor);
     bool is_there =
         stat(path, &named) == 0 && fstat(writer->descriptor, &written) == 0 && named.st_ino == written.st_ino;
-    return report_summary(is_there ? path : descriptor, stderr, err);
+    if (!report_summary(is_there ? path : descriptor, stderr, err))
+        return false;
+    if (has_peers && is_there)
+        point_to_other_ranks(destination);
+    return true;
 }
 
-static int run(const RunOptions *request, const char *path, bool is_quiet)
+static int run(const RunOptions *request, const Destination *destination, bool is_quiet)
 {
     Error err;
     ProfileWriter writer;
     RunResult result;
-    if (!writer_open(&writer, path, request->command, request->is_repeatable, &err)) {
+    if (!writer_open(&writer, destination->path, request->command, request->is_repeatable, &err)) {
         report_failure(&err);
         return STATUS_INLAY_FAILED;
     }
+    writer.header->rank = destination->rank;
     bool has_started = run_program(request, &writer, &result, &err);
     if (!has_started)
         report_failure(&err);
     bool has_run = has_started && !result.exec_error;
-    if (!writer_settle(&writer, has_run, &err) || (has_run && !is_quiet && !summarise(&writer, path, &err)))
+    bool is_whole = writer_settle(&writer, has_run, &err);
+    if (is_whole && has_run && destination->name)
+        job_drop_earlier(destination->name, destination->rank);
+    if (!is_whole || (has_run && !is_quiet && !summarise(&writer, destination, &err)))
         report_failure(&err);
     if (!has_started)
         return STATUS_INLAY_FAILED;
@@ -132,9 +172,8 @@ static int parse_and_run(int argc, char **argv)
     if (!tool_load(&arena, tool, &loaded, &err))
         return report_usage(argv[0], "%s", err.message);
     request.command = argv + optind;
-    char default_output[64];
-    (void)snprintf(default_output, sizeof default_output, "inlay.%d.prof", getpid());
-    return run(&request, output ? output : default_output, is_quiet);
+    Destination destination = choose_destination(&arena, output);
+    return run(&request, &destination, is_quiet);
 }
 
 int command_run(int argc, char **argv)

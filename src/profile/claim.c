@@ -3,7 +3,6 @@
  * Rewritten programs lock and name theirs in the same way, so the two kinds of writer respect each other. No file is
  * ever renamed over another: that could lose a profile, and it makes ext4 write the file out at once. */
 #include "profile/claim.h"
-#include "abi/profile.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,6 +63,15 @@ static bool in_use(const Claim *claim, Error *err)
                 claim->path);
 }
 
+static bool read_header(int file, ProfileHeader *header)
+{
+    *header = (ProfileHeader){0};
+    if (pread(file, header, sizeof *header, 0) >= 0 && memcmp(header->magic, PROFILE_MAGIC, sizeof header->magic) == 0)
+        return true;
+    *header = (ProfileHeader){0};
+    return false;
+}
+
 /* Makes the open file the claim's if it is empty, or sets it aside if it is a finished profile. */
 static bool examine(Claim *claim, int file, Error *err)
 {
@@ -80,8 +88,8 @@ static bool examine(Claim *claim, int file, Error *err)
         claim->descriptor = file;
         return true;
     }
-    ProfileHeader header = {0};
-    if (pread(file, &header, sizeof header, 0) < 0 || memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic) != 0)
+    ProfileHeader header;
+    if (!read_header(file, &header))
         return not_a_profile(claim, err);
     const char *aside = set_aside(claim, header.pid);
     claim->earlier = aside ? aside : claim->earlier;
@@ -167,4 +175,19 @@ void claim_keep_both(Claim *claim)
         put_earlier_back(claim, claim->path);
         claim->path = aside;
     }
+}
+
+Holding claim_inspect(const char *path, ProfileHeader *header)
+{
+    struct stat status;
+    *header = (ProfileHeader){0};
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
+        return HOLDS_NOTHING;
+    int file = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return HOLDS_OTHER;
+    bool is_profile = read_header(file, header);
+    bool is_locked = is_profile && flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(file);
+    return !is_profile ? HOLDS_OTHER : is_locked ? HOLDS_RUNNING_PROFILE : HOLDS_FINISHED_PROFILE;
 }

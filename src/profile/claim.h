@@ -2,6 +2,7 @@
 #ifndef INLAY_PROFILE_CLAIM_H
 #define INLAY_PROFILE_CLAIM_H
 
+#include "abi/profile.h"
 #include "base/arena.h"
 #include "base/error.h"
 
@@ -21,5 +22,10 @@ void claim_drop_earlier(Claim *claim);
 void claim_drop_new(Claim *claim);
 /* Gives the name back to the earlier profile, and updates `path` and `earlier` to say where the two are now. */
 void claim_keep_both(Claim *claim);
+
+typedef enum { HOLDS_NOTHING, HOLDS_FINISHED_PROFILE, HOLDS_RUNNING_PROFILE, HOLDS_OTHER } Holding;
+
+/* What has this name now; an empty file is nothing. The header is all zero unless it is a profile. */
+Holding claim_inspect(const char *path, ProfileHeader *header);
 
 #endif

@@ -156,7 +156,8 @@ static void add_run(FileReader *in)
     VEC_PUSH(&profile->arena, profile->runs, in->run);
     if (!in->run.is_tree)
         VEC_PUSH(&profile->arena, profile->processes,
-                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command, NO_RANK});
+                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command,
+                                  rank_number(in->header.rank)});
 }
 
 static uint32_t find_thread(FileReader *in, const ChunkHeader *header, const CounterChunk *previous)

@@ -11,6 +11,12 @@ extern const char generated_path[];
 
 #define NO_RANK UINT32_MAX
 
+/* Or NO_RANK. */
+static inline uint32_t rank_number(ProfileRank rank)
+{
+    return rank.number_plus_one - 1;
+}
+
 typedef struct {
     ChunkHeader header;
     Slice payload; /* in the mapped file */

@@ -21,12 +21,13 @@ static bool read_run(FileReader *in, Reader *record)
 static bool read_process(FileReader *in, Reader *record)
 {
     Profile *profile = in->profile;
-    ProfileProcess process = {.number = (uint32_t)(profile->processes.count - in->first_process), .rank = NO_RANK};
+    ProfileProcess process = {.number = (uint32_t)(profile->processes.count - in->first_process)};
     process.count = get_uint(record, sizeof process.count);
     process.pid = get_u32(record);
     process.parent_pid = get_u32(record);
     process.program = get_string(record);
     process.command = get_sized(record);
+    process.rank = reader_left(record) ? get_below(record, NO_RANK) : rank_number(in->header.rank);
     VEC_PUSH(&profile->arena, profile->processes, process);
     return process.count && process.count <= INT64_MAX;
 }

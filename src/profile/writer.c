@@ -264,7 +264,7 @@ uint32_t writer_add_pool(ProfileWriter *writer, const char *tool, uint32_t capac
 }
 
 uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent_pid, const char *program,
-                            Slice command)
+                            Slice command, uint32_t rank)
 {
     WriterState *state = writer->state;
     Buffer *out = start_record(writer);
@@ -273,6 +273,8 @@ uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent
     put_uleb(out, parent_pid);
     put_string(out, program);
     put_sized(out, (Slice){command.data, command.size < PROFILE_COMMAND_SIZE ? command.size : PROFILE_COMMAND_SIZE});
+    if (rank != NO_RANK)
+        put_uleb(out, rank);
     int64_t *count = publish_record(writer, RECORD_PROCESS, PROFILE_LOST_THREAD);
     if (!count)
         return NO_NUMBER;

@@ -5,9 +5,7 @@
 #ifndef INLAY_PROFILE_WRITER_H
 #define INLAY_PROFILE_WRITER_H
 
-#include "abi/profile.h"
-#include "base/error.h"
-#include "profile/records.h"
+#include "profile/profile.h"
 
 #define NO_NUMBER UINT32_MAX
 
@@ -34,9 +32,10 @@ void writer_close(ProfileWriter *writer);
 uint32_t writer_add_module(ProfileWriter *writer, Slice map);
 /* A module for generated code: it has `capacity` counters and, until fragments are added, no regions. */
 uint32_t writer_add_pool(ProfileWriter *writer, const char *tool, uint32_t capacity);
-/* One program image: a process that calls exec becomes another. `command` is its arguments, each ending in a zero. */
+/* One program image: a process that calls exec becomes another. `command` is its arguments, each ending in a zero.
+ * With NO_RANK it has the header's rank. */
 uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent_pid, const char *program,
-                            Slice command);
+                            Slice command, uint32_t rank);
 uint32_t writer_add_thread(ProfileWriter *writer, uint32_t process, uint32_t tid);
 
 /* A later process of the same program takes over this one's threads and counters. Adds nothing to the file's size. */

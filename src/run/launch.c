@@ -2,6 +2,7 @@
  *
  * The program is a child in the same process group, so the terminal reaches it directly. What is sent to this process
  * alone is passed on, and when the program stops or ends, so does this process. */
+#include "profile/job.h"
 #include "run/server.h"
 
 #include <errno.h>
@@ -41,17 +42,23 @@ static const char *find_in_path(Arena *arena, const char *name)
     }
 }
 
+/* Without its launcher's variables, each rank of a parallel job would take itself for the only one. */
 static char **clean_environment(Arena *arena)
 {
     static const char *const kept[] = {"PATH", "HOME"};
-    char **environment = ARENA_NEW(arena, char *, COUNT_OF(kept) + 2), **next = environment;
+    VEC(char *) environment = {0};
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         const char *value = getenv(kept[i]);
         if (value)
-            *next++ = arena_printf(arena, "%s=%s", kept[i], value);
+            VEC_PUSH(arena, environment, arena_printf(arena, "%s=%s", kept[i], value));
     }
-    *next = arena_printf(arena, "LANG=C.UTF-8");
-    return environment;
+    VEC_PUSH(arena, environment, arena_printf(arena, "LANG=C.UTF-8"));
+    bool is_rank = rank_number(rank_of_process(getpid())) != NO_RANK;
+    for (char **assignment = environ; is_rank && *assignment; assignment++)
+        if (is_launchers_variable(*assignment))
+            VEC_PUSH(arena, environment, *assignment);
+    VEC_PUSH(arena, environment, NULL);
+    return environment.items;
 }
 
 /* Gives errno if the exec fails. */

@@ -2,6 +2,7 @@
  *
  * While the profile is small, each has counters of its own. After that, a new process takes over those of an ended
  * one that ran the same program, so the file grows with the code and the processes alive at once, and no further. */
+#include "profile/job.h"
 #include "run/server.h"
 
 #include <errno.h>
@@ -23,10 +24,12 @@ static uint32_t find_program(Server *server, pid_t pid)
     (void)snprintf(link, sizeof link, "/proc/%d/exe", pid);
     ssize_t length = readlink(link, path, sizeof path - 1);
     path[length < 0 ? 0 : length] = 0;
+    uint32_t rank = rank_number(rank_of_process(pid));
     for (uint32_t id = 0; id < server->programs.count; id++)
-        if (strcmp(server->programs.items[id].path, path) == 0)
+        if (server->programs.items[id].rank == rank && strcmp(server->programs.items[id].path, path) == 0)
             return id;
-    VEC_PUSH(&server->arena, server->programs, (Program){.path = arena_printf(&server->arena, "%s", path)});
+    VEC_PUSH(&server->arena, server->programs,
+             (Program){.path = arena_printf(&server->arena, "%s", path), .rank = rank});
     return (uint32_t)server->programs.count - 1;
 }
 
@@ -76,8 +79,8 @@ bool answer_process(Server *server, Mailbox *box)
         return true;
     }
     Slice command = parent ? parent->command : read_command(&server->arena, box->pid);
-    uint32_t number =
-        writer_add_process(server->writer, (uint32_t)box->pid, (uint32_t)box->parent_pid, program->path, command);
+    uint32_t number = writer_add_process(server->writer, (uint32_t)box->pid, (uint32_t)box->parent_pid, program->path,
+                                         command, program->rank);
     if (number == NO_NUMBER)
         return false;
     box->process = (uint32_t)server->processes.count;

@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
+    uint32_t rank; /* ranks never take over each other's counters */
     VEC(uint32_t) processes;
     size_t next_to_probe;
 } Program;

@@ -48,7 +48,8 @@ static ProfileWriter start_run(const char *path)
     ProfileWriter writer = open_writer(path);
     ModuleMap map = sample_map("/m", "count");
     uint32_t module = writer_add_module(&writer, map_encode(&arena, &map));
-    uint32_t thread = writer_add_thread(&writer, writer_add_process(&writer, 7, 6, "/m", ARGUMENTS("m\0a b")), 7);
+    uint32_t thread =
+        writer_add_thread(&writer, writer_add_process(&writer, 7, 6, "/m", ARGUMENTS("m\0a b"), NO_RANK), 7);
     count_main_twice(&writer, writer_add_counters(&writer, module, thread, 7, SAMPLE_COUNTERS), 0);
     return writer;
 }
@@ -78,7 +79,7 @@ static void test_processes_and_threads(void **state)
 {
     (void)state;
     ProfileWriter writer = start_run("p.prof");
-    uint32_t child = writer_add_process(&writer, 8, 7, "/bin/c", ARGUMENTS("c"));
+    uint32_t child = writer_add_process(&writer, 8, 7, "/bin/c", ARGUMENTS("c"), NO_RANK);
     for (uint32_t tid = 8; tid < 10; tid++) {
         uint64_t chunk = writer_add_counters(&writer, 0, writer_add_thread(&writer, child, tid), tid, SAMPLE_COUNTERS);
         count_main_twice(&writer, chunk, 0);
