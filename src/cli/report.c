@@ -1,61 +1,50 @@
 /* report.c: `inlay report`. */
-#include "report/report.h"
 #include "cli/cli.h"
+#include "report/catalog.h"
+#include "report/make.h"
+#include "report/source/list.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
-enum { DEFAULT_TEXT_ROWS = 30, OUTPUT_MODE = 0666, GO_ON = -1 };
-
-typedef struct {
-    const char *name;
-    void (*write)(FILE *out, const Table *table, size_t row_count);
-    bool is_for_people; /* it shows only the top rows unless asked, and has the notes in it */
-} Format;
-
-static const Format formats[] = {{"text", write_text, true}, {"csv", write_csv, false}, {"json", write_json, false}};
+enum { OUTPUT_MODE = 0666, GO_ON = -1 };
 
 typedef struct {
+    Arena arena;
     ReportRequest request;
-    const Format *format;
     const char *output;
-    bool has_top;
-    uint32_t top; /* 0 for all rows */
 } Options;
 
 static void print_help(void)
 {
     puts("usage: inlay report PROFILE... [OPTION...]\n\n"
          "Shows the counts in a profile, costliest first. Several profiles are summed.\n\n"
-         "  --by VIEW          what a row stands for (default: function)");
-    for (const View *const *view = all_views; *view; view++)
-        printf("      %-14s %s\n", (*view)->name, (*view)->summary);
-    printf("  --format FORMAT    text (default), csv or json\n"
-           "  -o, --output FILE  write to FILE, not to standard output\n"
-           "  --top N            only the first N rows; 0 for all (default: %d for text, else all)\n"
-           "  --thread N         only the thread that '--by thread' numbers N\n\n"
+         "  --by VIEW             what a row stands for (default: the tool's first table, or function)");
+    for (size_t i = 0; view_number(i); i++)
+        printf("      %-17s %s\n", view_number(i)->name, view_number(i)->summary);
+    puts("  --format FORMAT       (default: text)");
+    for (size_t i = 0; format_number(i); i++)
+        printf("      %-17s %s\n", format_number(i)->name, format_number(i)->summary);
+    printf("  -o, --output FILE     write to FILE, not to standard output\n"
+           "  --top N               only the first N rows; 0 for all (default: %d for text, else all)\n"
+           "  --sort COLUMN         order the rows by this column\n"
+           "  --function GLOB       only the functions that match; these three can be repeated\n"
+           "  --module GLOB         only the programs and libraries that match\n"
+           "  --file GLOB           only the source files that match\n"
+           "  --thread N            only the thread that '--by thread' numbers N\n"
+           "  --annotate            the same as --by source\n"
+           "  --debug-dir DIR       also look for debug files in DIR; can be repeated\n"
+           "  --source-dir DIR      also look for source files in DIR; can be repeated\n"
+           "  --fail-under PERCENT  end with status 3 if fewer of the lines ran\n"
+           "  -t, --tool FILE.c     where the tool of a rewritten program is now\n\n"
            "Example:\n"
            "  inlay report gzip.prof --by line --format csv -o lines.csv\n",
            DEFAULT_TEXT_ROWS);
-}
-
-static const View *find_view(const char *name)
-{
-    const View *const *view = all_views;
-    while (*view && strcmp((*view)->name, name) != 0)
-        view++;
-    return *view;
-}
-
-static const Format *find_format(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcmp(formats[i].name, name) == 0)
-            return &formats[i];
-    return NULL;
 }
 
 static int parse_number(const char *option, const char *text, uint32_t *number)
@@ -68,24 +57,63 @@ static int parse_number(const char *option, const char *text, uint32_t *number)
     return GO_ON;
 }
 
+static int parse_percentage(const char *text, double *percentage)
+{
+    char *end;
+    *percentage = strtod(text, &end);
+    if (!isdigit((unsigned char)*text) || end[*end == '%'] || *percentage > 100)
+        return report_usage("report", "--fail-under needs a percentage from 0 to 100, not '%s'", text);
+    return GO_ON;
+}
+
+static int add_string(Options *options, Strings *list)
+{
+    VEC_PUSH(&options->arena, *list, optarg);
+    return GO_ON;
+}
+
+static int set_string(const char **option, const char *value)
+{
+    *option = value;
+    return GO_ON;
+}
+
 static int apply_option(int code, char **argv, Options *options)
 {
+    ReportRequest *request = &options->request;
     switch (code) {
     case 'b':
-        options->request.view = find_view(optarg);
-        return options->request.view ? GO_ON : report_usage("report", "unknown view '%s'", optarg);
-    case 'f':
-        options->format = find_format(optarg);
-        return options->format ? GO_ON : report_usage("report", "unknown format '%s'", optarg);
+        return set_string(&request->view_name, optarg);
+    case 'a':
+        return set_string(&request->view_name, "source");
     case 'o':
-        options->output = optarg;
-        return GO_ON;
-    case 'n':
-        options->has_top = true;
-        return parse_number("--top", optarg, &options->top);
+        return set_string(&options->output, optarg);
+    case 's':
+        return set_string(&request->sort_column, optarg);
     case 't':
-        options->request.one_thread = true;
-        return parse_number("--thread", optarg, &options->request.thread);
+        return set_string(&request->tool_source, optarg);
+    case 'F':
+        return add_string(options, &request->functions);
+    case 'M':
+        return add_string(options, &request->modules);
+    case 'L':
+        return add_string(options, &request->files);
+    case 'D':
+        return add_string(options, &request->debug_dirs);
+    case 'S':
+        return add_string(options, &request->source_dirs);
+    case 'f':
+        request->format = find_format(optarg);
+        return request->format ? GO_ON : report_usage("report", "unknown format '%s'", optarg);
+    case 'n':
+        request->has_top = true;
+        return parse_number("--top", optarg, &request->top);
+    case 'T':
+        request->one_thread = true;
+        return parse_number("--thread", optarg, &request->thread);
+    case 'u':
+        request->has_fail_under = true;
+        return parse_percentage(optarg, &request->fail_under);
     case 'h':
         print_help();
         return STATUS_OK;
@@ -99,14 +127,23 @@ static int parse_options(int argc, char **argv, Options *options)
 {
     static const struct option names[] = {
         {"by", required_argument, NULL, 'b'},
+        {"annotate", no_argument, NULL, 'a'},
         {"format", required_argument, NULL, 'f'},
         {"output", required_argument, NULL, 'o'},
         {"top", required_argument, NULL, 'n'},
-        {"thread", required_argument, NULL, 't'},
+        {"sort", required_argument, NULL, 's'},
+        {"function", required_argument, NULL, 'F'},
+        {"module", required_argument, NULL, 'M'},
+        {"file", required_argument, NULL, 'L'},
+        {"thread", required_argument, NULL, 'T'},
+        {"debug-dir", required_argument, NULL, 'D'},
+        {"source-dir", required_argument, NULL, 'S'},
+        {"fail-under", required_argument, NULL, 'u'},
+        {"tool", required_argument, NULL, 't'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    for (int code; (code = getopt_long(argc, argv, ":o:h", names, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, ":o:t:h", names, NULL)) != -1;) {
         int status = apply_option(code, argv, options);
         if (status != GO_ON)
             return status;
@@ -114,6 +151,12 @@ static int parse_options(int argc, char **argv, Options *options)
     options->request.paths = argv + optind;
     options->request.path_count = (size_t)(argc - optind);
     return optind < argc ? GO_ON : report_usage("report", "name a profile");
+}
+
+static uint32_t terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 static bool spares_inputs(const Options *options, Error *err)
@@ -124,45 +167,58 @@ static bool spares_inputs(const Options *options, Error *err)
     return true;
 }
 
-static void print_report(FILE *out, const Report *report, const Options *options)
+static bool write_report(const Report *report, const char *output, Error *err)
 {
-    const Table *table = &report->table;
-    bool is_for_people = options->format->is_for_people;
-    size_t top = options->top;
-    if (!options->has_top && is_for_people && table_is_ranked(table))
-        top = DEFAULT_TEXT_ROWS;
-    options->format->write(out, table, top && top < table->rows.count ? top : table->rows.count);
-
-    if (is_for_people)
-        (void)fprintf(out, "%s%s\n", table->rows.count ? "\n" : "", report->origin);
-    for (size_t i = 0; i < report->notes.count; i++)
-        (void)fprintf(is_for_people ? out : stderr, "%s%s\n", is_for_people ? "" : "inlay: ", report->notes.items[i]);
+    const Format *format = report->request->format;
+    if (!output)
+        return format->write(stdout, report, err) &&
+               ((fflush(stdout) == 0 && !ferror(stdout)) ||
+                fail(err, "standard output: cannot write: %s; send the report elsewhere", strerror(errno)));
+    OutputFile file;
+    if (!output_open(&file, output, OUTPUT_MODE, err))
+        return false;
+    if (format->write(file.stream, report, err))
+        return output_commit(&file, err);
+    output_discard(&file);
+    return false;
 }
 
-static bool deliver(const Report *report, const Options *options, Error *err)
+static int check_coverage(const Report *report)
 {
-    if (!options->output) {
-        print_report(stdout, report, options);
-        return (fflush(stdout) == 0 && !ferror(stdout)) ||
-               fail(err, "standard output: cannot write: %s; send the report elsewhere", strerror(errno));
-    }
-    OutputFile file;
-    if (!output_open(&file, options->output, OUTPUT_MODE, err))
-        return false;
-    print_report(file.stream, report, options);
-    return output_commit(&file, err);
+    Error err;
+    double percentage = 0;
+    if (!coverage_percentage(report, &percentage, &err))
+        return report_failure(&err);
+    if (percentage >= report->request->fail_under)
+        return STATUS_OK;
+    /* Rounded down, so that it never looks like enough. */
+    (void)fprintf(stderr, "inlay: %.2f%% of the lines ran, which is under %g%%\n",
+                  (double)(unsigned)(100 * percentage) / 100, report->request->fail_under);
+    return STATUS_THRESHOLD;
+}
+
+static int make_and_write(Options *options, Report *report)
+{
+    ReportRequest *request = &options->request;
+    request->width = options->output ? 0 : terminal_width();
+    Error err;
+    if (!spares_inputs(options, &err) || !report_make(request, report, &err) ||
+        !write_report(report, options->output, &err))
+        return report_failure(&err);
+    if (!request->format->is_for_people)
+        VEC_EACH (note, *report->notes)
+            (void)fprintf(stderr, "inlay: %s\n", *note);
+    return request->has_fail_under ? check_coverage(report) : STATUS_OK;
 }
 
 int command_report(int argc, char **argv)
 {
-    Options options = {.request.view = &view_function, .format = &formats[0]};
-    int status = parse_options(argc, argv, &options);
-    if (status != GO_ON)
-        return status;
+    Options options = {.request.format = &format_text};
     Report report = {0};
-    Error err;
-    bool done = spares_inputs(&options, &err) && report_make(&options.request, &report, &err) &&
-                deliver(&report, &options, &err);
+    int status = parse_options(argc, argv, &options);
+    if (status == GO_ON)
+        status = make_and_write(&options, &report);
     report_free(&report);
-    return done ? STATUS_OK : report_failure(&err);
+    arena_free(&options.arena);
+    return status;
 }

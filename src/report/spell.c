@@ -32,6 +32,12 @@ void put_grouped(Buffer *out, uint64_t value)
     put_digits(out, value, 10, true);
 }
 
+void put_hundredths(Buffer *out, uint64_t value)
+{
+    put_decimal(out, value / 100);
+    put_characters(out, (char[]){'.', digits[value / 10 % 10], digits[value % 10], '\0'});
+}
+
 void put_address(Buffer *out, uint64_t value)
 {
     put_characters(out, "0x");

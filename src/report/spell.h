@@ -8,6 +8,8 @@ void put_characters(Buffer *out, const char *text);
 void put_decimal(Buffer *out, uint64_t value);
 /* With commas between the thousands. */
 void put_grouped(Buffer *out, uint64_t value);
+/* With two decimals. */
+void put_hundredths(Buffer *out, uint64_t value);
 void put_address(Buffer *out, uint64_t value);
 
 typedef enum { ESCAPE_CONTROLS, KEEP_ASCII_CONTROLS } Controls;

@@ -7,10 +7,11 @@
 #include <stdio.h>
 
 typedef enum {
-    COLUMN_COST,   /* a count that ranks the rows and has a total; at most one in a table */
-    COLUMN_COUNT,  /* any other count */
-    COLUMN_SIZE,   /* a count that does not add up */
-    COLUMN_NUMBER, /* a number that names something: a line, a thread */
+    COLUMN_COST,       /* a count that ranks the rows and has a total; at most one in a table */
+    COLUMN_COUNT,      /* any other count */
+    COLUMN_SIZE,       /* a count that does not add up */
+    COLUMN_HUNDREDTHS, /* a ratio or a percentage, times 100, which is shown with two decimals */
+    COLUMN_NUMBER,     /* a number that names something: a line, a thread */
     COLUMN_ADDRESS,
     COLUMN_TEXT,
     COLUMN_DETAIL,   /* a string that text leaves out */
@@ -23,7 +24,8 @@ typedef struct {
     ColumnType type;
 } Column;
 
-enum { MOST_COLUMNS = 8 };
+/* Of a table whose columns are written out in the source. Others can have any number. */
+enum { MOST_COLUMNS = 12 };
 
 typedef union {
     uint64_t number; /* or NO_VALUE */

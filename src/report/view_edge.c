@@ -66,11 +66,13 @@ static void add_function_edges(Table *table, const Function *function)
     }
 }
 
-static void add_edges(Table *table, const Counts *counts)
+static bool add_edges(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     FunctionList functions = functions_that_ran(table->arena, counts);
     VEC_EACH (function, functions)
         add_function_edges(table, function);
+    return true;
 }
 
 const View view_edge = {

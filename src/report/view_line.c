@@ -67,8 +67,9 @@ static void add_block_parts(Arena *arena, LineCounts *parts, const Function *fun
     }
 }
 
-static void add_lines(Table *table, const Counts *counts)
+static bool add_lines(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     Arena scratch = {0};
     FunctionList functions = functions_that_ran(&scratch, counts);
     LineCounts lines = {0}, parts = {0};
@@ -85,6 +86,7 @@ static void add_lines(Table *table, const Counts *counts)
     VEC_EACH (line, lines)
         TABLE_ADD(table, {.text = line->file}, {line->line}, {line->count}, {line->executed});
     arena_free(&scratch);
+    return true;
 }
 
 const View view_line = {

@@ -43,12 +43,14 @@ PathList paths_that_ran(Arena *arena, const Counts *counts)
     return paths;
 }
 
-static void add_modules(Table *table, const Counts *counts)
+static bool add_modules(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     PathList paths = paths_that_ran(table->arena, counts);
     VEC_EACH (path, paths)
         TABLE_ADD(table, {.text = path->first->map.path}, {path->executed}, {.text = path->build_ids},
                   {.text = path->hashes});
+    return true;
 }
 
 const View view_module = {

@@ -23,8 +23,9 @@ ProcessCounts *count_by_process(Arena *arena, const Counts *counts)
     return processes;
 }
 
-static void add_processes(Table *table, const Counts *counts)
+static bool add_processes(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     const ProcessCounts *sums = count_by_process(table->arena, counts);
     for (size_t i = 0; i < counts->profile->processes.count; i++) {
         const ProfileProcess *process = &counts->profile->processes.items[i];
@@ -33,6 +34,7 @@ static void add_processes(Table *table, const Counts *counts)
                       {.text = command_line(table->arena, process->command)}, {sums[i].executed}, {process->count},
                       {sums[i].threads});
     }
+    return true;
 }
 
 const View view_process = {
@@ -49,8 +51,9 @@ const View view_process = {
     .add_rows = add_processes,
 };
 
-static void add_threads(Table *table, const Counts *counts)
+static bool add_threads(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     for (size_t i = 0; i < counts->profile->threads.count; i++) {
         const ProfileThread *thread = &counts->profile->threads.items[i];
         const ProfileProcess *process = &counts->profile->processes.items[thread->process];
@@ -58,6 +61,7 @@ static void add_threads(Table *table, const Counts *counts)
             TABLE_ADD(table, {thread->number}, {counts->executed_by_thread[i]}, {process->number}, {process->pid},
                       {thread->tid}, {(uint64_t)thread->reuse + 1}, {.text = thread->profile});
     }
+    return true;
 }
 
 const View view_thread = {

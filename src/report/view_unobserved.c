@@ -94,8 +94,9 @@ static void add_finding(Table *table, const Finding *finding, const char *kind, 
               {.text = region ? function_name(table->arena, map, region) : ""});
 }
 
-static void add_unobserved(Table *table, const Counts *counts)
+static bool add_unobserved(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         if (counts->lost & losses[i].flag)
             TABLE_ADD(table, {.text = ""}, {NO_VALUE}, {.text = losses[i].kind}, {.text = "definite"}, {NO_VALUE},
@@ -108,6 +109,7 @@ static void add_unobserved(Table *table, const Counts *counts)
         add_finding(table, miss, "miss", "definite");
     VEC_EACH (gap, gaps)
         add_finding(table, gap, gap_words[gap->kind].kind, "possible");
+    return true;
 }
 
 const View view_unobserved = {

@@ -1,7 +1,7 @@
 /* views.c: the views that show counts as they are. In all of them `instructions` means instructions executed. */
 #include "report/views.h"
 #include "profile/places.h"
-#include "report/names.h"
+#include "report/filter.h"
 
 FunctionList functions_that_ran(Arena *arena, const Counts *counts)
 {
@@ -19,14 +19,27 @@ FunctionList functions_that_ran(Arena *arena, const Counts *counts)
     return functions;
 }
 
-static void add_functions(Table *table, const Counts *counts)
+FunctionList functions_that_pass(Arena *arena, const Report *report)
 {
+    FunctionList all = functions_that_ran(arena, &report->counts), passed = {0};
+    if (!has_filters(report->request))
+        return all;
+    VEC_EACH (function, all)
+        if (function_passes(report, function_of_region(report, function->map, function->counts->region)))
+            VEC_PUSH(arena, passed, *function);
+    return passed;
+}
+
+static bool add_functions(Table *table, const Report *report, __attribute__((unused)) Error *err)
+{
+    const Counts *counts = &report->counts;
     FunctionList functions = functions_that_ran(table->arena, counts);
     VEC_EACH (function, functions) {
         const MapRegion *region = function->counts->region;
         TABLE_ADD(table, {.text = function->map->path}, {.text = function_name(table->arena, function->map, region)},
                   {region->address}, {counts_entries(function->counts, region->address)}, {function->counts->executed});
     }
+    return true;
 }
 
 const View view_function = {
@@ -64,9 +77,11 @@ static void add_block(Table *table, const Function *function, const char *name, 
                   {block->instructions});
 }
 
-static void add_blocks(Table *table, const Counts *counts)
+static bool add_blocks(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     add_for_each_block(table, counts, add_block);
+    return true;
 }
 
 const View view_block = {
@@ -92,9 +107,11 @@ static void add_instructions_of_block(Table *table, const Function *function, co
     }
 }
 
-static void add_instructions(Table *table, const Counts *counts)
+static bool add_instructions(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
+    const Counts *counts = &report->counts;
     add_for_each_block(table, counts, add_instructions_of_block);
+    return true;
 }
 
 const View view_instruction = {

@@ -1,16 +1,8 @@
-/* views.h: the ways to look at counts. A view is its columns and a function that adds the rows. */
+/* views.h: the standard views, and the lists that they and others are made from. */
 #ifndef INLAY_REPORT_VIEWS_H
 #define INLAY_REPORT_VIEWS_H
 
-#include "profile/counts.h"
-#include "report/table.h"
-
-typedef struct {
-    const char *name, *summary;
-    Column columns[MOST_COLUMNS + 1];
-    void (*add_rows)(Table *table, const Counts *counts);
-    bool needs_lines;
-} View;
+#include "report/report.h"
 
 extern const View view_module, view_function, view_block, view_instruction;
 extern const View view_edge, view_line, view_process, view_thread, view_unobserved;
@@ -25,6 +17,8 @@ typedef VEC(Function) FunctionList;
 
 /* By module and then by address. */
 FunctionList functions_that_ran(Arena *arena, const Counts *counts);
+/* Those of them that pass the filters. */
+FunctionList functions_that_pass(Arena *arena, const Report *report);
 
 /* All the modules that have one path: several builds, several translations, or all generated code. */
 typedef struct {
@@ -44,9 +38,6 @@ typedef struct {
 } ProcessCounts;
 
 ProcessCounts *count_by_process(Arena *arena, const Counts *counts);
-
-/* Sentences, safe to print, that go with a table. */
-typedef VEC(const char *) Notes;
 
 /* Says in a few lines what the unobserved view would list. */
 void summarise_unobserved(Arena *arena, const Counts *counts, Notes *notes);

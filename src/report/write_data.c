@@ -77,6 +77,8 @@ static void put_number(Buffer *out, const Syntax *syntax, ColumnType type, uint6
         put_characters(out, syntax->address_quote);
         put_address(out, number);
         put_characters(out, syntax->address_quote);
+    } else if (type == COLUMN_HUNDREDTHS) {
+        put_hundredths(out, number);
     } else {
         put_decimal(out, number);
     }

@@ -61,6 +61,8 @@ static size_t spell_field(Layout *layout, const Field *field, const Cell *cells)
         put_share(out, cell.number, layout->table->total_cost);
     else if (column->type == COLUMN_ADDRESS)
         put_address(out, cell.number);
+    else if (column->type == COLUMN_HUNDREDTHS)
+        put_hundredths(out, cell.number);
     else if (column->type == COLUMN_NUMBER)
         put_decimal(out, cell.number);
     else

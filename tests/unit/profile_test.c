@@ -97,7 +97,7 @@ static void test_mutations_give_a_report_or_a_message(void **state)
         for (uint32_t left = 1 + random_below(4); left; left--)
             file.data[random_below(file.size / PROFILE_PAGE) * PROFILE_PAGE + random_below(160)] =
                 (uint8_t)random_below(256);
-        const View *view = all_views[seed % VIEW_COUNT];
+        const View *view = view_number(seed % VIEW_COUNT);
         const char *text = view_of(&file, view), *start = *text == '!' ? "! p.prof: " : view->columns[0].name;
         CHECK(row, strncmp(text, start, strlen(start)) == 0);
         CHECK(row, *text == '!' || strncmp(summary_of("p.prof"), "inlay: ", strlen("inlay: ")) == 0);
@@ -125,7 +125,7 @@ static void test_modules_with_one_map_are_summed(void **state)
     add_counters(&file, 2, 0, main_twice);
     add_counters(&file, 1, 0, main_twice);
     check_text("two numbers", view_of(&file, &view_module), MODULES "/m,48" NO_ID "/other,24" NO_ID);
-    check_text("two files", report_on(&file, (ReportRequest){&view_module, .path_count = 2}),
+    check_text("two files", report_on(&file, (ReportRequest){.view_name = "module", .path_count = 2}),
                MODULES "/m,96" NO_ID "/other,48" NO_ID);
 }
 
@@ -140,9 +140,11 @@ static void test_cuts_belong_to_their_thread(void **state)
     add_event(&file, EVENT_CUT_AFTER, 3, 0x1109, 1);
     check_text("threads", view_of(&file, &view_thread),
                "thread,instructions,process,pid,tid,threads,profile\n0,24,0,40,40,1,p.prof\n3,1,0,40,43,1,p.prof\n");
-    check_text("one thread", report_on(&file, (ReportRequest){&view_instruction, .one_thread = true, .thread = 3}),
+    check_text("one thread",
+               report_on(&file, (ReportRequest){.view_name = "instruction", .one_thread = true, .thread = 3}),
                "module,address,count,function\n/m,0x1107,1,main\n");
-    check_text("no such thread", report_on(&file, (ReportRequest){&view_module, .one_thread = true, .thread = 1}),
+    check_text("no such thread",
+               report_on(&file, (ReportRequest){.view_name = "module", .one_thread = true, .thread = 1}),
                "! p.prof: has no thread 1; '--by thread' lists the threads");
 }
 

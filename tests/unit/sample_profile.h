@@ -14,8 +14,10 @@
 
 #include "unit.h"
 
-#include "report/report.h"
+#include "report/catalog.h"
+#include "report/make.h"
 #include "report/summary.h"
+#include "report/views.h"
 
 enum { SAMPLE_BASE = 0x1000, VIEW_COUNT = 9 };
 
@@ -146,11 +148,12 @@ static inline const char *report_on_file(ReportRequest request)
 {
     request.paths = (char *[]){"p.prof", "p.prof"};
     request.path_count += !request.path_count;
+    request.format = &format_csv;
     Report report;
     Error err;
     const char *text = report_make(&request, &report, &err) ? written(write_csv, &report.table, report.table.rows.count)
                                                             : arena_printf(&arena, "! %s", err.message);
-    VEC_EACH (note, report.notes)
+    VEC_EACH (note, *report.notes)
         text = arena_printf(&arena, "%s# %s\n", text, *note);
     report_free(&report);
     return text;
@@ -176,7 +179,7 @@ static inline const char *summary_of(const char *path)
 
 static inline const char *view_of(const Buffer *file, const View *view)
 {
-    return report_on(file, (ReportRequest){.view = view});
+    return report_on(file, (ReportRequest){.view_name = view->name});
 }
 
 #endif

@@ -64,7 +64,7 @@ static void add_fragment(ProfileWriter *writer, uint32_t pool, uint32_t index, c
 
 static const char *view(const View *chosen)
 {
-    return report_on_file((ReportRequest){.view = chosen});
+    return report_on_file((ReportRequest){.view_name = chosen->name});
 }
 
 static size_t count_files(void)
@@ -94,16 +94,19 @@ static void test_processes_and_threads(void **state)
     check_text("threads", view(&view_thread),
                "thread,instructions,process,pid,tid,threads,profile\n"
                "0,24,0,7,7,1,p.prof\n1,24,1,8,8,3,p.prof\n2,24,1,8,9,3,p.prof\n");
-    check_text("one thread of two files",
-               report_on_file((ReportRequest){&view_process, .path_count = 2, .one_thread = true, .thread = 2}),
-               PROCESSES "1,8,7,/bin/c,c,24,2,3\n1,8,7,/bin/c,c,24,2,3\n");
+    check_text(
+        "one thread of two files",
+        report_on_file((ReportRequest){.view_name = "process", .path_count = 2, .one_thread = true, .thread = 2}),
+        PROCESSES "1,8,7,/bin/c,c,24,2,3\n1,8,7,/bin/c,c,24,2,3\n");
     check_text("summary", summary_of("p.prof"),
                "inlay: 72 instructions in 3 processes and 7 threads\n"
                "inlay: the profile is p.prof; to see more: inlay report p.prof\n");
 
     Report report;
     Error err;
-    assert_true(report_make(&(ReportRequest){&view_module, (char *[]){"p.prof"}, .path_count = 1}, &report, &err));
+    assert_true(report_make(
+        &(ReportRequest){.view_name = "module", .format = &format_csv, .paths = (char *[]){"p.prof"}, .path_count = 1},
+        &report, &err));
     CHECK(report.origin, strstr(report.origin, "Command: sh -c 'it'\\''s';") && strstr(report.origin, "; repeatable"));
     report_free(&report);
 }
@@ -306,7 +309,7 @@ static void test_damaged_records(void **state)
         for (uint32_t left = 1 + random_below(2); left; left--)
             log[random_below(LOG_SIZE)] = (uint8_t)random_below(one_in(2) ? 8 : 256);
         store(&writer, LOG_AT, log, LOG_SIZE);
-        const char *text = seed % 2 ? view(all_views[seed % VIEW_COUNT]) : summary_of("p.prof");
+        const char *text = seed % 2 ? view(view_number(seed % VIEW_COUNT)) : summary_of("p.prof");
         CHECK(row, *text != '!' || strstr(text, "! p.prof: ") == text);
         refused += *text == '!';
     }

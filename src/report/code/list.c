@@ -1,0 +1,3 @@
+#include "report/code/list.h"
+
+const View *const code_views[] = {NULL};

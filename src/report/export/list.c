@@ -1,0 +1,3 @@
+#include "report/export/list.h"
+
+const Format *const export_formats[] = {NULL};
