@@ -1,5 +1,5 @@
 /* cache.c: `inlay cache`. */
-#include "run/cache.h"
+#include "base/cache.h"
 
 #include "cli/cli.h"
 

@@ -2,11 +2,9 @@
 #include "image/lines.h"
 #include "run/server.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #define VDSO "[vdso]"
 
@@ -56,15 +54,11 @@ static bool find_mapping(pid_t tid, uint64_t address, Mapping *out)
     return lines != 0;
 }
 
-/* All that a translation depends on: the file, its name and debug file, the options, and Inlay itself. */
+/* All that a translation depends on: the file, its name and debug file, and the options. */
 static CacheKey key_for(const Server *server, const char *path, Slice file)
 {
     Arena scratch = {0};
     Buffer facts = {.arena = &scratch};
-    struct stat self = {0};
-    stat("/proc/self/exe", &self);
-    put_string(&facts, arena_printf(&scratch, INLAY_VERSION " %jd %jd.%ld", (intmax_t)self.st_size,
-                                    (intmax_t)self.st_mtim.tv_sec, self.st_mtim.tv_nsec));
     put_uint(&facts, server->options->tool->hash, sizeof(uint64_t));
     const Selection *selection = &server->options->selection;
     for (size_t i = 0; i < selection->count; i++) {
@@ -74,9 +68,9 @@ static CacheKey key_for(const Server *server, const char *path, Slice file)
     const char *debug_file = find_debug_file(&scratch, path);
     put_string(&facts, debug_file ? debug_file : "");
     put_string(&facts, path);
-    XXH128_hash_t hash = XXH3_128bits_withSeed(file.data, file.size, XXH3_64bits(facts.data, facts.size));
+    CacheKey key = cache_key(buffer_slice(&facts), file);
     arena_free(&scratch);
-    return (CacheKey){hash.low64, hash.high64};
+    return key;
 }
 
 static bool translate_module(Server *server, Arena *arena, Image *image, CacheKey key, CacheEntry *entry)

@@ -4,8 +4,8 @@
 #define INLAY_RUN_SERVER_H
 
 #include "abi/session.h"
+#include "base/cache.h"
 #include "run/bundle.h"
-#include "run/cache.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* cache_test.c: the cache gives back what was stored or nothing, stays private and bounded, and survives kills. */
 #include "unit.h"
 
-#include "run/cache.h"
+#include "base/cache.h"
 
 #include <fcntl.h>
 #include <glob.h>

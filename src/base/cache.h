@@ -1,4 +1,4 @@
-/* cache.h: translations kept between runs, in the user's cache folder. */
+/* cache.h: translations and compiled tools, kept between runs, in the user's cache folder. */
 #ifndef INLAY_RUN_CACHE_H
 #define INLAY_RUN_CACHE_H
 
@@ -31,6 +31,9 @@ typedef struct {
 /* Opens, or makes, $XDG_CACHE_HOME/inlay or ~/.cache/inlay. */
 void cache_open(Cache *cache);
 void cache_close(Cache *cache);
+
+/* The key for what this very build of Inlay makes of `input`, given these other facts. */
+CacheKey cache_key(Slice facts, Slice input);
 
 /* False if there is no such entry, or it is damaged. */
 bool cache_find(const Cache *cache, CacheKey key, CacheEntry *entry);

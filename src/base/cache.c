@@ -7,7 +7,7 @@
  *
  * A file's modification time is that of its last use. Writers that race may each leave the folder over its limit by
  * their own entry, until the next one comes. */
-#include "run/cache.h"
+#include "base/cache.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -133,6 +133,17 @@ void cache_close(Cache *cache)
         close(cache->folder);
     free(cache->path);
     *cache = (Cache){.folder = -1};
+}
+
+CacheKey cache_key(Slice facts, Slice input)
+{
+    struct stat self = {0};
+    stat("/proc/self/exe", &self);
+    const int64_t build[] = {self.st_size, self.st_mtim.tv_sec, self.st_mtim.tv_nsec};
+    uint64_t seed = XXH3_64bits_withSeed(build, sizeof build, XXH3_64bits(INLAY_VERSION, sizeof INLAY_VERSION));
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(input.data, input.size, XXH3_64bits_withSeed(facts.data, facts.size, seed));
+    return (CacheKey){hash.low64, hash.high64};
 }
 
 static Name entry_name(CacheKey key)
