@@ -2,27 +2,43 @@
  *
  * A file in the right place may come from another build, and its lines would be wrong. So it must have the same
  * build id or, if either file has none, the checksum that the debug link gives. */
+#include "image/debug_file.h"
 #include "base/file.h"
-#include "image/lines.h"
+#include "image/dwarf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#define DEBUG_ROOT "/usr/lib/debug"
-
-typedef struct {
-    const char *build_id; /* in hexadecimal, or NULL */
-    const char *link;     /* the debug file's name, or NULL */
-    GElf_Word link_checksum;
-} Identity;
-
-static Identity read_identity(Arena *arena, const char *path)
+const char *spell_build_id(Arena *arena, Slice build_id)
 {
-    Identity identity = {0};
+    char *hex = build_id.size ? ARENA_NEW(arena, char, 2 * build_id.size + 1) : NULL;
+    for (size_t i = 0; i < build_id.size; i++)
+        (void)snprintf(hex + 2 * i, 3, "%02x", build_id.data[i]);
+    return hex;
+}
+
+const char *path_by_build_id(Arena *arena, const char *tree, const char *build_id)
+{
+    return arena_printf(arena, "%s/%.2s/%s.debug", tree, build_id, build_id + 2);
+}
+
+static DebugLevel read_level(Elf *elf)
+{
+    if (find_debug_section(elf, "line"))
+        return TELLS_LINES;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
+            return TELLS_SYMBOLS;
+    return TELLS_NOTHING;
+}
+
+Identity read_identity(Arena *arena, const char *path)
+{
+    Identity identity = {.path = path};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return identity;
@@ -31,12 +47,10 @@ static Identity read_identity(Arena *arena, const char *path)
     if (elf_kind(elf) == ELF_K_ELF) {
         const void *id;
         ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
-        char *hex = size > 0 ? ARENA_NEW(arena, char, 2 * (size_t)size + 1) : NULL;
-        for (ssize_t i = 0; i < size; i++)
-            (void)snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)id)[i]);
-        identity.build_id = hex;
+        identity.build_id = size > 0 ? spell_build_id(arena, (Slice){id, (size_t)size}) : NULL;
         const char *link = dwelf_elf_gnu_debuglink(elf, &identity.link_checksum);
         identity.link = link ? arena_printf(arena, "%s", link) : NULL;
+        identity.level = read_level(elf);
     }
     elf_end(elf);
     close(fd);
@@ -63,33 +77,39 @@ static bool has_checksum(const char *path, uint32_t wanted)
     return ~checksum == wanted;
 }
 
-static bool belongs_to(Arena *arena, const char *candidate, const char *path, const Identity *owner)
+bool is_better_debug_file(const Identity *candidate, const Identity *best, const Identity *owner)
 {
-    if (file_is_same(candidate, path))
+    if (candidate->level <= best->level)
         return false;
-    const char *build_id = read_identity(arena, candidate).build_id;
-    if (build_id && owner->build_id)
-        return strcmp(build_id, owner->build_id) == 0;
-    return owner->link && has_checksum(candidate, owner->link_checksum);
+    if (candidate->build_id && owner->build_id)
+        return strcmp(candidate->build_id, owner->build_id) == 0;
+    return owner->link && has_checksum(candidate->path, owner->link_checksum);
+}
+
+Identity find_debug_file_under(Arena *arena, const char *root, const Identity *owner)
+{
+    FileNames paths = {0};
+    if (owner->build_id)
+        VEC_PUSH(arena, paths, path_by_build_id(arena, arena_printf(arena, "%s/.build-id", root), owner->build_id));
+    char *real_path = owner->link ? realpath(owner->path, NULL) : NULL;
+    if (real_path) {
+        const char *folder = dirname(real_path);
+        VEC_PUSH(arena, paths, arena_printf(arena, "%s/%s", folder, owner->link));
+        VEC_PUSH(arena, paths, arena_printf(arena, "%s/.debug/%s", folder, owner->link));
+        VEC_PUSH(arena, paths, arena_printf(arena, "%s%s/%s", root, folder, owner->link));
+        free(real_path);
+    }
+    Identity best = {0};
+    VEC_EACH (path, paths) {
+        Identity candidate = read_identity(arena, *path);
+        if (!file_is_same(*path, owner->path) && is_better_debug_file(&candidate, &best, owner))
+            best = candidate;
+    }
+    return best;
 }
 
 const char *find_debug_file(Arena *arena, const char *path)
 {
     Identity owner = read_identity(arena, path);
-    VEC(const char *) candidates = {0};
-    if (owner.build_id)
-        VEC_PUSH(arena, candidates,
-                 arena_printf(arena, DEBUG_ROOT "/.build-id/%.2s/%s.debug", owner.build_id, owner.build_id + 2));
-    char *real_path = owner.link ? realpath(path, NULL) : NULL;
-    if (real_path) {
-        const char *folder = dirname(real_path);
-        VEC_PUSH(arena, candidates, arena_printf(arena, "%s/%s", folder, owner.link));
-        VEC_PUSH(arena, candidates, arena_printf(arena, "%s/.debug/%s", folder, owner.link));
-        VEC_PUSH(arena, candidates, arena_printf(arena, DEBUG_ROOT "%s/%s", folder, owner.link));
-        free(real_path);
-    }
-    VEC_EACH (candidate, candidates)
-        if (belongs_to(arena, *candidate, path, &owner))
-            return *candidate;
-    return NULL;
+    return find_debug_file_under(arena, DEBUG_ROOT, &owner).path;
 }

@@ -57,6 +57,8 @@ bool image_read_tables(Image *image, Error *err);
 void image_close(Image *image);
 /* An image that is nothing but code at an address. It needs no closing. */
 Image image_of_code(Arena *arena, const char *name, Slice bytes, uint64_t address, size_t word_size);
+/* An image that is nothing but the symbol table of the file at `path`, for image_symbol_at. It needs no closing. */
+Image image_of_symbols(Arena *arena, const char *path);
 
 /* The first segment of a type, or NULL. */
 const GElf_Phdr *image_segment(const Image *image, uint32_t type);

@@ -4,19 +4,11 @@
  * sequence of rows stays behind at address 0, from where a long one reaches into real code. libdw sorts the rows of
  * all sequences together, after which the two cannot be told apart. */
 #include "image/lines.h"
-#include "base/bytes.h"
 #include "base/sorted.h"
+#include "image/fingerprint.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <search.h>
-#include <string.h>
-#include <unistd.h>
-
-typedef struct {
-    uint64_t start, end;
-} AddressRange;
 
 /* Rows for one run of code. The last has line 0 and marks its end. */
 typedef struct {
@@ -31,9 +23,9 @@ typedef struct {
 
 typedef struct {
     Arena *arena, scratch;
+    const DwarfFile *file;
     LineTable table;
     Slice programs;
-    VEC(AddressRange) code;
     VEC(LineRow) rows;
     VEC(Sequence) sequences;
     void *known_files; /* a search tree of KnownFile */
@@ -41,45 +33,13 @@ typedef struct {
 
 /* One compilation unit, and the header of its line program. */
 typedef struct {
-    const char *folder;
-    Dwarf_Files *files;
-    size_t file_count;
+    UnitFiles files;
+    VEC(Slice) digests; /* for each of its files, if the header has a list that can be read; they may be empty */
     uint32_t *file_ids; /* for each of its files, the index in the table plus one; 0 until the file is used */
     uint64_t address_unit, line_range, first_special;
     int64_t line_base;
     Slice operand_counts;
 } Unit;
-
-/* Removes "." and "name/..", so that a header has one name from whichever folder it was included. */
-static const char *tidy_path(Arena *arena, const char *path)
-{
-    char *tidy = ARENA_NEW(arena, char, strlen(path) + 2), *end = tidy;
-    if (*path == '/')
-        *end++ = '/';
-    size_t depth = 0;
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        bool is_parent = length == 2 && strncmp(path, "..", 2) == 0;
-        if (is_parent && depth) {
-            for (depth--, end--; end > tidy && end[-1] != '/';)
-                end--;
-        } else if (length > 1 || (length == 1 && *path != '.')) {
-            depth += !is_parent;
-            end = mempcpy(end, path, length);
-            *end++ = '/';
-        }
-    }
-    end[end > tidy ? -1 : 0] = '\0';
-    return tidy;
-}
-
-static const char *full_path(Arena *arena, const char *folder, const char *name)
-{
-    /* libdw has put the unit's folder in front of the files that are directly in it, and it may be relative. */
-    size_t length = strlen(folder);
-    bool is_complete = *name == '/' || !length || (strncmp(name, folder, length) == 0 && name[length] == '/');
-    return tidy_path(arena, is_complete ? name : arena_printf(arena, "%s/%s", folder, name));
-}
 
 static int compare_files(const void *a, const void *b)
 {
@@ -89,27 +49,22 @@ static int compare_files(const void *a, const void *b)
 /* The index in the table, plus one, of one of the unit's files; or 0. */
 static uint32_t file_id(Collector *all, Unit *unit, uint64_t index)
 {
-    if (index >= unit->file_count)
+    if (index >= unit->files.count)
         return 0;
-    const char *name = unit->file_ids[index] ? NULL : dwarf_filesrc(unit->files, index, NULL, NULL);
-    if (name) {
+    const char *path = unit->file_ids[index] ? NULL : unit_file_path(&all->scratch, &unit->files, index);
+    if (path) {
         KnownFile *file = ARENA_NEW(&all->scratch, KnownFile, 1);
-        *file = (KnownFile){full_path(&all->scratch, unit->folder, name), (uint32_t)all->table.files.count + 1};
+        *file = (KnownFile){path, (uint32_t)all->table.files.count + 1};
         KnownFile **known = tsearch(file, &all->known_files, compare_files);
-        if (known && *known == file)
-            VEC_PUSH(all->arena, all->table.files, arena_printf(all->arena, "%s", file->path));
+        if (known && *known == file) {
+            Slice digest = index < unit->digests.count ? unit->digests.items[index] : (Slice){0};
+            digest.data = arena_copy(all->arena, digest.data, digest.size);
+            VEC_PUSH(all->arena, all->table.files, arena_printf(all->arena, "%s", path));
+            VEC_PUSH(all->arena, all->table.digests, digest);
+        }
         unit->file_ids[index] = known ? (*known)->id : 0;
     }
     return unit->file_ids[index];
-}
-
-/* Linkers mark discarded code with the address 0, or with one that no code has. */
-static bool is_code(const Collector *all, uint64_t address)
-{
-    for (size_t i = 0; address && i < all->code.count; i++)
-        if (address >= all->code.items[i].start && address < all->code.items[i].end)
-            return true;
-    return false;
 }
 
 /* Keeps or drops the rows from `first` on, which still hold the unit's own numbers for files. */
@@ -117,7 +72,7 @@ static void end_sequence(Collector *all, Unit *unit, size_t first)
 {
     LineRow *rows = &all->rows.items[first];
     size_t count = all->rows.count - first;
-    if (!is_code(all, rows->address)) {
+    if (!dwarf_file_has_code(all->file, rows->address)) {
         all->rows.count = first;
         return;
     }
@@ -194,10 +149,58 @@ static void run_program(Collector *all, Unit *unit, Reader *in)
     all->rows.count = first;
 }
 
-/* Reads the header at `offset` into `unit`, and gives the program after it: an empty one if the header is bad. */
-static Reader open_program(Slice programs, uint64_t offset, Unit *unit)
+/* Gives the bytes of a value of fixed size, and passes over any other. */
+static Slice get_field(Reader *in, uint64_t form, size_t offset_size)
 {
-    Reader section = reader_of(programs);
+    switch (form) {
+    case DW_FORM_string:
+        get_string(in);
+        return (Slice){0};
+    case DW_FORM_udata:
+        get_uleb(in);
+        return (Slice){0};
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+        return get_slice(in, offset_size);
+    case DW_FORM_data1:
+        return get_slice(in, 1);
+    case DW_FORM_data2:
+        return get_slice(in, 2);
+    case DW_FORM_data16:
+        return get_slice(in, MD5_SIZE);
+    default:
+        in->failed = true;
+        return (Slice){0};
+    }
+}
+
+/* Reads one of the two lists in a header of DWARF 5, and keeps the MD5 of each entry, which libdw does not give. */
+static void read_digests(Arena *arena, Reader *header, size_t offset_size, Unit *unit)
+{
+    uint64_t field_count = get_uint(header, 1);
+    const Reader fields = *header;
+    for (uint64_t i = 0; i < 2 * field_count; i++)
+        get_uleb(header);
+    unit->digests.count = 0;
+    for (uint64_t left = get_uleb(header); left && field_count && !header->failed; left--) {
+        Slice digest = {0};
+        Reader field = fields;
+        for (uint64_t i = 0; i < field_count; i++) {
+            bool is_digest = get_uleb(&field) == DW_LNCT_MD5;
+            Slice value = get_field(header, get_uleb(&field), offset_size);
+            /* Assemblers give zeros to the files that were not given a digest. */
+            if (is_digest && value.size == MD5_SIZE && load_uint(value.data, sizeof(uint64_t)))
+                digest = value;
+        }
+        if (!header->failed)
+            VEC_PUSH(arena, unit->digests, digest);
+    }
+}
+
+/* Reads the header at `offset` into `unit`, and gives the program after it: an empty one if the header is bad. */
+static Reader open_program(Collector *all, uint64_t offset, Unit *unit)
+{
+    Reader section = reader_of(all->programs);
     get_slice(&section, offset);
     uint64_t length = get_uint(&section, 4);
     size_t offset_size = length == UINT32_MAX ? 8 : 4;
@@ -212,42 +215,25 @@ static Reader open_program(Slice programs, uint64_t offset, Unit *unit)
     unit->line_range = get_uint(&header, 1);
     unit->first_special = get_uint(&header, 1);
     unit->operand_counts = get_slice(&header, unit->first_special - 1);
-    return header.failed || !unit->line_range ? (Reader){0} : program;
+    if (header.failed || !unit->line_range)
+        return (Reader){0};
+    if (version >= 5) {
+        read_digests(&all->scratch, &header, offset_size, unit); /* the folders */
+        read_digests(&all->scratch, &header, offset_size, unit);
+    }
+    return program;
 }
 
 static void read_unit(Collector *all, Dwarf_Die *die)
 {
-    Unit unit = {0};
+    Unit unit = {.files = read_unit_files(die)};
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
-    if (dwarf_formudata(dwarf_attr(die, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        dwarf_getsrcfiles(die, &unit.files, &unit.file_count) != 0)
+    if (!unit.files.count || dwarf_formudata(dwarf_attr(die, DW_AT_stmt_list, &attribute), &offset) != 0)
         return;
-    const char *folder = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute));
-    unit.folder = folder ? folder : "";
-    unit.file_ids = ARENA_NEW(&all->scratch, uint32_t, unit.file_count);
-    Reader program = open_program(all->programs, offset, &unit);
+    unit.file_ids = ARENA_NEW(&all->scratch, uint32_t, unit.files.count);
+    Reader program = open_program(all, offset, &unit);
     run_program(all, &unit, &program);
-}
-
-/* A debug file keeps the headers of the code's sections. libdw has already decompressed the line programs. */
-static void find_sections(Collector *all, Elf *elf)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return;
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header))
-            continue;
-        if (header.sh_flags & SHF_EXECINSTR)
-            VEC_PUSH(&all->scratch, all->code, (AddressRange){header.sh_addr, header.sh_addr + header.sh_size});
-        const char *name = elf_strptr(elf, names, header.sh_name);
-        bool holds_programs = name && (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0);
-        Elf_Data *data = holds_programs ? elf_getdata(section, NULL) : NULL;
-        if (data && data->d_buf)
-            all->programs = (Slice){data->d_buf, data->d_size};
-    }
 }
 
 /* Of several rows at one address the last holds. A row that changes nothing is left out. */
@@ -283,25 +269,28 @@ static void leave_to_arena(void *file)
     (void)file;
 }
 
-LineTable read_lines(Arena *arena, const char *path)
+LineTable read_lines_of(Arena *arena, const DwarfFile *file)
 {
-    Collector all = {.arena = arena};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return all.table;
-    Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
-    if (dwarf) {
-        find_sections(&all, dwarf_getelf(dwarf));
-        Dwarf_Die die;
-        uint8_t type;
-        for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
-            if (type == DW_UT_compile || type == DW_UT_skeleton)
-                read_unit(&all, &die);
-        dwarf_end(dwarf);
-    }
-    close(fd);
+    Collector all = {.arena = arena, .file = file};
+    /* libdw has already decompressed the line programs. */
+    Elf_Data *programs = elf_getdata(find_debug_section(dwarf_getelf(file->dwarf), "line"), NULL);
+    if (programs && programs->d_buf)
+        all.programs = (Slice){programs->d_buf, programs->d_size};
+    Dwarf_Die die;
+    uint8_t type;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(file->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
+            read_unit(&all, &die);
     join_sequences(&all);
     tdestroy(all.known_files, leave_to_arena);
     arena_free(&all.scratch);
     return all.table;
+}
+
+LineTable read_lines(Arena *arena, const char *path)
+{
+    DwarfFile file;
+    LineTable table = dwarf_file_open(arena, path, &file) ? read_lines_of(arena, &file) : (LineTable){0};
+    dwarf_file_close(&file);
+    return table;
 }

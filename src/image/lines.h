@@ -2,7 +2,8 @@
 #ifndef INLAY_IMAGE_LINES_H
 #define INLAY_IMAGE_LINES_H
 
-#include "base/arena.h"
+#include "image/debug_file.h"
+#include "image/dwarf_file.h"
 
 /* A row holds from its address up to the next row's. Line 0 means that no line is known there. */
 typedef struct {
@@ -12,13 +13,12 @@ typedef struct {
 
 typedef struct {
     VEC(const char *) files;
-    VEC(LineRow) rows; /* by strictly rising address */
+    VEC(Slice) digests; /* for each file: the MD5 of what the compiler read, or nothing */
+    VEC(LineRow) rows;  /* by strictly rising address */
 } LineTable;
-
-/* The separate debug file that belongs to the ELF file at `path`, found by build id or debug link; or NULL. */
-const char *find_debug_file(Arena *arena, const char *path);
 
 /* Reads the line tables in the ELF file at `path`. Missing or damaged ones give no rows. */
 LineTable read_lines(Arena *arena, const char *path);
+LineTable read_lines_of(Arena *arena, const DwarfFile *file);
 
 #endif

@@ -1,7 +1,7 @@
 /* symbols.c: the names of code, from the file's own tables and from its separate debug file. */
 #include "base/file.h"
 #include "base/sorted.h"
-#include "image/lines.h"
+#include "image/debug_file.h"
 #include "image/tables.h"
 
 #include <string.h>
@@ -88,9 +88,8 @@ static bool add_static_symbols(Image *image, Elf *elf)
     return false;
 }
 
-static void add_debug_file_symbols(Image *image)
+static void add_debug_file_symbols(Image *image, const char *path)
 {
-    const char *path = find_debug_file(image->arena, image->path);
     MappedFile file;
     Error ignored; /* the names are welcome but not needed */
     if (!path || !file_map(path, &file, &ignored))
@@ -106,7 +105,16 @@ void read_symbols(Image *image)
     SymbolTable dynamic = dynamic_symbols(image);
     add_symbols(image, &dynamic, true);
     if (!add_static_symbols(image, image->elf))
-        add_debug_file_symbols(image);
+        add_debug_file_symbols(image, find_debug_file(image->arena, image->path));
+}
+
+Image image_of_symbols(Arena *arena, const char *path)
+{
+    /* A debug file's segments cannot be relied on, so all of memory is taken for code. */
+    Image image = image_of_code(arena, path, (Slice){NULL, SIZE_MAX}, 0, 0);
+    add_debug_file_symbols(&image, path);
+    VEC_SORT(image.symbols);
+    return image;
 }
 
 /* Among aliases, people know the public name, and the one with the fewest leading underscores. */

@@ -4,6 +4,7 @@
  * differences, and values of one kind stay together. docs/profile-format.md has the layout. */
 #include "profile/map.h"
 #include "base/parallel.h"
+#include "base/sorted.h"
 #include "profile/frame.h"
 #include "profile/map_streams.h"
 
@@ -18,6 +19,7 @@ typedef enum {
     SECTION_PACKS, /* not one frame but one for each pack */
     SECTION_SITE_COUNT,
     SECTION_SITES,
+    SECTION_FINGERPRINTS,
     SECTION_COUNT
 } SectionTag;
 
@@ -86,6 +88,8 @@ static void encode_lines(Buffer *sections, const ModuleMap *map)
 {
     for (size_t i = 0; i < map->files.count; i++)
         put_string(&sections[SECTION_FILES], map->files.items[i]);
+    VEC_EACH (fingerprint, map->fingerprints)
+        put_sized(&sections[SECTION_FINGERPRINTS], *fingerprint);
     Buffer *numbers = &sections[SECTION_LINE_NUMBERS];
     MapLine previous = {0};
     VEC_EACH (row, map->lines) {
@@ -191,6 +195,9 @@ static bool decode_lines(Arena *arena, Arena *scratch, const Slice *sections, Mo
     Reader files = frame_open(arena, sections[SECTION_FILES]);
     while (has_more(&files))
         VEC_PUSH(arena, map->files, get_string(&files));
+    Reader fingerprints = frame_open(arena, sections[SECTION_FINGERPRINTS]);
+    while (has_more(&fingerprints) && map->fingerprints.count < map->files.count)
+        VEC_PUSH(arena, map->fingerprints, get_sized(&fingerprints));
     Reader addresses = frame_open(scratch, sections[SECTION_LINE_ADDRESSES]);
     Reader numbers = frame_open(scratch, sections[SECTION_LINE_NUMBERS]);
     for (MapLine row = {0}; has_more(&addresses) && !numbers.failed;) {
@@ -203,7 +210,7 @@ static bool decode_lines(Arena *arena, Arena *scratch, const Slice *sections, Mo
             return false;
         VEC_PUSH(arena, map->lines, row);
     }
-    return read_exactly(&files) && read_exactly(&addresses) && read_exactly(&numbers);
+    return read_exactly(&files) && read_exactly(&fingerprints) && read_exactly(&addresses) && read_exactly(&numbers);
 }
 
 static bool decode_site_count(Reader in, ModuleMap *map)
@@ -225,6 +232,7 @@ bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map)
     }
     Arena scratch = {0};
     map->sites = sections[SECTION_SITES];
+    map->has_lines = sections[SECTION_LINE_ADDRESSES].size;
     bool sound =
         !in.failed && decode_site_count(frame_open(&scratch, sections[SECTION_SITE_COUNT]), map) &&
         decode_module(frame_open(arena, sections[SECTION_MODULE]), map) &&
@@ -234,4 +242,10 @@ bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map)
         (detail < DETAIL_LINES || decode_lines(arena, &scratch, sections, map));
     arena_free(&scratch);
     return sound;
+}
+
+MapLine map_line_at(const ModuleMap *map, uint64_t address)
+{
+    size_t after = VEC_COUNT_BELOW(map->lines, address + 1);
+    return after ? map->lines.items[after - 1] : (MapLine){0};
 }

@@ -62,10 +62,12 @@ typedef struct {
     VEC(MapRegion) regions; /* by rising address */
     VEC(MapGap) gaps;       /* by rising address */
     VEC(const char *) files;
-    VEC(MapLine) lines;  /* by rising address */
-    uint64_t site_count; /* each has a word after the regions' counters */
-    Slice sites;         /* from map_encode_sites, and compressed once decoded */
-    VEC(MapPack) packs;  /* filled in by decoding; encoding makes its own */
+    VEC(Slice) fingerprints; /* of the first files, as in image/fingerprint.h; read them with map_fingerprint */
+    VEC(MapLine) lines;      /* by rising address */
+    uint64_t site_count;     /* each has a word after the regions' counters */
+    Slice sites;             /* from map_encode_sites, and compressed once decoded */
+    bool has_lines;          /* filled in by decoding, at any detail */
+    VEC(MapPack) packs;      /* filled in by decoding; encoding makes its own */
 } ModuleMap;
 
 /* Appends the graph of the region at `address`. Safe to call from several threads. */
@@ -101,6 +103,15 @@ bool map_decode_graph(Arena *arena, const MapRegion *region, RegionGraph *graph)
 
 /* The addresses among which the region's instructions lie, without decoding them. Empty if it has no graph. */
 Span map_region_span(const MapRegion *region);
+
+/* The row that holds at an address. Its line is 0 if there is none. */
+MapLine map_line_at(const ModuleMap *map, uint64_t address);
+
+/* Of the text that the module was built from; empty if that is not known. */
+static inline Slice map_fingerprint(const ModuleMap *map, uint32_t file)
+{
+    return file < map->fingerprints.count ? map->fingerprints.items[file] : (Slice){0};
+}
 
 /* Of the block's instruction number `index`; one past its last gives the address just after the block. */
 static inline uint64_t instruction_address(const RegionGraph *graph, const GraphBlock *block, uint32_t index)

@@ -1,4 +1,5 @@
 /* module_map.c: gather what reports need to know about a module while the original file is at hand. */
+#include "image/fingerprint.h"
 #include "image/lines.h"
 #include "translate/describe.h"
 
@@ -19,8 +20,14 @@ static void add_lines(Arena *arena, const char *path, ModuleMap *map)
     const char *debug_path = lines.rows.count ? NULL : find_debug_file(arena, path);
     if (debug_path)
         lines = read_lines(arena, debug_path);
-    VEC_EACH (file, lines.files)
-        VEC_PUSH(arena, map->files, *file);
+    const char *const products[] = {path, debug_path};
+    int64_t built = earliest_write(products, COUNT_OF(products));
+    for (size_t i = 0; i < lines.files.count; i++) {
+        const char *file = lines.files.items[i];
+        Slice digest = lines.digests.items[i];
+        VEC_PUSH(arena, map->files, file);
+        VEC_PUSH(arena, map->fingerprints, digest.size ? digest : take_fingerprint(arena, file, built));
+    }
     VEC_EACH (row, lines.rows)
         VEC_PUSH(arena, map->lines, (MapLine){row->address, row->file, row->line});
 }

@@ -1,0 +1,88 @@
+/* text.c: try each place where a source file may be, and judge what is there by the profile's fingerprint.
+ *
+ * A profile has no fingerprint of a file that was out of reach, or whose lines came from a debug file after the run.
+ * Such a file passes if it is older than everything that was made from it. */
+#include "report/source/text.h"
+#include "image/fingerprint.h"
+
+static int64_t time_of_build(Finder *finder, const ProfileModule *module)
+{
+    const Image *original = find_local_original(finder, &module->map);
+    const char *const products[] = {original ? original->path : NULL, find_debug_information(finder, &module->map).path,
+                                    module->profile};
+    /* The profile alone shows nothing about the time between the build and the run. */
+    return products[0] || products[1] ? earliest_write(products, COUNT_OF(products)) : -1;
+}
+
+static SourceState judge(Finder *finder, const MappedFile *file, const FileUse *uses, size_t use_count)
+{
+    SourceState state = SOURCE_SAME;
+    for (const FileUse *use = uses; use < uses + use_count; use++) {
+        Slice fingerprint = map_fingerprint(&use->module->map, use->file);
+        if (fingerprint.size && !has_fingerprint(file->bytes, fingerprint))
+            return SOURCE_CHANGED;
+        if (!fingerprint.size && !is_written_by(file, time_of_build(finder, use->module)))
+            state = SOURCE_NEWER;
+    }
+    return state;
+}
+
+/* In a tree, the path is tried whole and then with ever fewer of its folders. */
+static FileNames list_places(Arena *arena, const Finder *finder, const char *path)
+{
+    FileNames places = {0};
+    VEC_EACH (tree, finder->source_trees)
+        for (const char *tail = path; tail; tail = strchr(tail + 1, '/'))
+            VEC_PUSH(arena, places, arena_printf(arena, "%s/%s", *tree, tail));
+    VEC_PUSH(arena, places, path);
+    return places;
+}
+
+static void split_lines(Arena *arena, Slice bytes, SourceText *text)
+{
+    for (Reader in = start_lines(bytes); reader_left(&in);) {
+        Slice line = get_line(&in);
+        char *copy = ARENA_NEW(arena, char, line.size + 1);
+        for (size_t i = 0; i < line.size; i++)
+            copy[i] = (char)(line.data[i] ? line.data[i] : ' ');
+        VEC_PUSH(arena, text->lines, copy);
+    }
+}
+
+SourceText load_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count)
+{
+    SourceText text = {.state = SOURCE_MISSING};
+    const char *path = uses->module->map.files.items[uses->file];
+    FileNames places = *path ? list_places(arena, finder, path) : (FileNames){0};
+    for (size_t i = 0; i < places.count && text.state != SOURCE_SAME; i++) {
+        MappedFile file;
+        if (!map_source(places.items[i], &file))
+            continue;
+        SourceState state = judge(finder, &file, uses, use_count);
+        text.state = state < text.state ? state : text.state;
+        if (state == SOURCE_SAME)
+            split_lines(arena, file.bytes, &text);
+        file_unmap(&file);
+    }
+    return text;
+}
+
+static const struct {
+    const char *name, *explanation;
+} state_words[] = {
+    [SOURCE_SAME] = {"same", ""},
+    [SOURCE_NEWER] = {"newer", "is newer than the program, and may have changed since the build; build and run again"},
+    [SOURCE_CHANGED] = {"changed", "has changed since the program was built; run a new build, or give the old source "
+                                   "with --source-dir"},
+    [SOURCE_MISSING] = {"missing", "was not found; name its tree with --source-dir"},
+};
+
+const char *source_state_name(SourceState state)
+{
+    return state_words[state].name;
+}
+
+const char *explain_source_state(SourceState state)
+{
+    return state_words[state].explanation;
+}
