@@ -2,7 +2,6 @@
  *
  * The local disk comes first, and debuginfod last. */
 #include "report/source/finder.h"
-#include "profile/profile.h"
 #include "report/source/debuginfod.h"
 #include "translate/limits.h"
 
@@ -61,7 +60,7 @@ static void list_places(Finder *finder)
     if (finder->has_listed_places)
         return;
     finder->has_listed_places = true;
-    VEC_EACH (place, finder->debug_places) {
+    VEC_EACH (place, finder->request->debug_dirs) {
         offer(finder, *place);
         DIR *folder = opendir(*place);
         if (!folder)
@@ -143,7 +142,7 @@ static Identity search_for_debug_file(Finder *finder, const Identity *owner)
     list_places(finder);
     VEC_EACH (file, finder->offered)
         consider(*file, &best, owner);
-    VEC_EACH (place, finder->debug_places) {
+    VEC_EACH (place, finder->request->debug_dirs) {
         consider(find_debug_file_under(arena, *place, owner), &best, owner);
         if (owner->build_id) /* the place may be the folder .build-id itself */
             consider(read_identity(arena, path_by_build_id(arena, *place, owner->build_id)), &best, owner);

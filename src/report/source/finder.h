@@ -6,21 +6,23 @@
 #include "image/dwarf_file.h"
 #include "image/image.h"
 #include "image/scopes.h"
-#include "profile/map.h"
+#include "report/report.h"
 
 typedef struct ModuleFiles ModuleFiles;
 
-/* Set the first three members, zero the rest, and close it at the end. It looks for nothing until it is asked, and
- * for nothing twice. It belongs to one thread. */
+/* It looks for nothing until it is asked, and for nothing twice. It belongs to one thread. */
 typedef struct {
     Arena *arena;
-    FileNames debug_places; /* folders and files, from --debug-dir */
-    FileNames source_trees; /* from --source-dir */
-
+    const ReportRequest *request;
     VEC(ModuleFiles *) modules;
-    VEC(Identity) offered; /* the files in the debug places */
+    VEC(Identity) offered; /* the files in the places that --debug-dir names */
     bool has_listed_places;
 } Finder;
+
+static inline Finder finder_open(const Report *report)
+{
+    return (Finder){.arena = report->arena, .request = report->request};
+}
 
 void finder_close(Finder *finder);
 

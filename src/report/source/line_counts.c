@@ -111,7 +111,7 @@ SourceFiles count_source_lines(Arena *arena, const Counts *counts)
     VEC_EACH (part, parts) {
         SourceFile *file = &files.items[part->key >> 32];
         if (part == parts.items || part->key != part[-1].key)
-            VEC_PUSH(arena, file->lines, (SourceLine){.number = (uint32_t)part->key});
+            VEC_PUSH(arena, file->lines, (CountedLine){.number = (uint32_t)part->key});
         VEC_LAST(file->lines).count += part->count;
         VEC_LAST(file->lines).executed += part->executed;
         file->executed += part->executed;

@@ -8,13 +8,13 @@
 typedef struct {
     uint32_t number;
     uint64_t count, executed; /* times that it ran, and its instructions executed */
-} SourceLine;
+} CountedLine;
 
 typedef struct {
     const char *path;
     uint64_t executed;
-    VEC(SourceLine) lines; /* by rising number; a line with no code is not among them */
-    VEC(FileUse) uses;     /* for load_source */
+    VEC(CountedLine) lines; /* by rising number; a line with no code is not among them */
+    VEC(FileUse) uses;      /* for load_source */
 } SourceFile;
 
 typedef VEC(SourceFile) SourceFiles;

@@ -3,11 +3,6 @@
 const View *const source_views[] = {NULL};
 const Format *const source_formats[] = {NULL};
 
-bool add_debug_information(__attribute__((unused)) Report *report, __attribute__((unused)) Error *err)
-{
-    return true;
-}
-
 bool coverage_percentage(const Report *report, __attribute__((unused)) double *percentage, Error *err)
 {
     return fail(err, "%s: coverage is not available", report->request->paths[0]);

@@ -31,7 +31,7 @@ static SourceState judge(Finder *finder, const MappedFile *file, const FileUse *
 static FileNames list_places(Arena *arena, const Finder *finder, const char *path)
 {
     FileNames places = {0};
-    VEC_EACH (tree, finder->source_trees)
+    VEC_EACH (tree, finder->request->source_dirs)
         for (const char *tail = path; tail; tail = strchr(tail + 1, '/'))
             VEC_PUSH(arena, places, arena_printf(arena, "%s/%s", *tree, tail));
     VEC_PUSH(arena, places, path);

@@ -2,7 +2,6 @@
 #ifndef INLAY_REPORT_SOURCE_TEXT_H
 #define INLAY_REPORT_SOURCE_TEXT_H
 
-#include "profile/profile.h"
 #include "report/source/finder.h"
 
 /* A module, and its number for a source file. */
