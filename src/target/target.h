@@ -148,6 +148,8 @@ typedef struct Target {
     const uint8_t *hosted_runtime, *hosted_runtime_end; /* an ELF file */
     const uint8_t *runtime, *runtime_end;               /* an ELF file */
 
+    const struct Describer *describer;
+
     RelocationKind (*relocation_kind)(uint32_t type);
     /* False if the bytes are no instruction, or one that cannot be moved. */
     bool (*decode)(Slice bytes, uint64_t address, Insn *out);

@@ -1,9 +1,19 @@
-/* code.c: the functions behind inlay/code.h. */
-#include "tool/module.h"
+/* code.c: walk a module's functions, blocks and instructions, for inlay/code.h. */
+#include "tool/code_knowledge.h"
 
 const char *inlay_module_path(const InlayModule *module)
 {
     return module->flow->image->path;
+}
+
+bool inlay_module_is_program(const InlayModule *module)
+{
+    return !inlay_module_is_generated(module) && image_is_program(module->flow->image);
+}
+
+bool inlay_module_is_generated(const InlayModule *module)
+{
+    return module->flow->options.fragment_entry != 0;
 }
 
 size_t inlay_function_count(const InlayModule *module)
@@ -26,6 +36,21 @@ const char *inlay_function_name(InlayFunction function)
     return flow_region_name(function.module->arena, function.module->flow, region_of(function));
 }
 
+bool inlay_function_matches(InlayFunction function, const char *glob)
+{
+    InlayModule *module = function.module;
+    Knowledge *knowledge = knowledge_of(module);
+    if (!knowledge->names)
+        knowledge->names = ARENA_NEW(module->arena, NameList, module->flow->regions.count);
+    NameList *names = &knowledge->names[function.id];
+    if (!names->count)
+        *names = region_names(module->arena, module->flow, region_of(function));
+    VEC_EACH (name, *names)
+        if (name_matches(glob, *name))
+            return true;
+    return false;
+}
+
 size_t inlay_block_count(InlayFunction function)
 {
     return region_of(function)->block_count;
@@ -34,6 +59,19 @@ size_t inlay_block_count(InlayFunction function)
 InlayBlock inlay_block(InlayFunction function, size_t index)
 {
     return (InlayBlock){function.module, region_of(function)->first_block + (uint32_t)index};
+}
+
+InlayFunction inlay_block_function(InlayBlock block)
+{
+    return (InlayFunction){block.module, block_of(block)->region};
+}
+
+bool inlay_block_at(InlayModule *module, uint64_t address, InlayBlock *block)
+{
+    uint32_t id = flow_block_at(module->flow, address);
+    if (id != NO_BLOCK)
+        *block = (InlayBlock){module, id};
+    return id != NO_BLOCK;
 }
 
 size_t inlay_instruction_count(InlayBlock block)

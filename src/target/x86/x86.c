@@ -1,5 +1,5 @@
 /* x86.c: the facts about x86-64, and its runtime. */
-#include "target/x86/x86.h"
+#include "target/x86/describe.h"
 
 #include <elf.h>
 
@@ -63,6 +63,7 @@ const Target target_x86_64 = {
     .hosted_runtime_end = x86_64_hosted_runtime_end,
     .runtime = x86_64_runtime,
     .runtime_end = x86_64_runtime_end,
+    .describer = &x86_describer,
     .relocation_kind = relocation_kind,
     .decode = x86_decode,
     .register_use = x86_register_use,

@@ -1,0 +1,20 @@
+/* twins.h: which jumps through a table become edges of their region's graph. The others' targets become entries. */
+#ifndef INLAY_FLOW_TWINS_H
+#define INLAY_FLOW_TWINS_H
+
+#include "flow/flow.h"
+
+/* The twin of a longer table would cost more in space, and in cache misses, than the look-up that it saves. */
+enum { LONGEST_TWIN = 1024 };
+
+/* Whether the block ends in a jump that can go through a translated twin of its table, and if so, how. The checks in
+ * front of a twin change the flags, so they must be dead at every target. */
+static inline bool flow_can_use_twin(const Flow *flow, const Block *block, Dispatch *dispatch)
+{
+    const JumpTable *table = flow_table_of(flow, block_last(flow, block));
+    return table && table->is_constant && table->targets.count <= LONGEST_TWIN && !block->flags_out &&
+           flow->target->classify_jump(block_run(flow, block), dispatch) == JUMP_BY_TABLE && dispatch->can_use_twin &&
+           (!dispatch->table || dispatch->table == table->address);
+}
+
+#endif

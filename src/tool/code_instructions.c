@@ -1,0 +1,109 @@
+/* code_instructions.c: what a tool can ask about one instruction.
+ *
+ * Decoding is slow, and most of a program is the same few thousand instructions, so facts are remembered by bytes. */
+#include "base/sorted.h"
+#include "target/describe.h"
+#include "tool/code_knowledge.h"
+
+#include <xxhash.h>
+
+enum { MOST_REMEMBERED = 1 << 15 };
+
+typedef struct Described {
+    Slice bytes;
+    InsnFacts facts;
+    const char *opcode; /* a copy that lasts, once one was asked for */
+} Described;
+
+static Slice slice_of(InlayInstruction instruction)
+{
+    return (Slice){bytes_of(instruction), instruction.size};
+}
+
+static Described *describe(InlayInstruction instruction)
+{
+    InlayModule *module = instruction.block.module;
+    Knowledge *knowledge = knowledge_of(module);
+    size_t slots = module->flow->insns.count < MOST_REMEMBERED ? module->flow->insns.count : MOST_REMEMBERED;
+    if (!knowledge->descriptions)
+        knowledge->descriptions = ARENA_NEW(module->arena, Described, slots);
+    Slice bytes = slice_of(instruction);
+    Described *known = &knowledge->descriptions[XXH3_64bits(bytes.data, bytes.size) % slots];
+    if (known->bytes.size != bytes.size || memcmp(known->bytes.data, bytes.data, bytes.size) != 0)
+        *known = (Described){bytes, module->flow->target->describer->facts(bytes), NULL};
+    return known;
+}
+
+InlayClass inlay_class(InlayInstruction instruction)
+{
+    /* Direct branches seldom have the same bytes, and need no decoding. */
+    switch (insn_of(instruction)->flow) {
+    case FLOW_JUMP:
+        return INLAY_JUMP;
+    case FLOW_BRANCH:
+        return INLAY_BRANCH;
+    case FLOW_CALL:
+        return INLAY_CALL;
+    default:
+        return describe(instruction)->facts.kind;
+    }
+}
+
+unsigned inlay_vector_width(InlayInstruction instruction)
+{
+    return describe(instruction)->facts.vector_width;
+}
+
+unsigned inlay_flops(InlayInstruction instruction)
+{
+    return describe(instruction)->facts.flops;
+}
+
+const char *inlay_opcode(InlayInstruction instruction)
+{
+    Described *known = describe(instruction);
+    if (!known->opcode)
+        known->opcode =
+            arena_copy(instruction.block.module->arena, known->facts.opcode, strlen(known->facts.opcode) + 1);
+    return known->opcode;
+}
+
+const char *inlay_disassembly(InlayInstruction instruction)
+{
+    InlayModule *module = instruction.block.module;
+    return module->flow->target->describer->disassemble(module->arena, slice_of(instruction), instruction.address);
+}
+
+uint64_t inlay_branch_target(InlayInstruction instruction)
+{
+    const Insn *insn = insn_of(instruction);
+    return insn->reference_kind == REFERS_TO_TARGET ? insn_reference(insn) : 0;
+}
+
+const char *inlay_import_name(InlayInstruction instruction)
+{
+    return flow_import_name(instruction.block.module->flow, insn_of(instruction));
+}
+
+static const LineTable *lines_of(InlayModule *module)
+{
+    Knowledge *knowledge = knowledge_of(module);
+    if (knowledge->lines)
+        return knowledge->lines;
+    LineTable *lines = knowledge->lines = ARENA_NEW(module->arena, LineTable, 1);
+    if (inlay_module_is_generated(module))
+        return lines;
+    *lines = read_lines(module->arena, inlay_module_path(module));
+    const char *debug_path = lines->rows.count ? NULL : find_debug_file(module->arena, inlay_module_path(module));
+    if (debug_path)
+        *lines = read_lines(module->arena, debug_path);
+    return lines;
+}
+
+InlayLine inlay_source_line(InlayInstruction instruction)
+{
+    const LineTable *lines = lines_of(instruction.block.module);
+    size_t after = VEC_COUNT_BELOW(lines->rows, instruction.address + 1);
+    const LineRow *row = after ? &lines->rows.items[after - 1] : NULL;
+    return row && row->line ? (InlayLine){lines->files.items[row->file], row->line} : (InlayLine){"", 0};
+}
