@@ -10,7 +10,7 @@
 #define WINDOW_LIBRARIES 0x1000000 /* libraries prefer places from here on, and leave the start to the program */
 #define WINDOW_SIZE 0x8000000
 
-#define DESCRIPTOR_SIZE 224
+#define DESCRIPTOR_SIZE 240
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
@@ -18,7 +18,7 @@
 #include <stdint.h>
 
 /* Rewritten files of different versions cannot share a process. Raise this when their shared state changes. */
-enum { RUNTIME_VERSION = 1 };
+enum { RUNTIME_VERSION = 2 };
 
 enum {
     MODULE_HAS_LOADER = 1,     /* the dynamic loader sets up a thread pointer before any of its code runs */
@@ -68,6 +68,8 @@ typedef struct {
     int64_t map;
     uint64_t map_size;
     uint64_t counter_count;
+    uint64_t site_count;       /* the last of those counters are the words of the tool's sites */
+    int64_t probes;            /* a rewritten module's ProbeHeader (probes.h) and what follows it; or 0 */
     uint64_t preferred_offset; /* of its counter chunk in the window */
     int64_t counter_fields;    /* the fields in the copy that assume that offset */
     uint64_t counter_fields_size;

@@ -10,25 +10,32 @@
 #define PROBES_END 0x1e0000
 #define PROBES_MOST_VARIABLES 0x100000 /* bytes for each thread */
 
-/* Offsets in a ProbeThread. */
+/* A window reaches this far below its start, for those and their chunk's header. */
+#define PROBES_BELOW_WINDOW (PROBES_MOST_VARIABLES + 0x1000)
+
+/* Offsets in a ProbeThread. The busiest come first, where instructions are shortest. */
 #define PROBE_CURSOR 8
 #define PROBE_LIMIT 16
 #define PROBE_CLOCK 24
-#define PROBE_ALARM 32
-#define PROBE_STACK 40
-#define PROBE_NUMBER 48
-#define PROBE_BACK 56
-#define PROBE_FLAGS 64
-#define PROBE_WRAP_LIMIT 72
-#define PROBE_SAVED 80
-#define PROBE_CAPTURED 336
+#define PROBE_FLAGS 32
+#define PROBE_SAVED 40
+#define PROBE_ARGUMENTS 296
+#define PROBE_STACK 344
+#define PROBE_BACK 352
+#define PROBE_CAPTURED 360
+#define PROBE_ALARM 2408
+#define PROBE_NUMBER 2416
+#define PROBE_WRAP_LIMIT 2424
+#define PROBE_ODD_FLAGS 2432
 
 /* Offsets in a ProbeHeader. */
 #define PROBES_CALLER 0
 #define PROBES_SERVICE 8
+#define PROBES_TRAITS 104
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A record is a uint32_t, with its site's id in the low bits and the number of its values above, and then those values,
@@ -39,22 +46,28 @@ enum { RECORD_ID_BITS = 27 };
  * once less than RECORD_SLACK is left. */
 enum { RING_BUFFERS = 16, RING_BUFFER_SIZE = 1 << 18, RECORD_SLACK = 1 << 14 };
 
-enum { MOST_REGISTERS = 32, MOST_CAPTURED = 64 };
+enum { MOST_REGISTERS = 32, MOST_ARGUMENTS = 6, MOST_CAPTURED = 256 };
+
+/* What the copy keeps between its instructions. A signal handler must leave it as it was. */
+typedef struct {
+    uint64_t flags, saved[MOST_REGISTERS]; /* the program's, during probes */
+    uint64_t arguments[MOST_ARGUMENTS];    /* of a probe that is called */
+    uint64_t stack;                        /* the top of the probes' own */
+    uint64_t back;                         /* where the copy goes on after service */
+    uint64_t captured[MOST_CAPTURED];      /* values for a probe later in the block */
+} ProbeScratch;
 
 /* It takes the last page of a CHUNK_THREAD (profile.h). Addresses in it are those of the program's process. */
 typedef struct {
     uint64_t self;
     uint64_t cursor; /* where the next record goes; all before it in the buffer are whole */
-    uint64_t limit;  /* past this the copy asks for service; 0 while a signal waits */
+    uint64_t limit;  /* from here on the copy asks for service; 0 while a signal waits */
     int64_t clock;   /* instructions executed, less `alarm` */
+    ProbeScratch scratch;
     uint64_t alarm;
-    uint64_t stack;      /* the top of the probes' own */
     uint64_t number;     /* in the profile */
-    uint64_t back;       /* where the copy goes on after service */
-    uint64_t flags;      /* the program's, during probes */
-    uint64_t wrap_limit; /* the stack pointer at which the innermost wrapped call has returned */
-    uint64_t saved[MOST_REGISTERS];
-    uint64_t captured[MOST_CAPTURED]; /* values kept for a probe later in the block */
+    uint64_t wrap_limit; /* the lowest place on the stack that holds the return address of a wrapped call */
+    uint64_t odd_flags;  /* the program's flags during a call, if C could not run with them; else 0 */
 
     /* The buffer being filled, which lies in a CHUNK_RING. Its records are not wanted if `discards`. */
     uint64_t buffer;
@@ -66,7 +79,7 @@ typedef struct {
      * `is_waiting`. A rewritten program has one buffer, and counts its CHUNK_STREAM blocks in `produced`. */
     uint32_t produced, is_waiting;
     _Alignas(64) uint32_t consumed;
-    uint64_t ticks_per_second, first_tick, first_nanosecond; /* 0 if the tool does not use the time */
+    uint64_t ticks_per_second, first_tick, first_nanosecond; /* the last two are of one moment */
 } ProbeThread;
 
 /* What the runtime of `run` or `rewrite` does for the probes'. */
@@ -81,11 +94,11 @@ typedef struct {
 typedef enum {
     PROBES_PROGRAM_START, /* a ProbeHost */
     PROBES_PROGRAM_END,
-    PROBES_THREAD_START, /* its number, and whether it is idle: nobody will read what it does */
+    PROBES_THREAD_START, /* its window, its number, and whether it is idle: nobody will read what it does */
     PROBES_THREAD_END,
-    PROBES_FORK,         /* in the child, before its thread starts */
-    PROBES_MODULE_START, /* its addresses */
-    PROBES_MODULE_END,
+    PROBES_THREAD_GONE,   /* it will run no more probes */
+    PROBES_FORK,          /* in the child, before its thread starts */
+    PROBES_MODULE_START,  /* its addresses */
     PROBES_SITES,         /* the offset and size of some sites' words in the windows */
     PROBES_SIGNAL,        /* its number, the original address, and the context's */
     PROBES_SIGNAL_RETURN, /* the original address, and the context's */
@@ -96,12 +109,17 @@ typedef struct {
     uint64_t caller, service; /* the copy's ways in */
     uint64_t notify;          /* void (ProbeEvent, uint64_t, uint64_t, uint64_t), with signals blocked */
     uint64_t hold_signal;     /* see runtime/probe/signals.c */
-    uint64_t code_end, data, data_end, end;
+    uint64_t code, code_end, data, data_end, end;
     uint64_t variables, variables_size, variables_room; /* the per-thread ones: their initial values, and their size */
     uint64_t identity, traits;                          /* `inlay` fills these in */
 } ProbeHeader;
 
-enum { PROBES_USE_VECTORS = 1, PROBES_USE_TIME = 2, PROBES_WATCH_ENDS = 4 };
+enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2 };
+
+_Static_assert(offsetof(ProbeThread, scratch.arguments) == PROBE_ARGUMENTS &&
+                   offsetof(ProbeThread, scratch.captured) == PROBE_CAPTURED &&
+                   offsetof(ProbeThread, odd_flags) == PROBE_ODD_FLAGS && sizeof(ProbeThread) <= 4096,
+               "assembly knows these offsets");
 #endif
 
 #endif

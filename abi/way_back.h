@@ -15,14 +15,17 @@ enum {
     WAY_BEFORE = 1, /* it is in the block, before any counter in its body */
     WAY_AFTER = 2,  /* it is past that counter */
     WAY_SIDE = WAY_BEFORE | WAY_AFTER,
-    WAY_LINEAR = 1 << 2, /* each byte stands for one original byte; else all stand for the first */
-    WAY_ENTRY = 1 << 3,  /* control from outside the region comes in at the span's start */
+    WAY_LINEAR = 1 << 2,  /* each byte stands for one original byte; else all stand for the first */
+    WAY_ENTRY = 1 << 3,   /* control from outside the region comes in at the span's start */
+    WAY_PROBED = 1 << 29, /* the probes before its first instruction have run */
     /* Control can be put into a span that has none of the bits below. */
-    WAY_PLAIN = WAY_SIDE | WAY_LINEAR | WAY_ENTRY,
+    WAY_PLAIN = WAY_SIDE | WAY_LINEAR | WAY_ENTRY | WAY_PROBED,
     WAY_MIDWAY = 1 << 4,  /* the span depends on code before it; to go on, start the instruction again */
     WAY_OPAQUE = 1 << 5,  /* no original state matches; to go on, leave everything as it is */
     WAY_PENDING = 1 << 6, /* the span starts with a count, which the original state takes as made */
-    WAY_TARGET_SHIFT = 7, /* the bits from here on belong to the instruction set */
+    WAY_TARGET_SHIFT = 7, /* the bits from here up to WAY_PROBED belong to the instruction set */
+    /* It holds probes. Once past its first instruction, a thread must finish them before a handler can run. */
+    WAY_IN_PROBES = 1 << 30,
 };
 
 static inline bool way_can_enter(uint32_t state)

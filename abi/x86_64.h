@@ -33,4 +33,28 @@
 #define X86_WAY_HOLDS_PC (1 << 16) /* the register in the bits above should hold the original address */
 #define X86_WAY_REGISTER_SHIFT 17
 
+/* The same bits in a span that is WAY_IN_PROBES. Probes have 0 in r11, and reach their thread (probes.h) through it. */
+#define X86_PROBE_SAVED_SHIFT 7       /* a bit for each register that is saved there */
+#define X86_PROBE_ON_STACK (1 << 23)  /* r11 is in X86_SLOT_RCX instead */
+#define X86_PROBE_FLAGS (1 << 24)     /* the flags are saved too, as they would be in ax */
+#define X86_PROBE_ONLY_ADDS (1 << 25) /* it only adds constants to words of the window */
+#define X86_PROBE_ASIDE (1 << 26)     /* it is out of line, and leads back */
+
+/* How the probes' runtime is to measure an operand whose size varies. The first three fields are bytes. */
+#define X86_MEASURE_ELEMENT_SHIFT 0 /* an element's size */
+#define X86_MEASURE_LANE_SHIFT 8    /* how many there are; for a gather, which one this is */
+#define X86_MEASURE_MASK_SHIFT 16   /* the register that masks them */
+#define X86_MEASURE_INDEX_SHIFT 24  /* a gather's vector of indices */
+#define X86_MEASURE_SCALE_SHIFT 32
+#define X86_MEASURE_KIND_SHIFT 40
+#define X86_MEASURE_REPEAT 1  /* by the count */
+#define X86_MEASURE_COMPARE 2 /* until the strings differ, or with UNTIL_EQUAL until they do not */
+#define X86_MEASURE_SCAN 3    /* the same, against one value */
+#define X86_MEASURE_SPAN 4    /* from the first lane that the mask lets through to the last */
+#define X86_MEASURE_PACKED 5  /* as many elements as it lets through */
+#define X86_MEASURE_GATHER 6
+#define X86_MEASURE_UNTIL_EQUAL (1L << 48)
+#define X86_MEASURE_VECTOR_MASK (1L << 49) /* the mask is the signs of a vector's lanes, not a mask register */
+#define X86_MEASURE_WIDE_INDEX (1L << 50)
+
 #endif

@@ -38,6 +38,15 @@ static inline bool is_in_copy(const ModuleDescriptor *module, uintptr_t address)
     return address - module_address(module, module->copy) < module->copy_size;
 }
 
+/* The processor may have no instruction for it, and there is no library. */
+static inline uint32_t count_bits(uint64_t bits)
+{
+    uint32_t count = 0;
+    for (; bits; bits &= bits - 1)
+        count++;
+    return count;
+}
+
 /* An address in the copy, the original one that it stands for, and the state there. `copy` is 0 if there is none. */
 typedef struct {
     uintptr_t copy, original;

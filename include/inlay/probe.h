@@ -46,7 +46,7 @@ typedef const char *InlayProbe;
  *     thread_start, void                             in a child of fork too
  *     thread_end, void                               not in threads that another's exit cuts off
  *     module_start, uint64_t start, uint64_t end     before a module's code first runs; its addresses in the process
- *     module_end, uint64_t start, uint64_t end       when it is unloaded
+ *     module_end, uint64_t start, uint64_t end       when it is finalised, by dlclose or exit
  *     signal, int number, uint64_t pc                before the program's handler
  *     signal_return, uint64_t pc                     after it, if it returns
  *     alarm, uint64_t executed                       see inlay_set_alarm
@@ -76,8 +76,13 @@ enum {
 
 /* The thread's number in the profile. */
 uint32_t inlay_thread(void);
+
 /* In ticks, which inlay_nanoseconds converts. All threads and processes share the clock. */
-uint64_t inlay_time(void);
+static inline uint64_t inlay_time(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
 uint64_t inlay_ticks_per_second(void);
 
 /* The calling thread's word for the site with this id. It starts as 0, but see `reuse` in InlayThread. */

@@ -74,6 +74,9 @@ bool inlay_option_flag(const char *name);
 #define INLAY_SET(variable) inlay_set_variable(#variable, &(variable), sizeof(variable))
 void inlay_set_variable(const char *name, const void *value, size_t size);
 
+/* In `configure`: overrides `counts_instructions`, for a tool that needs the count only with some options. */
+void inlay_count_instructions(bool counts);
+
 /* In `configure`: the first part also depends on these bytes, such as a file's, so the cache must know of them. */
 void inlay_depend_on(const void *bytes, size_t size);
 

@@ -83,14 +83,6 @@ void cache_entry(const Control *control, const Unit *unit, uintptr_t original, u
         evict(window, original);
 }
 
-static uint32_t count_bits(uint32_t bits)
-{
-    uint32_t count = 0;
-    for (; bits; bits &= bits - 1)
-        count++;
-    return count;
-}
-
 uintptr_t module_entry(const Unit *unit, uintptr_t address)
 {
     const ModuleDescriptor *module = &unit->descriptor;

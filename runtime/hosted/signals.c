@@ -7,12 +7,7 @@
  * would then lose its turn in the queue, or find the queue full. */
 #include "runtime/hosted/hosted.h"
 
-#include "abi/x86_64.h"
-
 #include <linux/signal.h>
-
-enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000 };
-enum { STACK_START, STACK_FLAGS, STACK_LENGTH }; /* the words of a context's alternate stack */
 
 #define SEAL UINT64_C(0x6c616573796c6e69)
 
@@ -50,12 +45,6 @@ long set_signal_action(Control *control)
     return result;
 }
 
-static bool is_fault(const SignalFrame *frame, int number)
-{
-    return frame->info.code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
-                                    number == SIGTRAP || number == SIGSYS);
-}
-
 /* A native thread may have a %gs of its own, or its creator's. */
 static Control *find_control(void)
 {
@@ -64,14 +53,6 @@ static Control *find_control(void)
     Control *control = control_in(get_window());
     return is_readable(&control->self) && control->self == control && control->tid == SYSTEM(SYS_gettid) ? control
                                                                                                          : NULL;
-}
-
-/* A frame ends with the vector state, which gives its own size in bytes that the processor leaves to software. */
-static size_t size_of_frame(const SignalFrame *frame)
-{
-    enum { LEGACY_SIZE = 512, SOFTWARE_BYTES = 464, HAS_SIZE = 0x46505853 };
-    const uint32_t *note = (const uint32_t *)(frame->context.vector_state + SOFTWARE_BYTES);
-    return frame->context.vector_state + (note[0] == HAS_SIZE ? note[1] : LEGACY_SIZE) - (uintptr_t)frame;
 }
 
 /* The runtime goes on as a handler would start: with fresh vector state, and perhaps no alternate stack. */
@@ -98,8 +79,7 @@ static void put_off(Control *control, SignalFrame *frame, int number)
 
     context->mask = all;
     context->vector_state = 0;
-    if (context->stack[STACK_FLAGS] & SS_AUTODISARM)
-        context->stack[STACK_FLAGS] = SS_DISABLE;
+    disarm_alternate_stack(context);
     if (context->rip > (uintptr_t)inlay_exec && context->rip <= (uintptr_t)inlay_exec_call)
         context->rip = (uintptr_t)inlay_exec;
 }
@@ -145,7 +125,7 @@ static _Noreturn void run_handler(Control *control, SignalFrame *frame, int numb
     control->registers[RSI] = (uintptr_t)&frame->info;
     control->registers[RDX] = (uintptr_t)context;
     control->registers[RSP] = (uintptr_t)frame;
-    control->flags = context->flags & ~(uintptr_t)(TRAP_FLAG | DIRECTION_FLAG | RESUME_FLAG);
+    control->flags = handler_flags(context->flags);
     control->next = control->actions[number].handler;
     if (control->is_native)
         inlay_resume();
@@ -169,23 +149,11 @@ uintptr_t on_signal(SignalFrame *frame, int number)
     run_handler(control, frame, number);
 }
 
-static bool is_on_alternate_stack(const SignalContext *context, uintptr_t address)
-{
-    return address - context->stack[STACK_START] - 1 < context->stack[STACK_LENGTH];
-}
-
-/* The frame goes where the kernel would put it now: at the top of the alternate stack again, or below the red zone. */
 _Noreturn void deliver_put_off(void)
 {
-    enum { VECTOR_ALIGNMENT = 64 };
     Control *control = this_control();
     PutOff *kept = control->put_off;
-    const SignalContext *context = &kept->frame.context;
-    uintptr_t address = kept->address, top = control->registers[RSP], head = context->vector_state - address;
-    if (!is_on_alternate_stack(context, address) || is_on_alternate_stack(context, top))
-        address = ((top - X86_RED_ZONE - (kept->size - head)) & ~(uintptr_t)(VECTOR_ALIGNMENT - 1)) - head;
-    SignalFrame *frame = memcpy((void *)address, &kept->frame, kept->size);
-    frame->context.vector_state = address + head;
+    SignalFrame *frame = move_frame(&kept->frame, kept->address, kept->size, control->registers[RSP]);
     finish_leaving(control, &frame->context);
     control->put_off = kept->next;
     kept->next = control->thread->spares;

@@ -7,13 +7,6 @@
 
 enum { LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
 
-uintptr_t *register_in(SignalContext *context, unsigned number)
-{
-    uintptr_t *const low[] = {&context->rax, &context->rcx, &context->rdx, &context->rbx,
-                              &context->rsp, &context->rbp, &context->rsi, &context->rdi};
-    return number < 8 ? low[number] : &context->r8_to_r15[number - 8];
-}
-
 static void make_pending_count(const ModuleDescriptor *module, uintptr_t instruction)
 {
     const uint8_t *operand = (const uint8_t *)instruction + X86_COUNT_OPERAND;

@@ -33,7 +33,26 @@ _Static_assert(sizeof(SignalContext) == 304, "the kernel's struct ucontext");
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, REGISTER_COUNT = 16 };
 
+enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000 };
+
+/* The flags that a handler starts with. */
+static inline uintptr_t handler_flags(uintptr_t interrupted)
+{
+    return interrupted & ~(uintptr_t)(TRAP_FLAG | DIRECTION_FLAG | RESUME_FLAG);
+}
+
+/* frame.c */
 uintptr_t *register_in(SignalContext *context, unsigned number);
+bool is_fault(const SignalFrame *frame, int number);
+bool has_extended_state(uintptr_t vector_state);
+size_t size_of_frame(const SignalFrame *frame);
+/* `kept` is a copy of the frame that was at `address`. Puts it where the kernel would with the stack pointer `top`: on
+ * the alternate stack again, or below the red zone. */
+SignalFrame *move_frame(const SignalFrame *kept, uintptr_t address, size_t size, uintptr_t top);
+/* After a sigreturn to the context, the alternate stack is as a handler would find it. */
+void disarm_alternate_stack(SignalContext *context);
+
+/* context.c */
 /* The thread was interrupted in the module's copy. Sets `interrupted`, and the registers unless that is opaque. */
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots);
 

@@ -150,6 +150,8 @@ typedef struct Target {
 
     const struct Describer *describer;
 
+    const struct Probing *probes;
+
     RelocationKind (*relocation_kind)(uint32_t type);
     /* False if the bytes are no instruction, or one that cannot be moved. */
     bool (*decode)(Slice bytes, uint64_t address, Insn *out);

@@ -4,7 +4,7 @@
 
 #include "abi/probes.h"
 #include "base/error.h"
-#include "target/target.h"
+#include "target/probing.h"
 
 typedef struct {
     const char *name;
@@ -16,12 +16,15 @@ typedef struct {
 typedef struct {
     Buffer bytes; /* from PROBES_START, with the variables; a ProbeHeader comes first */
     VEC(ProbeSymbol) symbols;
+    const Target *target;
 } ProbeImage;
 
 /* `name` is for messages. The linked ELF `file` need not outlive the image. */
 bool probe_image_read(Arena *arena, const char *name, Slice file, bool uses_vectors, ProbeImage *out, Error *err);
 /* Or NULL. */
 const ProbeSymbol *probe_image_find(const ProbeImage *image, const char *name);
+/* Appends the image as a runtime loads it: with its identity, and without its last zeros. */
+void probe_image_put(const ProbeImage *image, Buffer *out);
 
 static inline ProbeHeader *probe_header(const ProbeImage *image)
 {

@@ -136,6 +136,25 @@ void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes)
     put_bytes(&code->bytes, bytes + insn->detail + 4, rest);
 }
 
+size_t x86_encode_with_base(const Decoded *decoded, unsigned base, int64_t displacement, uint8_t *bytes)
+{
+    ZydisEncoderRequest request;
+    ZyanUSize length = ZYDIS_MAX_INSTRUCTION_LENGTH;
+    RegisterUse use = x86_registers_of(decoded);
+    if ((use.read | use.written) >> base & 1 ||
+        !ZYAN_SUCCESS(ZydisEncoderDecodedInstructionToEncoderRequest(&decoded->info, decoded->operands,
+                                                                     decoded->info.operand_count_visible, &request)))
+        return 0;
+    for (ZydisEncoderOperand *operand = request.operands; operand < request.operands + request.operand_count;
+         operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            operand->mem.base = (ZydisRegister)(ZYDIS_REGISTER_RAX + base);
+            operand->mem.displacement = displacement;
+        }
+    }
+    return ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, bytes, &length)) ? length : 0;
+}
+
 /* An indirect branch is its prefixes, the byte ff and an operand. The same operand follows the opcode of a load. */
 void x86_put_operand_load(Code *code, unsigned reg, const Insn *insn, const uint8_t *bytes, int stack_excess)
 {

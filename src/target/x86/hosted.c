@@ -238,26 +238,6 @@ void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at)
     x86_give_back(&loan, R11);
 }
 
-/* The instruction with a register in place of the instruction pointer. Gives its length, or 0. */
-static size_t encode_with_base(const Decoded *decoded, unsigned base, uint8_t *bytes)
-{
-    ZydisEncoderRequest request;
-    ZyanUSize length = ZYDIS_MAX_INSTRUCTION_LENGTH;
-    RegisterUse use = x86_registers_of(decoded);
-    if ((use.read | use.written) >> base & 1 ||
-        !ZYAN_SUCCESS(ZydisEncoderDecodedInstructionToEncoderRequest(&decoded->info, decoded->operands,
-                                                                     decoded->info.operand_count_visible, &request)))
-        return 0;
-    for (ZydisEncoderOperand *operand = request.operands; operand < request.operands + request.operand_count;
-         operand++) {
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP) {
-            operand->mem.base = (ZydisRegister)(ZYDIS_REGISTER_RAX + base);
-            operand->mem.displacement = 0;
-        }
-    }
-    return ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, bytes, &length)) ? length : 0;
-}
-
 void x86_put_moved(Code *code, const Insn *insn, const uint8_t *bytes, Position at)
 {
     static const unsigned spare[] = {RCX, RAX, R11};
@@ -265,7 +245,7 @@ void x86_put_moved(Code *code, const Insn *insn, const uint8_t *bytes, Position 
     bool needs_base = code->layout->is_far && insn->detail && x86_decode_fully(bytes, insn->length, &decoded);
     for (size_t i = 0; needs_base && i < COUNT_OF(spare); i++) {
         uint8_t encoded[ZYDIS_MAX_INSTRUCTION_LENGTH];
-        size_t length = encode_with_base(&decoded, spare[i], encoded);
+        size_t length = x86_encode_with_base(&decoded, spare[i], 0, encoded);
         if (!length)
             continue;
         /* A push or a pop moves the stack's slots. */

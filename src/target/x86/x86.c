@@ -45,6 +45,11 @@ static uint32_t stack_excess(uint32_t state)
            (state & X86_WAY_LOWERED ? X86_RED_ZONE : 0);
 }
 
+static const Probing probing = {
+    .use_window = x86_use_window,
+    .make_snippet = x86_make_snippet,
+};
+
 const Target target_x86_64 = {
     .name = "x86-64",
     .machine = EM_X86_64,
@@ -64,6 +69,7 @@ const Target target_x86_64 = {
     .runtime = x86_64_runtime,
     .runtime_end = x86_64_runtime_end,
     .describer = &x86_describer,
+    .probes = &probing,
     .relocation_kind = relocation_kind,
     .decode = x86_decode,
     .register_use = x86_register_use,

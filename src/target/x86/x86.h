@@ -11,7 +11,7 @@
 #define INLAY_TARGET_X86_X86_H
 
 #include "abi/x86_64.h"
-#include "target/target.h"
+#include "target/probing.h"
 
 #include <Zydis/Zydis.h>
 
@@ -79,6 +79,8 @@ void x86_put_plain_call(Code *code, Place target);
 void x86_put_address(Code *code, unsigned result, uint64_t address);
 void x86_put_padding(Code *code, size_t size);
 void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes);
+/* The instruction with a register and a displacement for the address of its operand. Gives its length, or 0. */
+size_t x86_encode_with_base(const Decoded *decoded, unsigned base, int64_t displacement, uint8_t *bytes);
 /* Loads a register with the operand of an indirect branch. */
 void x86_put_operand_load(Code *code, unsigned reg, const Insn *insn, const uint8_t *bytes, int stack_excess);
 bool x86_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
@@ -126,6 +128,10 @@ unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes);
 void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
 void x86_put_escape(Code *code, uint64_t address, Position at);
 void x86_put_twin_jump(Code *code, const TwinJump *jump, Position at);
+
+/* snippet.c */
+void x86_use_window(uint8_t *code, size_t size);
+Snippet x86_make_snippet(Arena *arena, Slice code, uint64_t address);
 
 /* hosted.c */
 void x86_put_moved(Code *code, const Insn *insn, const uint8_t *bytes, Position at);

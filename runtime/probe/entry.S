@@ -1,0 +1,112 @@
+/* entry.S: the header, and the copy's two ways into the probes' runtime. The copy has saved the flags and r11. */
+#include "abi/probes.h"
+#include "abi/x86_64.h"
+
+#include <sys/syscall.h>
+
+#define SAVED_RSP %gs:PROBE_SAVED + 8 * 4
+#define ODD_FLAGS 0x40400 /* direction and alignment check */
+#define USES_VECTORS 1
+
+    .section .inlay.first, "a"
+    .globl inlay_header
+inlay_header:
+    .quad call_probe, serve, notify, inlay_hold_signal
+    .quad inlay_code, inlay_code_end, inlay_data, inlay_data_end, inlay_end
+    .quad inlay_variables, inlay_variables_size, 0, 0, 0
+
+    .text
+/* Calls the probe in rax, on the probes' stack, and changes only rax and the arithmetic flags. */
+call_probe:
+    .irp register, rcx, rdx, rsi, rdi, r8, r9, r10
+    push %\register
+    .endr
+    .set offset, PROBE_ARGUMENTS
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    mov %gs:offset(%r11), %\register
+    .set offset, offset + 8
+    .endr
+    pushfq
+    pop %r10
+    and $ODD_FLAGS, %r10d
+    or inlay_header + PROBES_TRAITS, %r10b
+    test $ODD_FLAGS | USES_VECTORS, %r10d
+    jnz 2f
+    call *%rax
+1:  .irp register, r10, r9, r8, rdi, rsi, rdx, rcx
+    pop %\register
+    .endr
+    xor %r11d, %r11d
+    ret
+2:  mov %r10, %gs:PROBE_ODD_FLAGS
+    call call_carefully
+    movq $0, %gs:PROBE_ODD_FLAGS
+    jmp 1b
+
+notify:
+    mov $inlay_notify, %eax
+
+/* Calls rax as C expects to be called, whatever the flags and the floating-point modes are, and then puts them back. */
+call_carefully:
+    push %rbp
+    mov %rsp, %rbp
+    pushfq
+    sub $512, %rsp
+    and $-16, %rsp
+    pushq $0x202
+    popfq
+    testb $USES_VECTORS, inlay_header + PROBES_TRAITS
+    jz 1f
+    fxsave64 (%rsp)
+    fninit
+    ldmxcsr usual_modes
+1:  call *%rax
+    testb $USES_VECTORS, inlay_header + PROBES_TRAITS
+    jz 2f
+    fxrstor64 (%rsp)
+2:  pushq -8(%rbp)
+    popfq
+    leave
+    ret
+
+/* The buffer is full, or a signal is waiting. r11 says where to go on. */
+serve:
+    mov %r11, %gs:PROBE_BACK
+serve_again:
+    mov %rsp, SAVED_RSP
+    mov %gs:PROBE_STACK, %rsp
+    pushfq
+    .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
+    push %\register
+    .endr
+    mov %rsp, %rdi
+    push %rax
+    pushq $0x202
+    popfq
+    call inlay_serve
+    .irp register, rax, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    pop %\register
+    .endr
+    popfq
+    mov SAVED_RSP, %rsp
+    xor %r11d, %r11d
+    cmp %r11, %gs:PROBE_LIMIT
+    .globl inlay_leaving, inlay_left
+/* A signal that comes after that comparison finds the thread as good as back in the copy. */
+inlay_leaving:
+    je serve_again
+    jmp *%gs:PROBE_BACK
+inlay_left:
+
+    .globl inlay_sigreturn
+inlay_sigreturn:
+    mov %rdi, %rsp
+    mov $SYS_rt_sigreturn, %eax
+    syscall
+
+    .section .rodata
+    .balign 4
+usual_modes:
+    .long 0x1f80
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,129 @@
+/* events.c: the starts and ends of the program, its threads and its modules, and the alarm. */
+#include "runtime/probe/probe.h"
+
+ProbeHost inlay_host;
+
+static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
+{
+    Private *private = (Private *)(window + PRIVATE_START);
+    if (is_readable(private))
+        inlay_drop_chunks(private);
+    uint64_t size = whole_pages(sizeof(ChunkHeader) + inlay_header.variables_room) + PAGE;
+    if (!map_memory((uintptr_t) private, sizeof *private, PROT_READ | PROT_WRITE) ||
+        !map_memory(window + STACK_START, STACK_END - STACK_START, PROT_READ | PROT_WRITE))
+        give_up("there is no memory for its probes");
+    uintptr_t start = window + PAGE - size;
+    if ((is_idle || !inlay_host.map_chunk(CHUNK_THREAD, size, start)) &&
+        !map_memory(start, size, PROT_READ | PROT_WRITE))
+        give_up("there is no memory for its probes");
+    memcpy((void *)(window - inlay_header.variables_room), (const void *)inlay_header.variables,
+           inlay_header.variables_size);
+    ProbeThread *thread = (ProbeThread *)window;
+    thread->self = window;
+    thread->number = number;
+    thread->scratch.stack = window + STACK_END;
+    thread->wrap_limit = UINT64_MAX;
+    private->is_unselected = private->is_idle = is_idle;
+    private->tid = SYSTEM(SYS_gettid);
+}
+
+/* The compiler may read the thread pointer as early as it likes, so this is apart from the function that sets it. */
+static __attribute__((noipa)) void greet_thread(void)
+{
+    static bool has_started;
+    inlay_set_alarm(INT64_MAX);
+    inlay_start_records();
+    inlay_note_time();
+    if (!__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED) && inlay_on_program_start)
+        inlay_on_program_start();
+    if (inlay_on_thread_start)
+        inlay_on_thread_start();
+}
+
+static __attribute__((noipa)) void end_thread(bool ends_program)
+{
+    static bool has_ended;
+    Private *private = this_private();
+    if (!private->has_said_end && inlay_on_thread_end)
+        inlay_on_thread_end();
+    private->has_said_end = true;
+    if (ends_program && inlay_on_program_end && !__atomic_exchange_n(&has_ended, true, __ATOMIC_RELAXED))
+        inlay_on_program_end();
+}
+
+static __attribute__((noipa)) void on_thread_event(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+{
+    if (event == PROBES_THREAD_GONE) {
+        inlay_note_time();
+        __atomic_store_n(&this_thread()->has_ended, true, __ATOMIC_RELEASE);
+    } else if (event == PROBES_MODULE_START && inlay_on_module_start) {
+        inlay_on_module_start(a, b);
+    } else if (event == PROBES_SIGNAL) {
+        inlay_enter_handler((const SignalContext *)c);
+        if (inlay_on_signal)
+            inlay_on_signal((int)a, b);
+    } else if (event == PROBES_SIGNAL_RETURN) {
+        if (inlay_on_signal_return)
+            inlay_on_signal_return(a);
+        inlay_leave_handler((const SignalContext *)b);
+    }
+}
+
+void inlay_notify(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+{
+    switch (event) {
+    case PROBES_PROGRAM_START:
+        inlay_host = *(const ProbeHost *)a;
+        inlay_start_time();
+        break;
+    case PROBES_THREAD_START:
+        start_thread(a, b, c);
+        greet_thread();
+        break;
+    case PROBES_PROGRAM_END:
+    case PROBES_THREAD_END:
+        end_thread(event == PROBES_PROGRAM_END);
+        break;
+    case PROBES_FORK:
+        inlay_reset_allocator();
+        break;
+    case PROBES_SITES:
+        inlay_note_sites(a, b);
+        break;
+    default:
+        on_thread_event(event, a, b, c);
+    }
+}
+
+/* A child of vfork runs as its parent's thread, which does not end with it. */
+FOR_THE_COPY void inlay_before_system_call(uint64_t number);
+void inlay_before_system_call(uint64_t number)
+{
+    if ((number == SYS_exit || number == SYS_exit_group) && this_private()->tid == SYSTEM(SYS_gettid))
+        end_thread(number == SYS_exit_group);
+}
+
+FOR_THE_COPY void inlay_ring_alarm(int64_t offset);
+void inlay_ring_alarm(int64_t offset)
+{
+    const ProbeThread *thread = this_thread();
+    if (thread->clock < 0)
+        return;
+    uint64_t executed = (uint64_t)(thread->clock + offset) + thread->alarm;
+    inlay_set_alarm(INT64_MAX);
+    if (inlay_on_alarm)
+        inlay_on_alarm(executed);
+}
+
+void inlay_set_alarm(uint64_t executed)
+{
+    ProbeThread *thread = this_thread();
+    executed = executed < INT64_MAX / 2 ? executed : INT64_MAX / 2;
+    thread->clock += (int64_t)(thread->alarm - executed);
+    thread->alarm = executed;
+}
+
+uint32_t inlay_thread(void)
+{
+    return (uint32_t)this_thread()->number;
+}

@@ -1,0 +1,163 @@
+/* memory.c: memory for probes, none of it from the program's heap. */
+#include "runtime/probe/probe.h"
+
+#include <linux/futex.h>
+
+enum { ALIGNMENT = 16, SMALLEST_BITS = 5, LARGEST_BITS = 17, POOL_STEP = 1 << 20 };
+enum { SMALLEST_KEPT_CHUNK = 16 << 10, LARGEST_KEPT_CHUNK = 64 << 20 };
+enum { UNLOCKED, LOCKED, CONTENDED };
+
+/* What comes before each allocation. Small ones are powers of two, kept on a list for their size once they are free. */
+typedef struct Allocation {
+    size_t size;
+    struct Allocation *next_free;
+} Allocation;
+
+typedef struct {
+    InlayLock lock;
+    uintptr_t next, end;
+    Allocation *free[LARGEST_BITS + 1];
+} Allocator;
+
+static Allocator allocator;
+
+void inlay_lock(InlayLock *lock)
+{
+    uint32_t expected = UNLOCKED;
+    if (__atomic_compare_exchange_n(&lock->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return;
+    while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+        SYSTEM(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+void inlay_unlock(InlayLock *lock)
+{
+    if (__atomic_exchange_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        SYSTEM(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+/* The hint keeps it away from where the program's own mappings go. */
+static uintptr_t map_plain(size_t size)
+{
+    static uintptr_t hint = 0x7d0000000000;
+    long address = size > INT64_MAX / 2
+                       ? -1
+                       : SYSTEM(SYS_mmap, __atomic_fetch_add(&hint, whole_pages(size), __ATOMIC_RELAXED), size,
+                                PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (address < 0)
+        give_up("there is no memory for its probes");
+    return (uintptr_t)address;
+}
+
+static unsigned bits_for(size_t size)
+{
+    return size <= 1U << SMALLEST_BITS ? SMALLEST_BITS : 64 - (unsigned)__builtin_clzll(size - 1);
+}
+
+static Allocation *allocate_small(unsigned bits)
+{
+    size_t size = (size_t)1 << bits;
+    inlay_lock(&allocator.lock);
+    Allocation *reused = allocator.free[bits];
+    if (reused) {
+        allocator.free[bits] = reused->next_free;
+    } else if (allocator.end - allocator.next < size) {
+        allocator.next = map_plain(POOL_STEP);
+        allocator.end = allocator.next + POOL_STEP;
+    }
+    Allocation *allocation = reused ? reused : (Allocation *)((allocator.next += size) - size);
+    inlay_unlock(&allocator.lock);
+    return reused ? memset(reused, 0, size) : allocation;
+}
+
+void *inlay_allocate(size_t size)
+{
+    size = size < INT64_MAX ? size + sizeof(Allocation) : size;
+    Allocation *allocation =
+        size <= 1U << LARGEST_BITS ? allocate_small(bits_for(size)) : (Allocation *)map_plain(size);
+    allocation->size = size;
+    return allocation + 1;
+}
+
+void inlay_free(void *memory)
+{
+    if (!memory)
+        return;
+    Allocation *allocation = (Allocation *)memory - 1;
+    if (allocation->size > 1U << LARGEST_BITS) {
+        SYSTEM(SYS_munmap, allocation, allocation->size);
+        return;
+    }
+    Allocation **list = &allocator.free[bits_for(allocation->size)];
+    inlay_lock(&allocator.lock);
+    allocation->next_free = *list;
+    *list = allocation;
+    inlay_unlock(&allocator.lock);
+}
+
+/* The fork may have cut off another thread in the middle of a change. */
+void inlay_reset_allocator(void)
+{
+    if (allocator.lock.state != UNLOCKED)
+        allocator = (Allocator){0};
+}
+
+uintptr_t inlay_new_chunk(ChunkKind kind, uint64_t size)
+{
+    Private *private = this_private();
+    uint64_t mask = inlay_block_signals();
+    uintptr_t chunk = private->is_idle ? 0 : inlay_host.map_chunk(kind, size, 0);
+    inlay_restore_signals(mask);
+    private->is_idle = !chunk;
+    return chunk ? chunk : map_plain(size);
+}
+
+uintptr_t inlay_own_chunk(ChunkKind kind, uint64_t size)
+{
+    Private *private = this_private();
+    uintptr_t chunk = inlay_new_chunk(kind, size);
+    if (private->mapping_count < MOST_MAPPINGS) {
+        private->mappings[private->mapping_count].address = chunk;
+        private->mappings[private->mapping_count++].size = size;
+    }
+    return chunk;
+}
+
+void inlay_drop_chunks(const Private *private)
+{
+    for (size_t i = 0; i < private->mapping_count; i++)
+        SYSTEM(SYS_munmap, private->mappings[i].address, private->mappings[i].size);
+    if (private->stream_chunk)
+        SYSTEM(SYS_munmap, private->stream_chunk, private->stream_size);
+    inlay_free(private->codec);
+    inlay_free(private->wraps);
+}
+
+/* Chunks grow with what has been kept so far, so that short threads take little of the profile. */
+void *inlay_keep(size_t size)
+{
+    Private *private = this_private();
+    if (size > INT64_MAX / 2)
+        give_up("there is no memory for its probes");
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (size >= private->kept_end - private->kept) {
+        size_t step = private->kept_size / 2 < LARGEST_KEPT_CHUNK ? private->kept_size / 2 : LARGEST_KEPT_CHUNK;
+        size_t chunk_size = whole_pages(sizeof(ChunkHeader) + size + step + SMALLEST_KEPT_CHUNK);
+        private->kept = inlay_own_chunk(CHUNK_KEPT, chunk_size) + sizeof(ChunkHeader);
+        private->kept_end = private->kept + chunk_size - sizeof(ChunkHeader);
+        private->kept_size += chunk_size;
+        inlay_note_time();
+    }
+    private->kept += size;
+    return (void *)(private->kept - size);
+}
+
+size_t inlay_read(void *to, uint64_t address, size_t size)
+{
+    size_t readable = 0;
+    for (uint64_t page = address & ~(uint64_t)(PAGE - 1); readable < size && page && is_readable((const void *)page);
+         page += PAGE)
+        readable = page + PAGE - address < size ? page + PAGE - address : size;
+    memcpy(to, (const void *)address, readable);
+    return readable;
+}

@@ -1,0 +1,168 @@
+/* print.c: inlay_print. It is compiled without vector registers, so it takes a double apart as an integer. */
+#include "runtime/probe/probe.h"
+
+#include <stdarg.h>
+
+enum { DEFAULT_PRECISION = 6, MOST_PRECISION = 18, LONGEST_NUMBER = 64 };
+
+typedef struct {
+    bool is_left, has_zeros, has_prefix, is_long;
+    int width, precision; /* the second is negative if there is none */
+} Conversion;
+
+static void add_repeated(Text *out, char letter, int count)
+{
+    while (count-- > 0 && out->length < PAGE)
+        out->bytes[out->length++] = letter;
+}
+
+static void add_field(Text *out, const Conversion *how, const char *sign, const char *body, size_t size)
+{
+    int padding = how->width - (int)(text_length(sign) + size);
+    add_repeated(out, ' ', how->is_left || how->has_zeros ? 0 : padding);
+    for (; *sign; sign++)
+        add_repeated(out, *sign, 1);
+    add_repeated(out, '0', !how->is_left && how->has_zeros ? padding : 0);
+    for (size_t i = 0; i < size; i++)
+        add_repeated(out, body[i], 1);
+    add_repeated(out, ' ', how->is_left ? padding : 0);
+}
+
+/* Writes at least `least` digits just before `end`, and gives the first. */
+static char *put_digits(char *end, uint64_t number, unsigned base, uint64_t ten, int least)
+{
+    for (; number || least > 0; number /= base, least--)
+        *--end = (char)(number % base < 10 ? '0' + number % base : ten + number % base - 10);
+    return end;
+}
+
+static void add_integer(Text *out, const Conversion *how, char kind, uint64_t number)
+{
+    char digits[LONGEST_NUMBER], *end = digits + sizeof digits;
+    bool is_signed = kind == 'd' || kind == 'i';
+    if (!how->is_long && kind != 'p')
+        number = is_signed ? (uint64_t)(int32_t)number : (uint32_t)number;
+    bool is_negative = is_signed && (int64_t)number < 0;
+    unsigned base = is_signed || kind == 'u' ? 10 : kind == 'o' ? 8 : 16;
+    int least = how->precision < 0 ? 1 : how->precision < LONGEST_NUMBER ? how->precision : LONGEST_NUMBER;
+    const char *first = put_digits(end, is_negative ? -number : number, base, kind == 'X' ? 'A' : 'a', least);
+    add_field(out, how,
+              is_negative                                                ? "-"
+              : kind == 'p' || (how->has_prefix && base == 16 && number) ? "0x"
+                                                                         : "",
+              first, (size_t)(end - first));
+}
+
+/* Magnitudes from 2 to the 63rd on are shown as "inf". */
+static void add_double(Text *out, const Conversion *how, uint64_t bits)
+{
+    enum { FRACTION_BITS = 52, EXPONENTS = 0x7ff, BIAS = 1023, WIDEST = 63 };
+    const char *sign = bits >> WIDEST ? "-" : "";
+    int exponent = (int)(bits >> FRACTION_BITS & EXPONENTS) - BIAS;
+    uint64_t fraction = bits & ((UINT64_C(1) << FRACTION_BITS) - 1);
+    if (exponent >= WIDEST) {
+        add_field(out, how, sign, exponent > BIAS && fraction ? "nan" : "inf", sizeof "nan" - 1);
+        return;
+    }
+    int precision = how->precision < 0                ? DEFAULT_PRECISION
+                    : how->precision < MOST_PRECISION ? how->precision
+                                                      : MOST_PRECISION;
+    __uint128_t fixed = (__uint128_t)(fraction | UINT64_C(1) << FRACTION_BITS) << (64 - FRACTION_BITS + WIDEST);
+    fixed = WIDEST - exponent < 128 ? fixed >> (WIDEST - exponent) : 0; /* with 64 bits after the point */
+    uint64_t scale = 1;
+    for (int i = 0; i < precision; i++)
+        scale *= 10;
+    uint64_t part = (uint64_t)(((__uint128_t)(uint64_t)fixed * scale + (UINT64_C(1) << WIDEST)) >> 64);
+    char digits[LONGEST_NUMBER], *end = digits + sizeof digits,
+                                 *first = put_digits(end, part % scale, 10, 0, precision);
+    if (precision)
+        *--first = '.';
+    first = put_digits(first, (uint64_t)(fixed >> 64) + part / scale, 10, 0, 1);
+    add_field(out, how, sign, first, (size_t)(end - first));
+}
+
+static int read_number(const char **format, va_list *arguments)
+{
+    if (**format == '*') {
+        ++*format;
+        return va_arg(*arguments, int);
+    }
+    int number = 0;
+    for (; **format >= '0' && **format <= '9'; ++*format)
+        number = number < PAGE ? 10 * number + **format - '0' : number;
+    return number;
+}
+
+static Conversion read_conversion(const char **format, va_list *arguments)
+{
+    Conversion how = {.precision = -1};
+    for (; **format == '-' || **format == '0' || **format == '#'; ++*format)
+        *(**format == '-' ? &how.is_left : **format == '0' ? &how.has_zeros : &how.has_prefix) = true;
+    how.width = read_number(format, arguments);
+    if (**format == '.') {
+        ++*format;
+        how.precision = read_number(format, arguments);
+    }
+    for (; **format == 'l' || **format == 'z' || **format == 'j' || **format == 't' || **format == 'h'; ++*format)
+        how.is_long |= **format != 'h';
+    return how;
+}
+
+static void add_text(Text *out, const Conversion *how, const char *text)
+{
+    size_t size = 0;
+    for (text = text ? text : "(null)"; size != (size_t)how->precision && text[size];)
+        size++;
+    add_field(out, how, "", text, size);
+}
+
+/* The caller passed its first doubles in registers, and the rest among the other arguments. */
+static uint64_t next_double(const uint64_t *in_registers, size_t *used, va_list *arguments)
+{
+    enum { DOUBLE_REGISTERS = 8 };
+    if (*used < DOUBLE_REGISTERS)
+        return in_registers[(*used)++];
+    const uint64_t *on_stack = (*arguments)->overflow_arg_area;
+    (*arguments)->overflow_arg_area = (void *)(on_stack + 1);
+    return *on_stack;
+}
+
+void inlay_print(const char *format, ...)
+{
+    uint64_t doubles[8];
+    __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovq %%xmm\\n, 8 * \\n(%1)\n.endr"
+                     : "=m"(doubles)
+                     : "r"(doubles));
+    size_t doubles_used = 0;
+    Text out;
+    out.length = 0;
+    va_list arguments;
+    va_start(arguments, format);
+    for (; *format; format++) {
+        if (*format != '%') {
+            add_repeated(&out, *format, 1);
+            continue;
+        }
+        format++;
+        Conversion how = read_conversion(&format, &arguments);
+        if (!*format)
+            break;
+        if (*format == '%')
+            add_repeated(&out, '%', 1);
+        else if (*format == 'c')
+            add_field(&out, &how, "", &(char){(char)va_arg(arguments, int)}, 1);
+        else if (*format == 's')
+            add_text(&out, &how, va_arg(arguments, const char *));
+        else if (*format == 'f' || *format == 'g' || *format == 'e')
+            add_double(&out, &how, next_double(doubles, &doubles_used, &arguments));
+        else
+            add_integer(&out, &how, *format, va_arg(arguments, uint64_t));
+    }
+    va_end(arguments);
+    for (size_t done = 0; done < out.length && !this_private()->is_unselected;) {
+        long written = SYSTEM(SYS_write, 2, out.bytes + done, out.length - done);
+        if (written < 0 && written != -EINTR)
+            break;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+}

@@ -1,0 +1,123 @@
+/* probe.h: the runtime that is linked with a tool's probes (abi/probes.h).
+ *
+ * It is the same under `run` and `rewrite`, whose own runtimes tell it of events and give it chunks. Its code runs on
+ * the probes' stack, where a signal is held back until the probes are done, or else with signals blocked. The compiler
+ * reaches per-thread variables through %fs, and `inlay` turns that into %gs as it reads the linked image. */
+#ifndef INLAY_RUNTIME_PROBE_PROBE_H
+#define INLAY_RUNTIME_PROBE_PROBE_H
+
+#include "abi/probes.h"
+#include "runtime/linux/system.h"
+#include "runtime/x86_64/context.h"
+
+#include <inlay/probe.h>
+
+/* For the functions that only the copy calls, which `inlay` finds by name. */
+#define FOR_THE_COPY __attribute__((used, retain))
+
+enum { MOST_MAPPINGS = 256, NESTED_SIGNALS = 8, LARGEST_FRAME = 4 * PAGE };
+
+typedef struct {
+    uintptr_t slot;           /* where its return address is */
+    uintptr_t return_address; /* as on the stack, or 0 if that is not known yet */
+    uintptr_t from;           /* the original address that was wrapped; for a call, the one after it */
+    uint64_t (*leaving)(uint64_t result, uint64_t note);
+    uint64_t note;
+    uintptr_t limit_before; /* the thread's wrap_limit, or less */
+} Wrap;
+
+/* A signal that came during probes, with a copy of the frame that the kernel built for it. */
+typedef struct {
+    int number; /* or 0 */
+    uintptr_t handler, address, size;
+    uint64_t mask; /* that its handler is to start with */
+    _Alignas(64) uint8_t frame[LARGEST_FRAME];
+} HeldSignal;
+
+/* What a thread has that the results have no use for. It and the probes' stack lie in the window. */
+typedef struct {
+    bool is_unselected; /* it stands in while the thread is outside what is measured */
+    bool is_idle;       /* nobody will read its records */
+    bool has_said_end, has_ring;
+    long tid;
+    uintptr_t buffers;        /* the first of the ring's */
+    uintptr_t kept, kept_end; /* what is left of the latest chunk of kept memory */
+    uintptr_t stream;         /* where its next block goes */
+    void *codec;
+    uintptr_t stream_chunk;
+    size_t stream_size, kept_size;
+    struct {
+        uintptr_t address, size;
+    } mappings[MOST_MAPPINGS]; /* its other chunks, to unmap when the window is taken over */
+    size_t mapping_count, wrap_count, wrap_capacity, wraps_passed, signals_seen;
+    struct {
+        uintptr_t context;
+        ProbeScratch scratch;
+    } interrupted[NESTED_SIGNALS];
+    HeldSignal held;
+    Wrap *wraps;
+    uint8_t first_buffer[2 * RECORD_SLACK]; /* until there is a ring */
+} Private;
+
+enum { PRIVATE_START = 0x2000, STACK_START = 0x40000, STACK_END = 0xc0000 };
+
+_Static_assert(PRIVATE_START + sizeof(Private) < STACK_START, "a gap must guard the stack");
+
+static inline ProbeThread *this_thread(void)
+{
+    return __builtin_thread_pointer();
+}
+
+static inline Private *this_private(void)
+{
+    return (Private *)((char *)this_thread() + PRIVATE_START);
+}
+
+extern const ProbeHeader inlay_header;
+extern ProbeHost inlay_host;
+
+/* The tool may define these. */
+__attribute__((weak)) void inlay_on_program_start(void), inlay_on_program_end(void), inlay_on_thread_start(void),
+    inlay_on_thread_end(void), inlay_on_module_start(uint64_t start, uint64_t end),
+    inlay_on_module_end(uint64_t start, uint64_t end), inlay_on_signal(int number, uint64_t pc),
+    inlay_on_signal_return(uint64_t pc), inlay_on_alarm(uint64_t executed);
+
+/* entry.S */
+extern const char inlay_leaving[], inlay_left[];
+_Noreturn void inlay_sigreturn(SignalContext *context);
+
+/* The registers of a thread that has asked for service, by their numbers. */
+typedef struct {
+    uintptr_t registers[REGISTER_COUNT], flags;
+} Served;
+
+/* events.c */
+void inlay_notify(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c);
+
+/* signals.c */
+uint64_t inlay_block_signals(void);
+void inlay_restore_signals(uint64_t mask);
+void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler);
+_Noreturn void inlay_deliver_signal(const Served *served);
+void inlay_enter_handler(const SignalContext *context);
+void inlay_leave_handler(const SignalContext *context);
+
+/* records.c */
+void inlay_start_records(void);
+void inlay_serve(const Served *served);
+void inlay_note_sites(uint64_t offset, uint64_t size);
+
+/* memory.c */
+/* A chunk of whole pages; plain memory if the thread is idle or the chunk cannot be had. */
+uintptr_t inlay_new_chunk(ChunkKind kind, uint64_t size);
+/* The same, and the window's next owner unmaps it. */
+uintptr_t inlay_own_chunk(ChunkKind kind, uint64_t size);
+void inlay_drop_chunks(const Private *private);
+void inlay_reset_allocator(void);
+
+/* time.c */
+void inlay_start_time(void);
+/* Notes the rate of the ticks, which is known better the longer the process has run. */
+void inlay_note_time(void);
+
+#endif

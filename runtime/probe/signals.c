@@ -1,0 +1,112 @@
+/* signals.c: keep signal handlers out of the middle of probes.
+ *
+ * A handler runs probes too, on the same variables, stack and buffer. So a signal that finds its thread in probes has
+ * its frame put aside, and the thread goes on with every signal blocked. All probes end by comparing with the buffer's
+ * limit, which is now 0, and so ask for service. There the frame is built again, as if the signal had only just come.
+ */
+#include "runtime/probe/probe.h"
+
+#include <linux/signal.h>
+
+uint64_t inlay_block_signals(void)
+{
+    uint64_t all = UINT64_MAX, mask = 0;
+    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
+    return mask;
+}
+
+void inlay_restore_signals(uint64_t mask)
+{
+    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+/* Returns only if the thread was already on its way back to the copy, where the context is then put. */
+void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler)
+{
+    SignalContext *context = &frame->context;
+    if (context->rip >= (uintptr_t)inlay_leaving && context->rip < (uintptr_t)inlay_left) {
+        context->rip = this_thread()->scratch.back;
+        return;
+    }
+    uint64_t mask = inlay_block_signals();
+    HeldSignal *held = &this_private()->held;
+    held->size = size_of_frame(frame);
+    if (held->size > sizeof held->frame)
+        give_up("there is no room to keep a signal in");
+    held->number = number;
+    held->handler = handler;
+    held->address = (uintptr_t)frame;
+    held->mask = mask;
+    memcpy(held->frame, frame, held->size);
+    this_thread()->limit = 0;
+    context->mask = UINT64_MAX;
+    inlay_sigreturn(context);
+}
+
+/* The probes may have been using these when the signal came. The program's are in the registers again now. */
+static void refresh_vector_state(uintptr_t state)
+{
+    enum { PRESENT_PARTS = 512, X87_AND_SSE = 3, LEGACY_SIZE = 416 };
+    _Alignas(16) uint8_t now[PRESENT_PARTS];
+    __asm__ volatile("fxsave64 %0" : "=m"(now));
+    memcpy((void *)state, now, LEGACY_SIZE);
+    if (has_extended_state(state))
+        *(uint64_t *)(state + PRESENT_PARTS) |= X87_AND_SSE;
+}
+
+/* A sigreturn sets the registers, the mask and fresh vector state in one step, as the kernel's own delivery does. */
+_Noreturn void inlay_deliver_signal(const Served *served)
+{
+    const ProbeScratch *scratch = &this_thread()->scratch;
+    HeldSignal *held = &this_private()->held;
+    SignalFrame *frame = move_frame((const SignalFrame *)held->frame, held->address, held->size, scratch->saved[RSP]);
+    SignalContext *context = &frame->context;
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        *register_in(context, i) = served->registers[i];
+    context->rsp = scratch->saved[RSP];
+    context->rip = scratch->back;
+    context->flags = served->flags;
+    *register_in(context, R11) = 0;
+    if (inlay_header.traits & PROBES_USE_VECTORS)
+        refresh_vector_state(context->vector_state);
+
+    SignalContext start = *context;
+    start.rip = held->handler;
+    start.rsp = (uintptr_t)frame;
+    start.rax = start.vector_state = 0;
+    start.rdi = (uintptr_t)held->number;
+    start.rsi = (uintptr_t)&frame->info;
+    start.rdx = (uintptr_t)context;
+    start.flags = handler_flags(start.flags);
+    start.mask = held->mask;
+    disarm_alternate_stack(&start);
+    held->number = 0;
+    inlay_sigreturn(&start);
+}
+
+/* Handlers that never return leave their entries behind, so the oldest are written over. */
+void inlay_enter_handler(const SignalContext *context)
+{
+    enum { HANDLER_ROOM = 128 * 1024 };
+    Private *private = this_private();
+    ProbeThread *thread = this_thread();
+    size_t index = private->signals_seen++ % NESTED_SIGNALS;
+    private->interrupted[index].context = (uintptr_t)context;
+    private->interrupted[index].scratch = thread->scratch;
+    /* In a rewritten program, one signal can get in before another has been held back. */
+    if ((uintptr_t)context - (thread->self + STACK_START) < STACK_END - STACK_START)
+        thread->scratch.stack = ((uintptr_t)context - HANDLER_ROOM) & ~(uintptr_t)15;
+}
+
+void inlay_leave_handler(const SignalContext *context)
+{
+    Private *private = this_private();
+    for (size_t age = 1; age <= NESTED_SIGNALS && age <= private->signals_seen; age++) {
+        size_t index = (private->signals_seen - age) % NESTED_SIGNALS;
+        if (private->interrupted[index].context == (uintptr_t)context) {
+            this_thread()->scratch = private->interrupted[index].scratch;
+            private->signals_seen -= age;
+            return;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+/* probing.h: a tool's requests, in the terms in which a target writes them (abi/probes.h). */
+#ifndef INLAY_TARGET_PROBING_H
+#define INLAY_TARGET_PROBING_H
+
+#include "target/target.h"
+
+/* Where a number comes from: a register, or a value that was captured earlier in the block. */
+typedef uint16_t Source;
+enum { NO_SOURCE = NO_REGISTER, FIRST_CAPTURED = 256 };
+
+typedef enum {
+    FORMULA_SUM,      /* base + index * scale + offset */
+    FORMULA_ORIGINAL, /* the address in the process of the original address `offset` */
+    FORMULA_SITE,     /* the id of the site with the number `offset` */
+    FORMULA_TAKEN,    /* the condition `offset`, in the target's own code; it may read `base` */
+    FORMULA_WORD,     /* the word at `offset` in the window */
+    FORMULA_TIME,
+    FORMULA_EXECUTED, /* `offset` makes up for what the clock is behind */
+} FormulaKind;
+
+enum {
+    FORMULA_LOADS = 1,     /* the value is the word at that address */
+    FORMULA_IS_NARROW = 2, /* the sum is cut to 32 bits */
+    FORMULA_IN_THREAD = 4, /* it counts from the program's thread pointer */
+};
+
+typedef struct {
+    int64_t offset;
+    Source base, index;
+    uint8_t kind; /* FormulaKind */
+    uint8_t scale;
+    uint8_t traits; /* FORMULA_* */
+} Formula;
+
+static inline Formula formula_of(FormulaKind kind, Source base, int64_t offset)
+{
+    return (Formula){offset, base, NO_SOURCE, (uint8_t)kind, 1, 0};
+}
+
+enum { MOST_ACCESSES = 17 };
+
+/* A memory operand, by the registers as they are before its instruction. */
+typedef struct {
+    Formula address;
+    uint32_t size;
+    bool reads, writes;
+    /* If not 0, the size varies, and the runtime's inlay_measure needs this, the address, and the next two. */
+    uint64_t measure;
+    Source count, other;
+} Access;
+
+/* Machine code that can stand in the copy. It takes its values, and leaves any result, as a function would. */
+typedef struct {
+    Slice code;       /* empty if the probe cannot be put in line, or does nothing */
+    uint64_t written; /* registers */
+    bool can_inline;
+    /* It does no more than add to this word of the window: its first value if `amount` is 0, and otherwise that. */
+    bool only_adds;
+    int32_t word, amount;
+} Snippet;
+
+typedef enum {
+    ACTION_COUNT,      /* adds 1 to the region's counter with the number `subject` */
+    ACTION_COUNT_SITE, /* the same, for a site's word */
+    ACTION_ADD,        /* adds `amount` to the word at `subject` in the window */
+    ACTION_RECORD,     /* of the site `subject` */
+    ACTION_CALL,
+    ACTION_IF,  /* a call; the next `amount` actions happen only if it returns true */
+    ACTION_SET, /* a call, whose result goes to the Source `subject` */
+} ActionKind;
+
+typedef struct {
+    uint8_t kind; /* ActionKind */
+    uint8_t value_count;
+    int32_t subject, amount;
+    uint32_t probe; /* its address; 0 for a snippet that is no function */
+    const Snippet *snippet;
+    Formula *values;
+} Action;
+
+/* All that happens at one point, with no signal handler in between. */
+typedef struct {
+    const Action *actions;
+    size_t count;
+    uint64_t live; /* registers */
+    bool keeps_flags;
+    bool has_stack;       /* the stack pointer is sure to be one, and the far end of the red zone is free */
+    uint32_t first_label; /* it has labels_for() of them */
+} Sequence;
+
+static inline uint32_t labels_for(size_t action_count)
+{
+    return 2 + 2 * (uint32_t)action_count;
+}
+
+/* Tests that are nearly always false, and that change only the flags. */
+typedef enum {
+    GUARD_NONE,
+    GUARD_ALARM,         /* the clock has reached the alarm */
+    GUARD_WRAP_RETURNED, /* the stack pointer is past a wrapped call's return address */
+    GUARD_WRAP_RETURNS,  /* it is at or past that */
+} Guard;
+
+typedef struct Probing {
+    uint8_t stack_pointer, result, system_number;
+    uint8_t arguments[6], system_arguments[6];
+    uint8_t dwarf_registers[16]; /* by their DWARF numbers */
+    uint64_t callee_saved, spares[SPARE_REGISTERS];
+    Slice return_instruction;
+
+    /* Makes compiled code look for its per-thread variables in the window. */
+    void (*use_window)(uint8_t *code, size_t size);
+    /* A function at `address`, or loose instructions if that is 0. */
+    Snippet (*make_snippet)(Arena *arena, Slice code, uint64_t address);
+    /* Gives how many there are. */
+    size_t (*accesses)(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES]);
+    Formula (*target_of)(const Insn *insn, const uint8_t *bytes);
+    Formula (*condition_of)(const Insn *insn, const uint8_t *bytes);
+    /* At a function's entry. */
+    Formula (*argument)(unsigned index);
+    Formula return_address;
+
+    /* These mark their own spans, but not the one that follows. Each sequence needs its aside, anywhere out of line. */
+    void (*put_sequence)(Code *code, const Sequence *sequence, Position at);
+    void (*put_aside)(Code *code, const Sequence *sequence, Position at);
+    void (*put_guard)(Code *code, Guard guard, Place target);
+    void (*put_capture)(Code *code, unsigned reg, Source captured);
+} Probing;
+
+#endif
