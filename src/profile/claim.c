@@ -191,3 +191,12 @@ Holding claim_inspect(const char *path, ProfileHeader *header)
     close(file);
     return !is_profile ? HOLDS_OTHER : is_locked ? HOLDS_RUNNING_PROFILE : HOLDS_FINISHED_PROFILE;
 }
+
+bool claim_may_replace(const char *path, Error *err)
+{
+    ProfileHeader header;
+    Claim claim = {.path = path};
+    Holding holding = claim_inspect(path, &header);
+    return holding == HOLDS_OTHER ? not_a_profile(&claim, err)
+                                  : holding != HOLDS_RUNNING_PROFILE || in_use(&claim, err);
+}

@@ -27,5 +27,7 @@ typedef enum { HOLDS_NOTHING, HOLDS_FINISHED_PROFILE, HOLDS_RUNNING_PROFILE, HOL
 
 /* What has this name now; an empty file is nothing. The header is all zero unless it is a profile. */
 Holding claim_inspect(const char *path, ProfileHeader *header);
+/* For another way of writing a profile: false unless the name holds nothing, or a finished profile. */
+bool claim_may_replace(const char *path, Error *err);
 
 #endif

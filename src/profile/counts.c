@@ -6,6 +6,7 @@
 #include "profile/counts.h"
 #include "base/sorted.h"
 #include "profile/places.h"
+#include "profile/solved.h"
 
 /* With fewer bytes of packs to solve, starting threads costs more than it saves. */
 enum { WORTH_THREADS = 48 * 1024 };
@@ -72,13 +73,15 @@ static bool has_return_sites(const ModuleMap *map)
 static bool has_counts(const ProfileModule *module, const MapPack *pack)
 {
     VEC_EACH (tally, module->tallies)
-        if (!counters_are_zero(tally->counters + pack->first_counter, pack->counter_count))
+        if (tally->counters ? !counters_are_zero(tally->counters + pack->first_counter, pack->counter_count)
+                            : solved_among(tally, pack->first_region, pack->first_region + pack->region_count) != NULL)
             return true;
     return false;
 }
 
 static bool add_tasks(Arena *arena, Counts *counts, ModuleCounts *module, Tasks *tasks)
 {
+    const Profile *profile = counts->profile;
     const ModuleMap *map = &module->module->map;
     module->packs = ARENA_NEW(arena, PackCounts, map->packs.count);
     VEC_EACH (pack, map->packs)
@@ -86,7 +89,8 @@ static bool add_tasks(Arena *arena, Counts *counts, ModuleCounts *module, Tasks 
     PlacedCuts cuts = {0};
     if (!place_cuts(arena, counts, module, &cuts))
         return false;
-    Task task = {module, .keeps_regions = counts->profile->detail > DETAIL_PACKS || has_return_sites(map),
+    Task task = {module,
+                 .keeps_regions = profile->keeps_regions || profile->detail > DETAIL_PACKS || has_return_sites(map),
                  .cuts_end = cuts.items};
     for (; task.pack < map->packs.count; task.pack++) {
         const MapPack *pack = &map->packs.items[task.pack];
@@ -120,21 +124,25 @@ static bool solve_region(Arena *kept, Task *task, const PackCounts *pack, size_t
     VEC(Cut) cuts = {0};
     for (size_t i = 0; i < module->tallies.count; i++) {
         const Tally *tally = &module->tallies.items[i];
-        const uint64_t *counters = tally->counters + first_counter;
+        const uint64_t *counters = tally->counters ? tally->counters + first_counter : NULL;
+        const SolvedRegion *solved = counters ? NULL : solved_among(tally, id, id + 1);
         for (cuts.count = 0; task->cuts != task->cuts_end && task->cuts->key == cut_key(id, i); task->cuts++)
             VEC_PUSH(&scratch, cuts, task->cuts->cut);
-        if (!cuts.count && counters_are_zero(counters, counter_count))
+        if (counters ? !cuts.count && counters_are_zero(counters, counter_count) : !solved)
             continue;
         if (!solver) {
             region = open_region(task->keeps_regions ? kept : &scratch, pack, index);
             solver = region ? solver_new(&scratch, &region->graph, counter_count) : NULL;
         }
-        if (!(sound = solver))
+        uint64_t executed = 0;
+        if (!(sound = solver && (!solved || solved_get(solved, &region->graph, &region->flow, &executed))))
             break;
-        uint64_t executed = solver_add_thread(solver, counters, cuts.items, cuts.count, &region->flow);
+        if (counters) {
+            executed = solver_add_thread(solver, counters, cuts.items, cuts.count, &region->flow);
+            note_skipped_stubs(kept, task, &region->graph, solver, tally->thread);
+        }
         region->executed += executed;
         task->executed[i] += executed;
-        note_skipped_stubs(kept, task, &region->graph, solver, tally->thread);
     }
     if (!task->keeps_regions)
         pack->counts[index] = NULL;

@@ -36,8 +36,8 @@ typedef struct {
 } Counts;
 
 /* Fails if a region that ran has a damaged graph. Of a profile read with DETAIL_PACKS it keeps only the totals of
- * modules and threads, and what counts_missing_returns needs for the gaps. The counts must be freed whether or not this
- * works. */
+ * modules and threads, and what counts_missing_returns needs for the gaps, unless `keeps_regions`. The counts must be
+ * freed whether or not this works. */
 bool counts_solve(Arena *arena, const Profile *profile, Counts *counts, Error *err);
 void counts_free(Counts *counts);
 

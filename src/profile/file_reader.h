@@ -42,6 +42,7 @@ typedef struct {
     VEC(uint32_t) threads; /* for each in the log, its index in the Profile if it is wanted */
     VEC(CounterChunk) counters;
     VEC(Slice) events;
+    VEC(Reader) solved, misses; /* records that may lie in the file before their module's chunk */
 } FileReader;
 
 static inline bool is_wanted(const Profile *profile, uint32_t thread)
@@ -54,6 +55,12 @@ static inline bool is_free_number(const FileReader *in, uint32_t number)
     return number < PROFILE_MAX_MODULES && !in->modules[number] && !in->pool_numbers[number];
 }
 
+static inline ProfileModule *numbered_module(const FileReader *in, uint32_t number)
+{
+    bool is_known = number < PROFILE_MAX_MODULES && in->modules[number];
+    return is_known ? &in->profile->modules.items[in->modules[number] - 1] : NULL;
+}
+
 static inline Pool *numbered_pool(const FileReader *in, uint32_t number)
 {
     bool is_known = number < PROFILE_MAX_MODULES && in->pool_numbers[number];
@@ -62,6 +69,8 @@ static inline Pool *numbered_pool(const FileReader *in, uint32_t number)
 
 /* Reads one chunk of the log. False if it is damaged. */
 bool read_records(FileReader *in, Slice payload);
+/* Reads `solved` and `misses`, once all modules are known. False if one is damaged. */
+bool read_merged_records(FileReader *in);
 
 /* Makes the fragment a module of the profile. False if it does not fit its pool. The regions must outlive it. */
 bool pool_add_fragment(FileReader *in, const Fragment *fragment);

@@ -142,11 +142,12 @@ static void note_missing_ranks(Arena *arena, ProfileFiles *found, uint32_t wante
         different += rank == present.items || *rank != rank[-1];
         first_missing += *rank == first_missing;
     }
-    found->lacks_ranks = different < wanted;
-    if (found->lacks_ranks)
-        VEC_PUSH(arena, found->notes,
-                 arena_printf(arena, "Only %u of the job's %u ranks left a profile; rank %u did not.", different,
-                              wanted, first_missing));
+    if (different == wanted)
+        return;
+    found->lost = PROFILE_LOST_THREAD;
+    VEC_PUSH(arena, found->notes,
+             arena_printf(arena, "Only %u of the job's %u ranks left a profile; rank %u did not.", different, wanted,
+                          first_missing));
 }
 
 /* The length of NAME in a rank's path, or 0. */

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     VEC(ProfileFile) files;
     VEC(const char *) notes; /* sentences on what is left out or missing; not yet printable */
-    bool lacks_ranks;
+    uint32_t lost;           /* PROFILE_LOST_THREAD if a rank is missing */
 } ProfileFiles;
 
 /* The files that some names stand for: each name itself, or the ranks of the latest job that was given that name.

@@ -59,12 +59,6 @@ static bool read_header(FileReader *in)
     return header->end <= in->bytes.size || cut_short(in);
 }
 
-static ProfileModule *numbered_module(const FileReader *in, uint32_t number)
-{
-    bool is_known = number < PROFILE_MAX_MODULES && in->modules[number];
-    return is_known ? &in->profile->modules.items[in->modules[number] - 1] : NULL;
-}
-
 static bool read_module(FileReader *in, uint32_t number, Slice encoded)
 {
     Profile *profile = in->profile;
@@ -150,14 +144,14 @@ static void add_run(FileReader *in)
     char *command = memcpy(ARENA_NEW(&profile->arena, char, size + 1), in->header.command, size);
     in->run.command = (Slice){(uint8_t *)command, size};
     in->run.path = in->path;
+    in->run.rank = rank_number(in->header.rank);
     in->run.module_count =
         in->header.module_count < PROFILE_MAX_MODULES ? in->header.module_count : PROFILE_MAX_MODULES;
     in->run.modules = arena_copy(&profile->arena, in->modules, in->run.module_count * sizeof *in->modules);
     VEC_PUSH(&profile->arena, profile->runs, in->run);
     if (!in->run.is_tree)
         VEC_PUSH(&profile->arena, profile->processes,
-                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command,
-                                  rank_number(in->header.rank)});
+                 (ProfileProcess){0, in->header.pid, in->header.parent_pid, 1, command, in->run.command, in->run.rank});
 }
 
 static uint32_t find_thread(FileReader *in, const ChunkHeader *header, const CounterChunk *previous)
@@ -250,7 +244,8 @@ bool profile_add_file(Profile *profile, const char *path, Error *err)
     bool sound = map_file(&in) && read_header(&in) && read_chunks(&in);
     if (sound)
         add_run(&in);
-    sound = sound && add_tallies(&in) && add_events(&in);
+    sound = sound && add_tallies(&in) && add_events(&in) &&
+            (read_merged_records(&in) || damaged(&in, "some merged counts are not valid"));
     profile->lost |= in.header.lost;
     arena_free(&in.scratch);
     return sound;
@@ -262,4 +257,35 @@ void profile_free(Profile *profile)
         file_unmap(file);
     arena_free(&profile->arena);
     *profile = (Profile){0};
+}
+
+Profile profile_part(Arena *arena, const Profile *whole, const uint32_t *parts, uint32_t part)
+{
+    Profile copy = *whole;
+    copy.modules.items = arena_copy(arena, whole->modules.items, whole->modules.count * sizeof *whole->modules.items);
+    for (size_t i = 0; i < whole->modules.count; i++) {
+        ProfileModule *module = &copy.modules.items[i];
+        memset(&module->tallies, 0, sizeof module->tallies);
+        VEC_EACH (tally, whole->modules.items[i].tallies)
+            if (parts[tally->thread] == part)
+                VEC_PUSH(arena, module->tallies, *tally);
+    }
+    return copy;
+}
+
+uint64_t *profile_threads_by_process(Arena *arena, const Profile *profile)
+{
+    uint64_t *threads = ARENA_NEW(arena, uint64_t, profile->processes.count);
+    VEC_EACH (thread, profile->threads)
+        threads[thread->process] += (uint64_t)thread->reuse + 1;
+    /* A process has at least one thread, even if no counters show it. */
+    for (size_t i = 0; i < profile->processes.count && !profile->one_thread; i++)
+        if (threads[i] < profile->processes.items[i].count)
+            threads[i] = profile->processes.items[i].count;
+    return threads;
+}
+
+const char *profile_tool(const Profile *profile)
+{
+    return profile->modules.count ? profile->modules.items[0].map.tool : NULL;
 }

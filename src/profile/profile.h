@@ -4,6 +4,7 @@
 
 #include "abi/profile.h"
 #include "base/file.h"
+#include "base/keys.h"
 #include "profile/records.h"
 
 /* The path of every piece of generated code. */
@@ -30,8 +31,9 @@ typedef struct {
     size_t module_count;
     Slice command;         /* arguments, each ending in a zero but for the last, which may be cut short */
     const char *processor; /* or "" */
+    uint32_t rank;         /* of the process that wrote it, or NO_RANK */
     bool is_repeatable;
-    bool is_tree; /* it is from `inlay run`, not from a rewritten program */
+    bool is_tree; /* it is from `inlay run` or `inlay merge`, not from a rewritten program */
 } ProfileRun;
 
 typedef struct {
@@ -63,11 +65,17 @@ typedef struct {
     EventKind kind;
 } ModuleEvent;
 
-/* What one thread counted in one module. */
+typedef struct {
+    uint64_t region; /* its number in its module */
+    Slice counts;    /* for solved.h */
+} SolvedRegion;
+
+/* What one thread counted in one module. In a merged profile it has `solved` regions, and no counters or cuts. */
 typedef struct {
     uint32_t thread;          /* its index in the Profile */
     const uint64_t *counters; /* in the mapped file, where a running program may still change them */
     VEC(ModuleEvent) cuts;
+    VEC(SolvedRegion) solved; /* by rising number */
 } Tally;
 
 /* Modules with the same map are one, whatever their numbers and files. Each fragment of generated code is a module
@@ -86,6 +94,7 @@ typedef struct {
     MapDetail detail; /* choice: how much of the modules' maps to decode */
     bool one_thread;  /* choice: keep only the threads numbered `only_thread` */
     uint32_t only_thread;
+    bool keeps_regions; /* choice: solving keeps each region's counts even with DETAIL_PACKS */
 
     Arena arena;
     VEC(MappedFile) files;
@@ -94,13 +103,22 @@ typedef struct {
     VEC(size_t) mapped_modules; /* the indices of those that are not generated */
     VEC(ProfileProcess) processes;
     VEC(ProfileThread) threads;
-    VEC(ProfileNative) natives;
+    VEC(ProfileNative) natives; /* one for each program and reason */
+    Keys native_keys;
     uint32_t lost; /* PROFILE_LOST_* */
 } Profile;
 
 /* `path` must outlive the profile. After a failure the profile can only be freed. */
 bool profile_add_file(Profile *profile, const char *path, Error *err);
 void profile_free(Profile *profile);
+
+/* For solving: the same profile, but with the tallies of only the threads whose item in `parts` is `part`. It shares
+ * all else with the whole, and is not to be freed. */
+Profile profile_part(Arena *arena, const Profile *whole, const uint32_t *parts, uint32_t part);
+/* For each process, how many threads it stands for. */
+uint64_t *profile_threads_by_process(Arena *arena, const Profile *profile);
+/* The tool, with its options, that the first module was instrumented with; NULL if there is no module. */
+const char *profile_tool(const Profile *profile);
 
 static inline bool counters_are_zero(const uint64_t *counters, size_t count)
 {

@@ -14,6 +14,10 @@ typedef enum {
     RECORD_POOL,
     RECORD_FRAGMENT,
     RECORD_NATIVE, /* starts with a count that changes in place */
+    /* A merged profile has these three. */
+    RECORD_SOLVED,
+    RECORD_MISS,
+    RECORD_ALL_RUNS, /* replaces what RECORD_RUN says */
 } RecordKind;
 
 /* The payload follows, and then padding up to the next multiple of RECORD_ALIGNMENT. */
@@ -44,5 +48,10 @@ typedef struct {
     const MapRegion *regions;
     size_t region_count;
 } Fragment;
+
+/* Names a module, or a fragment by its pool and its index there. */
+typedef struct {
+    uint32_t module, fragment;
+} CodeNumber;
 
 #endif

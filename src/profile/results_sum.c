@@ -11,7 +11,8 @@ typedef struct {
 
 static InlayPlace renumbered(const Renumbering *numbers, InlayPlace place)
 {
-    place.module = place.module < numbers->module_count ? numbers->modules[place.module] : INLAY_NOWHERE;
+    if (place.module != GENERATED_MODULE)
+        place.module = place.module < numbers->module_count ? numbers->modules[place.module] : INLAY_NOWHERE;
     return place;
 }
 

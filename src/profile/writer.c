@@ -8,6 +8,7 @@
 #include "profile/processor.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -141,7 +142,12 @@ static void *publish_record(ProfileWriter *writer, RecordKind kind, uint32_t los
     return header + 1;
 }
 
-static bool write_header(ProfileWriter *writer, char *const *command)
+static Slice first_arguments(Slice command)
+{
+    return (Slice){command.data, command.size < PROFILE_COMMAND_SIZE ? command.size : PROFILE_COMMAND_SIZE};
+}
+
+static bool write_header(ProfileWriter *writer, Slice command)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -151,11 +157,8 @@ static bool write_header(ProfileWriter *writer, char *const *command)
                             .pid = (uint32_t)getpid(),
                             .parent_pid = (uint32_t)getppid()};
     memcpy(header.magic, PROFILE_MAGIC, sizeof header.magic);
-    for (; *command && header.command_size < PROFILE_COMMAND_SIZE; command++) {
-        size_t length = strnlen(*command, PROFILE_COMMAND_SIZE - header.command_size - 1);
-        memcpy(header.command + header.command_size, *command, length);
-        header.command_size += (uint32_t)length + 1;
-    }
+    header.command_size = (uint32_t)first_arguments(command).size;
+    memcpy(header.command, command.data, header.command_size);
     if (write_padded(writer->descriptor, 0, (Slice){(void *)&header, sizeof header}, (Slice){0}, PROFILE_PAGE))
         writer->header = map_shared(writer->descriptor, 0, PROFILE_PAGE);
     if (!writer->header)
@@ -163,22 +166,38 @@ static bool write_header(ProfileWriter *writer, char *const *command)
     return writer->header;
 }
 
-static bool describe_run(ProfileWriter *writer, bool is_repeatable)
+static bool describe_run(ProfileWriter *writer, RecordKind kind, const char *processor, bool is_repeatable)
 {
     Buffer *out = start_record(writer);
-    put_string(out, processor_name(&writer->state->arena));
+    put_string(out, processor);
     put_uleb(out, is_repeatable);
-    return publish_record(writer, RECORD_RUN, PROFILE_LOST_EVENT);
+    return publish_record(writer, kind, PROFILE_LOST_EVENT);
 }
 
-bool writer_open(ProfileWriter *writer, const char *path, char *const *command, bool is_repeatable, Error *err)
+static WriterState *new_state(void)
 {
     Arena arena = {0};
     WriterState *state = ARENA_NEW(&arena, WriterState, 1);
     *state = (WriterState){.arena = arena, .record.arena = &state->arena};
+    return state;
+}
+
+bool writer_open_in(ProfileWriter *writer, int descriptor, Slice command)
+{
+    *writer = (ProfileWriter){.state = new_state(), .descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)};
+    return write_header(writer, command) && describe_run(writer, RECORD_RUN, "", false);
+}
+
+bool writer_open(ProfileWriter *writer, const char *path, char *const *command, bool is_repeatable, Error *err)
+{
+    WriterState *state = new_state();
     bool is_claimed = claim_take(&state->claim, &state->arena, path, err);
     *writer = (ProfileWriter){.descriptor = state->claim.descriptor, .state = state};
-    if (is_claimed && write_header(writer, command) && describe_run(writer, is_repeatable))
+    Buffer arguments = {.arena = &state->arena};
+    for (; *command && arguments.size < PROFILE_COMMAND_SIZE; command++)
+        put_string(&arguments, *command);
+    if (is_claimed && write_header(writer, buffer_slice(&arguments)) &&
+        describe_run(writer, RECORD_RUN, processor_name(&state->arena), is_repeatable))
         return true;
     if (is_claimed) {
         error_set(err, "%s: cannot write the profile: %s; make room, or name a file elsewhere with -o", path,
@@ -263,18 +282,17 @@ uint32_t writer_add_pool(ProfileWriter *writer, const char *tool, uint32_t capac
     return is_added ? writer->header->module_count++ : NO_NUMBER;
 }
 
-uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent_pid, const char *program,
-                            Slice command, uint32_t rank)
+uint32_t writer_add_process(ProfileWriter *writer, const ProfileProcess *process)
 {
     WriterState *state = writer->state;
     Buffer *out = start_record(writer);
-    put_uint(out, 1, sizeof(int64_t));
-    put_uleb(out, pid);
-    put_uleb(out, parent_pid);
-    put_string(out, program);
-    put_sized(out, (Slice){command.data, command.size < PROFILE_COMMAND_SIZE ? command.size : PROFILE_COMMAND_SIZE});
-    if (rank != NO_RANK)
-        put_uleb(out, rank);
+    put_uint(out, process->count, sizeof(int64_t));
+    put_uleb(out, process->pid);
+    put_uleb(out, process->parent_pid);
+    put_string(out, process->program);
+    put_sized(out, first_arguments(process->command));
+    if (process->rank != NO_RANK)
+        put_uleb(out, process->rank);
     int64_t *count = publish_record(writer, RECORD_PROCESS, PROFILE_LOST_THREAD);
     if (!count)
         return NO_NUMBER;
@@ -282,11 +300,13 @@ uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent
     return (uint32_t)state->processes.count - 1;
 }
 
-uint32_t writer_add_thread(ProfileWriter *writer, uint32_t process, uint32_t tid)
+uint32_t writer_add_thread(ProfileWriter *writer, uint32_t process, uint32_t tid, uint32_t reuse)
 {
     Buffer *out = start_record(writer);
     put_uleb(out, process);
     put_uleb(out, tid);
+    if (reuse)
+        put_uleb(out, reuse);
     bool is_added = is_below(writer, process, writer->state->processes.count, PROFILE_LOST_THREAD) &&
                     is_below(writer, writer->header->thread_count, PROFILE_MAX_THREADS, PROFILE_LOST_THREAD) &&
                     publish_record(writer, RECORD_THREAD, PROFILE_LOST_THREAD);
@@ -339,7 +359,7 @@ bool writer_add_fragment(ProfileWriter *writer, const Fragment *fragment)
            publish_record(writer, RECORD_FRAGMENT, PROFILE_LOST_MODULE);
 }
 
-void writer_add_native(ProfileWriter *writer, const char *program, NativeReason reason, int times)
+void writer_add_native(ProfileWriter *writer, const char *program, NativeReason reason, int64_t times)
 {
     WriterState *state = writer->state;
     VEC_EACH (native, state->natives) {
@@ -355,4 +375,33 @@ void writer_add_native(ProfileWriter *writer, const char *program, NativeReason 
     int64_t *count = publish_record(writer, RECORD_NATIVE, PROFILE_LOST_EVENT);
     if (count)
         VEC_PUSH(&state->arena, state->natives, (Native){arena_printf(&state->arena, "%s", program), reason, count});
+}
+
+static Buffer *start_code_record(ProfileWriter *writer, CodeNumber code)
+{
+    Buffer *out = start_record(writer);
+    put_uleb(out, code.module);
+    put_uleb(out, code.fragment);
+    return out;
+}
+
+void writer_add_solved(ProfileWriter *writer, CodeNumber code, uint32_t thread, Slice frame)
+{
+    Buffer *out = start_code_record(writer, code);
+    put_uleb(out, thread);
+    put_sized(out, frame);
+    publish_record(writer, RECORD_SOLVED, PROFILE_LOST_THREAD);
+}
+
+void writer_add_miss(ProfileWriter *writer, CodeNumber code, uint64_t address, uint64_t times)
+{
+    Buffer *out = start_code_record(writer, code);
+    put_uleb(out, address);
+    put_uleb(out, times);
+    publish_record(writer, RECORD_MISS, PROFILE_LOST_EVENT);
+}
+
+void writer_amend_run(ProfileWriter *writer, const char *processor, bool is_repeatable)
+{
+    describe_run(writer, RECORD_ALL_RUNS, processor, is_repeatable);
 }

@@ -25,6 +25,10 @@ bool writer_open(ProfileWriter *writer, const char *path, char *const *command, 
  * one beside it if `has_run`, and for a loss says so in `err` and gives false. */
 bool writer_settle(ProfileWriter *writer, bool has_run, Error *err);
 
+/* Instead: starts a profile in an empty file that the caller looks after. `command` is its arguments, each ending in a
+ * zero. After a failure, `failure` says why. The writer must be closed either way. */
+bool writer_open_in(ProfileWriter *writer, int descriptor, Slice command);
+
 /* Releases the mappings and the descriptor. The end of the process does as well. */
 void writer_close(ProfileWriter *writer);
 
@@ -32,11 +36,11 @@ void writer_close(ProfileWriter *writer);
 uint32_t writer_add_module(ProfileWriter *writer, Slice map);
 /* A module for generated code: it has `capacity` counters and, until fragments are added, no regions. */
 uint32_t writer_add_pool(ProfileWriter *writer, const char *tool, uint32_t capacity);
-/* One program image: a process that calls exec becomes another. `command` is its arguments, each ending in a zero.
- * With NO_RANK it has the header's rank. */
-uint32_t writer_add_process(ProfileWriter *writer, uint32_t pid, uint32_t parent_pid, const char *program,
-                            Slice command, uint32_t rank);
-uint32_t writer_add_thread(ProfileWriter *writer, uint32_t process, uint32_t tid);
+/* One program image: a process that calls exec becomes another. Its `number` is ignored, and with NO_RANK it has the
+ * header's rank. */
+uint32_t writer_add_process(ProfileWriter *writer, const ProfileProcess *process);
+/* `reuse` is how many more threads it stands for from the start. */
+uint32_t writer_add_thread(ProfileWriter *writer, uint32_t process, uint32_t tid, uint32_t reuse);
 
 /* A later process of the same program takes over this one's threads and counters. Adds nothing to the file's size. */
 void writer_reuse_process(ProfileWriter *writer, uint32_t process);
@@ -52,6 +56,11 @@ bool writer_add_fragment(ProfileWriter *writer, const Fragment *fragment);
 
 /* Adds `times` to how often `program` ran natively for this reason; a negative number takes that back. The file grows
  * only for the first of each pair. */
-void writer_add_native(ProfileWriter *writer, const char *program, NativeReason reason, int times);
+void writer_add_native(ProfileWriter *writer, const char *program, NativeReason reason, int64_t times);
+
+/* For a merged profile. `frame` holds the rows of solved.h. */
+void writer_add_solved(ProfileWriter *writer, CodeNumber code, uint32_t thread, Slice frame);
+void writer_add_miss(ProfileWriter *writer, CodeNumber code, uint64_t address, uint64_t times);
+void writer_amend_run(ProfileWriter *writer, const char *processor, bool is_repeatable);
 
 #endif

@@ -1,5 +1,6 @@
 /* report.c: read, solve and gather; and from that, a view's table. */
 #include "report/report.h"
+#include "profile/job.h"
 #include "report/gather.h"
 #include "report/names.h"
 #include "report/source/list.h"
@@ -23,6 +24,21 @@ static const char *describe_origin(Arena *arena, const Profile *profile)
                                          run->is_repeatable ? "; repeatable" : "", others));
 }
 
+static bool gather_files(Report *report, Error *err)
+{
+    const ReportRequest *request = report->request;
+    ProfileFiles found;
+    if (!job_find_files(report->arena, request->paths, request->path_count, &found, err))
+        return false;
+    report->profile.lost = found.lost;
+    VEC_EACH (note, found.notes)
+        report_note(report, "%s", *note);
+    VEC_EACH (file, found.files)
+        if (!gather_file(&report->profile, file->path, request->tool_source, &report->results, err))
+            return false;
+    return true;
+}
+
 bool report_read(const ReportRequest *request, Report *report, Error *err)
 {
     Profile *profile = &report->profile;
@@ -35,9 +51,8 @@ bool report_read(const ReportRequest *request, Report *report, Error *err)
                        .results.arena = arena};
     report->functions = function_index_new(arena);
     report->notes = ARENA_NEW(arena, Notes, 1);
-    for (size_t i = 0; i < request->path_count; i++)
-        if (!gather_file(profile, request->paths[i], request->tool_source, &report->results, err))
-            return false;
+    if (!gather_files(report, err))
+        return false;
     results_credit_functions(&report->results);
     report->origin = describe_origin(arena, profile);
     if (!add_debug_information(report, err) || !counts_solve(arena, profile, &report->counts, err))

@@ -79,8 +79,8 @@ bool answer_process(Server *server, Mailbox *box)
         return true;
     }
     Slice command = parent ? parent->command : read_command(&server->arena, box->pid);
-    uint32_t number = writer_add_process(server->writer, (uint32_t)box->pid, (uint32_t)box->parent_pid, program->path,
-                                         command, program->rank);
+    ProfileProcess added = {0, (uint32_t)box->pid, (uint32_t)box->parent_pid, 1, program->path, command, program->rank};
+    uint32_t number = writer_add_process(server->writer, &added);
     if (number == NO_NUMBER)
         return false;
     box->process = (uint32_t)server->processes.count;
@@ -103,7 +103,7 @@ bool answer_thread(Server *server, Mailbox *box)
         return false;
     Process *process = &server->processes.items[box->process];
     if (process->seats_taken == process->seats.count) {
-        uint32_t number = writer_add_thread(server->writer, process->number, (uint32_t)box->tid);
+        uint32_t number = writer_add_thread(server->writer, process->number, (uint32_t)box->tid, 0);
         if (number != server->seats.count)
             return false;
         VEC_PUSH(&server->arena, server->seats, (Seat){.tid = (uint32_t)box->tid});

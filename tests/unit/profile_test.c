@@ -35,7 +35,7 @@ static void test_damage(void **state)
         {"end within a page", IN_HEADER(end), EVENTS_AT + 8, "damaged: its header"},
         {"end past the file", IN_HEADER(end), 1ULL << 62, "truncated"},
         {"long command", IN_HEADER(command_size), PROFILE_COMMAND_SIZE + 1, "damaged: its header"},
-        {"chunk kind", IN_CHUNK(EVENTS_AT, kind), 5, "no known kind"},
+        {"chunk kind", IN_CHUNK(EVENTS_AT, kind), 100, "no known kind"},
         {"empty chunk", IN_CHUNK(MODULE_AT, size), 0, "wrong size"},
         {"huge chunk", IN_CHUNK(MODULE_AT, size), -(uint64_t)PROFILE_PAGE, "wrong size"},
         {"payload too long", IN_CHUNK(MODULE_AT, payload_size), PROFILE_PAGE - sizeof(ChunkHeader) + 1, "wrong size"},

@@ -48,8 +48,8 @@ static ProfileWriter start_run(const char *path)
     ProfileWriter writer = open_writer(path);
     ModuleMap map = sample_map("/m", "count");
     uint32_t module = writer_add_module(&writer, map_encode(&arena, &map));
-    uint32_t thread =
-        writer_add_thread(&writer, writer_add_process(&writer, 7, 6, "/m", ARGUMENTS("m\0a b"), NO_RANK), 7);
+    uint32_t thread = writer_add_thread(
+        &writer, writer_add_process(&writer, &(ProfileProcess){0, 7, 6, 1, "/m", ARGUMENTS("m\0a b"), NO_RANK}), 7, 0);
     count_main_twice(&writer, writer_add_counters(&writer, module, thread, 7, SAMPLE_COUNTERS), 0);
     return writer;
 }
@@ -79,9 +79,10 @@ static void test_processes_and_threads(void **state)
 {
     (void)state;
     ProfileWriter writer = start_run("p.prof");
-    uint32_t child = writer_add_process(&writer, 8, 7, "/bin/c", ARGUMENTS("c"), NO_RANK);
+    uint32_t child = writer_add_process(&writer, &(ProfileProcess){0, 8, 7, 1, "/bin/c", ARGUMENTS("c"), NO_RANK});
     for (uint32_t tid = 8; tid < 10; tid++) {
-        uint64_t chunk = writer_add_counters(&writer, 0, writer_add_thread(&writer, child, tid), tid, SAMPLE_COUNTERS);
+        uint64_t chunk =
+            writer_add_counters(&writer, 0, writer_add_thread(&writer, child, tid, 0), tid, SAMPLE_COUNTERS);
         count_main_twice(&writer, chunk, 0);
         store(&writer, chunk + offsetof(ChunkHeader, thread_reuse), &(uint32_t){2}, sizeof(uint32_t));
     }
@@ -176,7 +177,7 @@ static _Noreturn void generate_until_killed(ProfileWriter *writer)
     ModuleMap map = sample_map("", "count");
     for (int left = POOLS; left; left--) {
         uint32_t pool = writer_add_pool(writer, "count", FRAGMENTS_IN_POOL * SAMPLE_COUNTERS);
-        uint32_t thread = writer_add_thread(writer, 0, 9);
+        uint32_t thread = writer_add_thread(writer, 0, 9, 0);
         uint64_t chunk = writer_add_counters(writer, pool, thread, 9, (uint64_t)FRAGMENTS_IN_POOL * SAMPLE_COUNTERS);
         for (uint32_t index = 0; index < FRAGMENTS_IN_POOL; index++) {
             count_main_twice(writer, chunk, index * SAMPLE_COUNTERS);
@@ -279,7 +280,7 @@ static void test_full_disk(void **state)
     pid_t supervisor = fork();
     if (!supervisor) {
         limit_file_size(writer.header->end);
-        uint64_t chunk = writer_add_counters(&writer, 0, writer_add_thread(&writer, 0, 8), 8, SAMPLE_COUNTERS);
+        uint64_t chunk = writer_add_counters(&writer, 0, writer_add_thread(&writer, 0, 8, 0), 8, SAMPLE_COUNTERS);
         _exit(chunk || writer_add_module(&writer, ARGUMENTS("map")) != NO_NUMBER || writer.failure != EFBIG);
     }
     int status;
