@@ -4,9 +4,7 @@
 #include "tool/tool.h"
 
 #include <fcntl.h>
-#include <getopt.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,32 +23,6 @@ static const struct {
     {"cache", "show or clear the translations that are kept between runs", command_cache},
 };
 
-int report_failure(const Error *err)
-{
-    (void)fprintf(stderr, "inlay: %s\n", err->message);
-    return STATUS_FAILED;
-}
-
-int report_usage(const char *command, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    (void)fputs("inlay: ", stderr);
-    (void)vfprintf(stderr, format, arguments);
-    (void)fprintf(stderr, "; see 'inlay %s%s--help'\n", command, *command ? " " : "");
-    va_end(arguments);
-    return STATUS_USAGE;
-}
-
-int report_bad_option(char **argv, int code)
-{
-    if (code == ':')
-        return report_usage(argv[0], "option '%s' needs a value", argv[optind - 1]);
-    if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-        return report_usage(argv[0], "unknown option '-%c'", optopt);
-    return report_usage(argv[0], "unknown option '%s'", argv[optind - 1]);
-}
-
 void print_tools(void)
 {
     puts("\nTools:");
@@ -66,7 +38,7 @@ static void print_help(FILE *out)
     (void)fputs("\nExample:\n"
                 "  inlay run -o gzip.prof -- gzip -c big.txt >/dev/null\n"
                 "  inlay report gzip.prof\n\n"
-                "'inlay COMMAND --help' describes a command.\n",
+                "'inlay help COMMAND' or 'inlay COMMAND --help' describes a command.\n",
                 out);
 }
 
@@ -91,7 +63,10 @@ int main(int argc, char **argv)
         print_help(stderr);
         return STATUS_USAGE;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+    if (strcmp(argv[1], "help") == 0 && argc > 2 && *argv[2] != '-') {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    } else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
         print_help(stdout);
         return STATUS_OK;
     }

@@ -86,7 +86,7 @@ static bool explain_failure(const char *output, int failure, Error *err)
                 strerror(failure));
 }
 
-static bool write_output(Request *request, Error *err)
+static bool write_merged(Request *request, Error *err)
 {
     OutputFile file;
     if (!output_open(&file, request->output, OWNER_ONLY, err))
@@ -121,7 +121,7 @@ int command_merge(int argc, char **argv)
         return report_usage(argv[0], optind == argc ? "name the profiles to merge" : "name the output with -o");
     Error err;
     bool done = job_find_files(&request.arena, argv + optind, (size_t)(argc - optind), &request.inputs, &err) &&
-                check_files(&request, &err) && write_output(&request, &err);
+                check_files(&request, &err) && write_merged(&request, &err);
     for (size_t i = 0; done && i < request.inputs.notes.count; i++)
         (void)fprintf(stderr, "inlay: %s\n", printable(&request.arena, request.inputs.notes.items[i]));
     arena_free(&request.arena);

@@ -1,18 +1,13 @@
 /* report.c: `inlay report`. */
-#include "cli/cli.h"
+#include "cli/common.h"
 #include "report/catalog.h"
 #include "report/make.h"
 #include "report/source/list.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-enum { OUTPUT_MODE = 0666, GO_ON = -1 };
 
 typedef struct {
     Arena arena;
@@ -45,25 +40,6 @@ static void print_help(void)
            "Example:\n"
            "  inlay report gzip.prof --by line --format csv -o lines.csv\n",
            DEFAULT_TEXT_ROWS);
-}
-
-static int parse_number(const char *option, const char *text, uint32_t *number)
-{
-    char *end;
-    unsigned long long value = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || value > UINT32_MAX)
-        return report_usage("report", "%s needs a whole number from 0 to %u, not '%s'", option, UINT32_MAX, text);
-    *number = (uint32_t)value;
-    return GO_ON;
-}
-
-static int parse_percentage(const char *text, double *percentage)
-{
-    char *end;
-    *percentage = strtod(text, &end);
-    if (!isdigit((unsigned char)*text) || end[*end == '%'] || *percentage > 100)
-        return report_usage("report", "--fail-under needs a percentage from 0 to 100, not '%s'", text);
-    return GO_ON;
 }
 
 static int add_string(Options *options, Strings *list)
@@ -107,13 +83,13 @@ static int apply_option(int code, char **argv, Options *options)
         return request->format ? GO_ON : report_usage("report", "unknown format '%s'", optarg);
     case 'n':
         request->has_top = true;
-        return parse_number("--top", optarg, &request->top);
+        return parse_number("report", "--top", &request->top);
     case 'T':
         request->one_thread = true;
-        return parse_number("--thread", optarg, &request->thread);
+        return parse_number("report", "--thread", &request->thread);
     case 'u':
         request->has_fail_under = true;
-        return parse_percentage(optarg, &request->fail_under);
+        return parse_percentage("report", "--fail-under", 100, &request->fail_under);
     case 'h':
         print_help();
         return STATUS_OK;
@@ -159,28 +135,10 @@ static uint32_t terminal_width(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-static bool spares_inputs(const Options *options, Error *err)
+static bool write_report(FILE *out, const void *subject, Error *err)
 {
-    for (size_t i = 0; options->output && i < options->request.path_count; i++)
-        if (file_is_same(options->output, options->request.paths[i]))
-            return fail(err, "%s: the report would overwrite this profile; choose another output", options->output);
-    return true;
-}
-
-static bool write_report(const Report *report, const char *output, Error *err)
-{
-    const Format *format = report->request->format;
-    if (!output)
-        return format->write(stdout, report, err) &&
-               ((fflush(stdout) == 0 && !ferror(stdout)) ||
-                fail(err, "standard output: cannot write: %s; send the report elsewhere", strerror(errno)));
-    OutputFile file;
-    if (!output_open(&file, output, OUTPUT_MODE, err))
-        return false;
-    if (format->write(file.stream, report, err))
-        return output_commit(&file, err);
-    output_discard(&file);
-    return false;
+    const Report *report = subject;
+    return report->request->format->write(out, report, err);
 }
 
 static int check_coverage(const Report *report)
@@ -202,8 +160,8 @@ static int make_and_write(Options *options, Report *report)
     ReportRequest *request = &options->request;
     request->width = options->output ? 0 : terminal_width();
     Error err;
-    if (!spares_inputs(options, &err) || !report_make(request, report, &err) ||
-        !write_report(report, options->output, &err))
+    if (!report_make(request, report, &err) || !spares_inputs(options->output, &report->profile, &err) ||
+        !write_output(options->output, write_report, report, &err))
         return report_failure(&err);
     if (!request->format->is_for_people)
         VEC_EACH (note, *report->notes)

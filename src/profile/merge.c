@@ -114,7 +114,7 @@ static bool check_tool(Merger *merger, const Profile *profile, Error *err)
         merger->tool = arena_printf(merger->arena, "%s", tool);
         merger->tool_path = arena_printf(merger->arena, "%s", path);
     }
-    return !tool || strcmp(tool, merger->tool) == 0 ||
+    return !tool || is_same_tool(tool, merger->tool) ||
            fail(err, "%s: was made with '-t %s', but %s with '-t %s'; merge only profiles of one tool and its options",
                 path, tool, merger->tool_path, merger->tool);
 }

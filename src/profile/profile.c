@@ -289,3 +289,14 @@ const char *profile_tool(const Profile *profile)
 {
     return profile->modules.count ? profile->modules.items[0].map.tool : NULL;
 }
+
+/* Such a tool is known by its path, a '#', its fingerprint and its options. */
+static const char *without_path(const char *tool)
+{
+    return *tool == '/' && strchr(tool, '#') ? strchr(tool, '#') : tool;
+}
+
+bool is_same_tool(const char *a, const char *b)
+{
+    return strcmp(without_path(a), without_path(b)) == 0;
+}

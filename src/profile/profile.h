@@ -119,6 +119,8 @@ Profile profile_part(Arena *arena, const Profile *whole, const uint32_t *parts, 
 uint64_t *profile_threads_by_process(Arena *arena, const Profile *profile);
 /* The tool, with its options, that the first module was instrumented with; NULL if there is no module. */
 const char *profile_tool(const Profile *profile);
+/* A user's tool is the same wherever its source lies. */
+bool is_same_tool(const char *a, const char *b);
 
 static inline bool counters_are_zero(const uint64_t *counters, size_t count)
 {
