@@ -6,7 +6,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wconversion
 HOST_FLAGS := -std=c11 -D_GNU_SOURCE -DINLAY_VERSION='"$(VERSION)"' -DRUNTIME_FOLDER='"$(BUILD)/runtime"' -Isrc -Iinclude -I. -pthread
-LIBRARIES := -lZydis -ldw -lelf -lzstd -lxxhash -ljansson -liberty -lm -pthread
+LIBRARIES := -lZydis -ldw -lelf -lzstd -lz -lxxhash -ljansson -liberty -lm -pthread
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c tools/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -17,6 +17,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 all: $(BUILD)/inlay
 
 -include runtime/runtime.mk
+include src/report/html/html.mk
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

@@ -4,6 +4,8 @@
 
 #include "report/report.h"
 
+extern const Format format_callgrind, format_pprof, format_folded, format_chrome, format_dot, format_fdata;
+
 /* Ends with NULL. */
 extern const Format *const export_formats[];
 
