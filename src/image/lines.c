@@ -38,6 +38,7 @@ typedef struct {
     uint32_t *file_ids; /* for each of its files, the index in the table plus one; 0 until the file is used */
     uint64_t address_unit, line_range, first_special;
     int64_t line_base;
+    bool starts_with_statements;
     Slice operand_counts;
 } Unit;
 
@@ -83,7 +84,7 @@ static void end_sequence(Collector *all, Unit *unit, size_t first)
     VEC_PUSH(&all->scratch, all->sequences, (Sequence){rows->address, first, count});
 }
 
-typedef enum { STEP_SILENT, STEP_ROW, STEP_END } StepResult;
+typedef enum { STEP_SILENT, STEP_FLIP_STATEMENT, STEP_ROW, STEP_END } StepResult;
 
 static StepResult run_extended(Reader *in, LineRow *state)
 {
@@ -108,6 +109,8 @@ static StepResult run_opcode(Reader *in, const Unit *unit, LineRow *state)
         return run_extended(in, state);
     case DW_LNS_copy:
         return STEP_ROW;
+    case DW_LNS_negate_stmt:
+        return STEP_FLIP_STATEMENT;
     case DW_LNS_advance_pc:
         state->address += get_uleb(in) * unit->address_unit;
         break;
@@ -135,15 +138,23 @@ static void run_program(Collector *all, Unit *unit, Reader *in)
     const LineRow initial = {.file = 1, .line = 1};
     LineRow state = initial;
     size_t first = all->rows.count;
+    bool is_statement = unit->starts_with_statements, was_statement = false;
     while (reader_left(in)) {
         StepResult result = run_opcode(in, unit, &state);
-        if (result == STEP_ROW)
+        is_statement ^= result == STEP_FLIP_STATEMENT;
+        if (result == STEP_ROW) {
+            /* A row that has no code and starts no statement may be left over from the function before. */
+            all->rows.count -=
+                all->rows.count > first && !was_statement && VEC_LAST(all->rows).address == state.address;
             VEC_PUSH(&all->scratch, all->rows, state);
+            was_statement = is_statement;
+        }
         if (result == STEP_END) {
             VEC_PUSH(&all->scratch, all->rows, (LineRow){.address = state.address});
             end_sequence(all, unit, first);
             first = all->rows.count;
             state = initial;
+            is_statement = unit->starts_with_statements;
         }
     }
     all->rows.count = first;
@@ -210,7 +221,8 @@ static Reader open_program(Collector *all, uint64_t offset, Unit *unit)
 
     Reader header = reader_of(get_slice(&program, get_uint(&program, offset_size)));
     unit->address_unit = get_uint(&header, 1);
-    get_slice(&header, version >= 4 ? 2 : 1); /* operations in a VLIW instruction, and the default for is_stmt */
+    get_slice(&header, version >= 4 ? 1 : 0); /* operations in a VLIW instruction */
+    unit->starts_with_statements = get_uint(&header, 1);
     unit->line_base = get_int(&header, 1);
     unit->line_range = get_uint(&header, 1);
     unit->first_special = get_uint(&header, 1);
@@ -248,6 +260,15 @@ static void add_row(Arena *arena, LineTable *table, LineRow row)
         VEC_PUSH(arena, table->rows, row);
 }
 
+static void add_openings(Arena *arena, LineTable *table, const LineRow *rows, const LineRow *end)
+{
+    for (const LineRow *row = rows; row + 1 < end; row++) {
+        bool is_first = !table->openings.count || row->address > VEC_LAST(table->openings).address;
+        if (is_first && row->line && row->address == row[1].address)
+            VEC_PUSH(arena, table->openings, *row);
+    }
+}
+
 /* Where functions were folded into one, their sequences coincide, and the first describes the code. */
 static void join_sequences(Collector *all)
 {
@@ -261,6 +282,7 @@ static void join_sequences(Collector *all)
         for (size_t i = 0; i < sequence->count; i++)
             if (rows[i].address <= end)
                 add_row(all->arena, &all->table, rows[i]);
+        add_openings(all->arena, &all->table, rows, rows + sequence->count - 1);
     }
 }
 

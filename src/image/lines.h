@@ -15,6 +15,9 @@ typedef struct {
     VEC(const char *) files;
     VEC(Slice) digests; /* for each file: the MD5 of what the compiler read, or nothing */
     VEC(LineRow) rows;  /* by strictly rising address */
+    /* Where several statements start at one address, `rows` has the last and this has the first. At the start of a
+     * function, the first is the function's own line, and the last may be from a call that was inlined. */
+    VEC(LineRow) openings;
 } LineTable;
 
 /* Reads the line tables in the ELF file at `path`. Missing or damaged ones give no rows. */

@@ -4,7 +4,6 @@
  * differences, and values of one kind stay together. docs/profile-format.md has the layout. */
 #include "profile/map.h"
 #include "base/parallel.h"
-#include "base/sorted.h"
 #include "profile/frame.h"
 #include "profile/map_streams.h"
 
@@ -20,6 +19,8 @@ typedef enum {
     SECTION_SITE_COUNT,
     SECTION_SITES,
     SECTION_FINGERPRINTS,
+    SECTION_OPENINGS,
+    SECTION_FILLERS,
     SECTION_COUNT
 } SectionTag;
 
@@ -84,6 +85,27 @@ static void encode_gaps(Buffer *out, const ModuleMap *map)
     }
 }
 
+static void encode_fillers(Buffer *out, const ModuleMap *map)
+{
+    uint64_t end = map->base;
+    VEC_EACH (filler, map->fillers) {
+        put_uleb(out, filler->span.start - end);
+        put_uleb(out, 2 * filler->span.size + filler->is_guess);
+        end = filler->span.start + filler->span.size;
+    }
+}
+
+static void encode_openings(Buffer *out, const ModuleMap *map)
+{
+    uint64_t address = 0;
+    VEC_EACH (row, map->openings) {
+        put_uleb(out, row->address - address);
+        put_uleb(out, row->file);
+        put_uleb(out, row->line);
+        address = row->address;
+    }
+}
+
 static void encode_lines(Buffer *sections, const ModuleMap *map)
 {
     for (size_t i = 0; i < map->files.count; i++)
@@ -116,7 +138,9 @@ Slice map_encode(Arena *arena, const ModuleMap *map)
     put_uleb(module, map->base);
     encode_regions(&scratch, sections, map);
     encode_gaps(&sections[SECTION_GAPS], map);
+    encode_fillers(&sections[SECTION_FILLERS], map);
     encode_lines(sections, map);
+    encode_openings(&sections[SECTION_OPENINGS], map);
     if (map->site_count)
         put_uleb(&sections[SECTION_SITE_COUNT], map->site_count);
     put_bytes(&sections[SECTION_SITES], map->sites.data, map->sites.size);
@@ -190,6 +214,28 @@ static bool decode_gaps(Arena *arena, Reader in, ModuleMap *map)
     return read_exactly(&in);
 }
 
+static bool decode_fillers(Arena *arena, Reader in, ModuleMap *map)
+{
+    for (uint64_t end = map->base; has_more(&in);) {
+        uint64_t start = get_address_after(&in, end), size_and_kind = get_uleb(&in);
+        end = start + size_and_kind / 2;
+        in.failed |= end < start;
+        VEC_PUSH(arena, map->fillers, (MapFiller){{start, end - start}, size_and_kind % 2});
+    }
+    return read_exactly(&in);
+}
+
+static bool decode_openings(Arena *arena, Reader in, ModuleMap *map)
+{
+    for (MapLine row = {0}; has_more(&in);) {
+        row.address = get_address_after(&in, row.address);
+        row.file = get_below(&in, map->files.count);
+        row.line = get_below(&in, UINT64_MAX);
+        VEC_PUSH(arena, map->openings, row);
+    }
+    return read_exactly(&in);
+}
+
 static bool decode_lines(Arena *arena, Arena *scratch, const Slice *sections, ModuleMap *map)
 {
     Reader files = frame_open(arena, sections[SECTION_FILES]);
@@ -210,7 +256,9 @@ static bool decode_lines(Arena *arena, Arena *scratch, const Slice *sections, Mo
             return false;
         VEC_PUSH(arena, map->lines, row);
     }
-    return read_exactly(&files) && read_exactly(&fingerprints) && read_exactly(&addresses) && read_exactly(&numbers);
+    return read_exactly(&files) && read_exactly(&fingerprints) && read_exactly(&addresses) && read_exactly(&numbers) &&
+           decode_openings(arena, frame_open(scratch, sections[SECTION_OPENINGS]), map) &&
+           decode_fillers(arena, frame_open(scratch, sections[SECTION_FILLERS]), map);
 }
 
 static bool decode_site_count(Reader in, ModuleMap *map)
@@ -242,10 +290,4 @@ bool map_decode(Arena *arena, Slice bytes, MapDetail detail, ModuleMap *map)
         (detail < DETAIL_LINES || decode_lines(arena, &scratch, sections, map));
     arena_free(&scratch);
     return sound;
-}
-
-MapLine map_line_at(const ModuleMap *map, uint64_t address)
-{
-    size_t after = VEC_COUNT_BELOW(map->lines, address + 1);
-    return after ? map->lines.items[after - 1] : (MapLine){0};
 }

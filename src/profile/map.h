@@ -37,6 +37,12 @@ typedef struct {
     uint64_t start, size;
 } Span;
 
+/* Code that was translated just in case, and that coverage should not ask for. */
+typedef struct {
+    Span span;
+    bool is_guess; /* it may be data, unless it ran; otherwise it is padding, or the linker's stubs */
+} MapFiller;
+
 /* A place that the tool has named (inlay/instrument.h). */
 typedef struct {
     uint64_t address;
@@ -61,9 +67,11 @@ typedef struct {
     uint64_t base;          /* the lowest address in the file; events hold offsets from it */
     VEC(MapRegion) regions; /* by rising address */
     VEC(MapGap) gaps;       /* by rising address */
+    VEC(MapFiller) fillers; /* by rising address, and apart; decoded with the lines */
     VEC(const char *) files;
     VEC(Slice) fingerprints; /* of the first files, as in image/fingerprint.h; read them with map_fingerprint */
     VEC(MapLine) lines;      /* by rising address */
+    VEC(MapLine) openings;   /* the own lines of the regions whose first instructions have others, by rising address */
     uint64_t site_count;     /* each has a word after the regions' counters */
     Slice sites;             /* from map_encode_sites, and compressed once decoded */
     bool has_lines;          /* filled in by decoding, at any detail */
@@ -106,6 +114,13 @@ Span map_region_span(const MapRegion *region);
 
 /* The row that holds at an address. Its line is 0 if there is none. */
 MapLine map_line_at(const ModuleMap *map, uint64_t address);
+
+/* The line that the function at an address starts with, even if its first instruction was inlined from elsewhere. */
+MapLine map_function_line(const ModuleMap *map, uint64_t address);
+/* Keeps the row as an opening if a region starts at its address and the map's lines say otherwise there. */
+void map_offer_opening(Arena *arena, ModuleMap *map, MapLine row);
+/* The filler that holds an address, or NULL. */
+const MapFiller *map_filler_at(const ModuleMap *map, uint64_t address);
 
 /* Of the text that the module was built from; empty if that is not known. */
 static inline Slice map_fingerprint(const ModuleMap *map, uint32_t file)

@@ -30,6 +30,45 @@ static void add_lines(Arena *arena, const char *path, ModuleMap *map)
     }
     VEC_EACH (row, lines.rows)
         VEC_PUSH(arena, map->lines, (MapLine){row->address, row->file, row->line});
+    VEC_EACH (row, lines.openings)
+        map_offer_opening(arena, map, (MapLine){row->address, row->file, row->line});
+}
+
+static void add_filler(Arena *arena, ModuleMap *map, const Flow *flow, const Block *block, bool is_guess)
+{
+    uint64_t start = block_insns(flow, block)->address, end = insn_end(block_last(flow, block));
+    MapFiller *last = map->fillers.count ? &VEC_LAST(map->fillers) : NULL;
+    uint64_t last_end = last ? last->span.start + last->span.size : map->base;
+    start = start < last_end ? last_end : start; /* blocks can overlap */
+    if (start >= end)
+        return;
+    if (last && start == last_end && last->is_guess == is_guess)
+        last->span.size += end - start;
+    else
+        VEC_PUSH(arena, map->fillers, (MapFiller){{start, end - start}, is_guess});
+}
+
+/* A compiler that does not optimise gives a statement such as `break` one short no-op, and that is real code. */
+static bool is_padding(const Flow *flow, const Block *block)
+{
+    const Insn *insns = block_insns(flow, block);
+    for (size_t i = 0; i < block->count; i++)
+        if (!(insns[i].traits & INSN_PADDING))
+            return false;
+    return block->count > 1 || insns->length > 1 || !(insns->traits & INSN_NO_OP);
+}
+
+static void add_fillers(Arena *arena, const Flow *flow, ModuleMap *map)
+{
+    VEC_EACH (region, flow->regions) {
+        const Section *section = image_section_at(flow->image, region->address);
+        bool is_stub = section && section_is_plt(section);
+        bool is_guess = !is_stub && !(flow_marks(flow, region->address) & (MARK_TRUSTED | MARK_COVERED | MARK_CALLED));
+        const Block *blocks = &flow->blocks.items[region->first_block];
+        for (const Block *block = blocks; block < blocks + region->block_count; block++)
+            if (is_stub || is_guess || is_padding(flow, block))
+                add_filler(arena, map, flow, block, is_guess);
+    }
 }
 
 Slice encode_module_map(Arena *arena, const Translation *translation, const MapFacts *facts)
@@ -53,8 +92,10 @@ Slice encode_module_map(Arena *arena, const Translation *translation, const MapF
     }
     for (size_t i = 0; i < facts->gap_count; i++)
         VEC_PUSH(&scratch, map.gaps, facts->gaps[i]);
-    if (translation->counter_count)
+    if (translation->counter_count) {
         add_lines(&scratch, map.path, &map);
+        add_fillers(&scratch, flow, &map);
+    }
     Slice encoded = map_encode(arena, &map);
     arena_free(&scratch);
     return encoded;

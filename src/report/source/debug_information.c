@@ -44,6 +44,8 @@ static void add_lines(Arena *arena, ModuleMap *map, const DwarfFile *dwarf)
     }
     VEC_EACH (row, table.rows)
         VEC_PUSH(arena, map->lines, (MapLine){row->address, row->file, row->line});
+    VEC_EACH (row, table.openings)
+        map_offer_opening(arena, map, (MapLine){row->address, row->file, row->line});
     map->has_lines = map->lines.count;
 }
 

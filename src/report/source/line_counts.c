@@ -5,12 +5,27 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    uint64_t key; /* the file's index, and then the line */
-    uint64_t count, executed;
-} LinePart;
-
-typedef VEC(LinePart) LineParts;
+const RegionCounts *walk_on(RegionWalk *walk)
+{
+    const ModuleMap *map = &walk->module->module->map;
+    for (arena_free(&walk->scratch); walk->next < map->regions.count;) {
+        const MapPack *pack = &map->packs.items[walk->pack];
+        RegionCounts **solved = walk->module->packs[walk->pack].counts;
+        size_t index = walk->next - pack->first_region;
+        walk->idle = (RegionCounts){.region = &map->regions.items[walk->next++]};
+        walk->pack += index + 1 == pack->region_count;
+        if (!walk->idle.region->graph.size)
+            continue;
+        if (solved && solved[index])
+            return solved[index];
+        if (map_decode_graph(&walk->scratch, walk->idle.region, &walk->idle.graph)) {
+            walk->idle.flow = flow_counts_new(&walk->scratch, &walk->idle.graph);
+            return &walk->idle;
+        }
+    }
+    arena_free(&walk->scratch);
+    return NULL;
+}
 
 typedef struct {
     const char *path;
@@ -23,16 +38,21 @@ static int compare_mentions(const void *left, const void *right)
     return strcmp(((const Mention *)left)->path, ((const Mention *)right)->path);
 }
 
-/* Gives, for each module, the index in `files` of each of its own. */
-static uint32_t **list_files(Arena *arena, Arena *scratch, const Counts *counts, SourceFiles *files)
+uint32_t **list_source_files(Arena *arena, ModuleList modules, FileTest *test, const ReportRequest *request,
+                             SourceFiles *files)
 {
-    uint32_t **ids = ARENA_NEW(scratch, uint32_t *, counts->modules.count);
+    Arena scratch = {0};
+    uint32_t **ids = ARENA_NEW(arena, uint32_t *, modules.count);
     VEC(Mention) mentions = {0};
-    for (size_t i = 0; i < counts->modules.count; i++) {
-        const ProfileModule *module = counts->modules.items[i].module;
-        ids[i] = ARENA_NEW(scratch, uint32_t, module->map.files.count);
-        for (uint32_t file = 0; file < module->map.files.count; file++)
-            VEC_PUSH(scratch, mentions, (Mention){module->map.files.items[file], {module, file}, &ids[i][file]});
+    for (size_t i = 0; i < modules.count; i++) {
+        const ProfileModule *module = modules.items[i]->module;
+        ids[i] = ARENA_NEW(arena, uint32_t, module->map.files.count);
+        for (uint32_t file = 0; file < module->map.files.count; file++) {
+            const char *path = module->map.files.items[file];
+            ids[i][file] = NO_FILE;
+            if (!test || test(request, &module->map, path))
+                VEC_PUSH(&scratch, mentions, (Mention){path, {module, file}, &ids[i][file]});
+        }
     }
     if (mentions.count)
         qsort(mentions.items, mentions.count, sizeof(Mention), compare_mentions);
@@ -42,6 +62,7 @@ static uint32_t **list_files(Arena *arena, Arena *scratch, const Counts *counts,
         VEC_PUSH(arena, VEC_LAST(*files).uses, mention->use);
         *mention->id = (uint32_t)files->count - 1;
     }
+    arena_free(&scratch);
     return ids;
 }
 
@@ -56,20 +77,22 @@ static void add_part(Arena *arena, LineParts *parts, size_t first, LinePart part
     last->count = part.count > last->count ? part.count : last->count;
 }
 
-static void add_region(Arena *arena, LineParts *parts, const ModuleMap *map, const uint32_t *ids,
-                       const RegionCounts *region)
+void add_line_parts(Arena *arena, LineParts *parts, const ModuleMap *map, const uint32_t *files,
+                    const RegionCounts *region)
 {
     size_t first = parts->count;
     VEC_EACH (block, region->graph.blocks) {
         uint64_t address = block->address;
+        if (!region->flow.instructions[block->first] && map_filler_at(map, address))
+            continue;
         size_t next_row = VEC_COUNT_BELOW(map->lines, address + 1);
         for (uint32_t i = block->first; i < block->first + block->instructions; i++) {
             while (next_row < map->lines.count && map->lines.items[next_row].address <= address)
                 next_row++;
             MapLine row = next_row ? map->lines.items[next_row - 1] : (MapLine){0};
             uint64_t count = region->flow.instructions[i];
-            if (row.line)
-                add_part(arena, parts, first, (LinePart){(uint64_t)ids[row.file] << 32 | row.line, count, count});
+            if (row.line && files[row.file] != NO_FILE)
+                add_part(arena, parts, first, (LinePart){line_key(files[row.file], row.line), count, count});
             address += region->graph.lengths.items[i];
         }
     }
@@ -81,32 +104,8 @@ static void add_region(Arena *arena, LineParts *parts, const ModuleMap *map, con
         add_part(arena, parts, first, parts->items[i]);
 }
 
-static void add_module(Arena *arena, LineParts *parts, const ModuleCounts *module, const uint32_t *ids)
+void sum_line_parts(Arena *arena, LineParts parts, SourceFiles files)
 {
-    const ModuleMap *map = &module->module->map;
-    for (size_t pack = 0; map->lines.count && pack < map->packs.count; pack++) {
-        for (size_t i = 0; i < map->packs.items[pack].region_count; i++) {
-            Arena scratch = {0};
-            RegionCounts idle = {.region = &map->regions.items[map->packs.items[pack].first_region + i]};
-            if (module->packs[pack].counts && module->packs[pack].counts[i]) {
-                add_region(arena, parts, map, ids, module->packs[pack].counts[i]);
-            } else if (map_decode_graph(&scratch, idle.region, &idle.graph)) {
-                idle.flow = flow_counts_new(&scratch, &idle.graph);
-                add_region(arena, parts, map, ids, &idle);
-            }
-            arena_free(&scratch);
-        }
-    }
-}
-
-SourceFiles count_source_lines(Arena *arena, const Counts *counts)
-{
-    Arena scratch = {0};
-    SourceFiles files = {0};
-    uint32_t **ids = list_files(arena, &scratch, counts, &files);
-    LineParts parts = {0};
-    for (size_t i = 0; i < counts->modules.count; i++)
-        add_module(&scratch, &parts, &counts->modules.items[i], ids[i]);
     VEC_SORT(parts);
     VEC_EACH (part, parts) {
         SourceFile *file = &files.items[part->key >> 32];
@@ -116,6 +115,24 @@ SourceFiles count_source_lines(Arena *arena, const Counts *counts)
         VEC_LAST(file->lines).executed += part->executed;
         file->executed += part->executed;
     }
+}
+
+SourceFiles count_source_lines(Arena *arena, const Counts *counts)
+{
+    Arena scratch = {0};
+    ModuleList modules = {0};
+    VEC_EACH (module, counts->modules)
+        if (module->module->map.lines.count)
+            VEC_PUSH(&scratch, modules, module);
+    SourceFiles files = {0};
+    uint32_t **ids = list_source_files(arena, modules, NULL, NULL, &files);
+    LineParts parts = {0};
+    for (size_t i = 0; i < modules.count; i++) {
+        RegionWalk walk = {.module = modules.items[i]};
+        for (const RegionCounts *region; (region = walk_on(&walk));)
+            add_line_parts(&scratch, &parts, &walk.module->module->map, ids[i], region);
+    }
+    sum_line_parts(arena, parts, files);
     arena_free(&scratch);
     return files;
 }

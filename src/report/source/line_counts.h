@@ -22,4 +22,48 @@ typedef VEC(SourceFile) SourceFiles;
 /* Every file of every module's line table, by path. The profile must have been read with its lines. */
 SourceFiles count_source_lines(Arena *arena, const Counts *counts);
 
+/* The steps of that, for those who count only some of the code. */
+
+typedef VEC(const ModuleCounts *) ModuleList;
+
+/* Goes through a module's counted regions, whether or not they ran. Set `module`, and zero the rest. */
+typedef struct {
+    const ModuleCounts *module;
+    size_t pack, next;
+    Arena scratch;
+    RegionCounts idle;
+} RegionWalk;
+
+/* The counts last until the next call. Go on to the end, where it gives NULL. */
+const RegionCounts *walk_on(RegionWalk *walk);
+
+/* In place of an index in SourceFiles: the file is left out. */
+#define NO_FILE UINT32_MAX
+
+typedef bool FileTest(const ReportRequest *request, const ModuleMap *map, const char *path);
+
+/* Lists, by path and as yet without lines, the modules' files that pass the test, if there is one. Gives an array for
+ * each module, with the index in `files` of each of its own. */
+uint32_t **list_source_files(Arena *arena, ModuleList modules, FileTest *test, const ReportRequest *request,
+                             SourceFiles *files);
+
+/* What one function adds to one line. */
+typedef struct {
+    uint64_t key; /* the file's index, and then the line */
+    uint64_t count, executed;
+} LinePart;
+
+typedef VEC(LinePart) LineParts;
+
+static inline uint64_t line_key(uint32_t file, uint32_t line)
+{
+    return (uint64_t)file << 32 | line;
+}
+
+/* `files` gives the index for each of the map's files. */
+void add_line_parts(Arena *arena, LineParts *parts, const ModuleMap *map, const uint32_t *files,
+                    const RegionCounts *region);
+/* Gives the files their lines. */
+void sum_line_parts(Arena *arena, LineParts parts, SourceFiles files);
+
 #endif

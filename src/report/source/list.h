@@ -4,6 +4,9 @@
 
 #include "report/report.h"
 
+extern const View view_source, view_coverage, view_function_coverage, view_uncovered;
+extern const Format format_lcov, format_cobertura;
+
 /* Each ends with NULL. */
 extern const View *const source_views[];
 extern const Format *const source_formats[];

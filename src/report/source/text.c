@@ -27,15 +27,36 @@ static SourceState judge(Finder *finder, const MappedFile *file, const FileUse *
     return state;
 }
 
-/* In a tree, the path is tried whole and then with ever fewer of its folders. */
-static FileNames list_places(Arena *arena, const Finder *finder, const char *path)
+/* A tree may have been moved, so an absolute path loses as few of its folders as it takes to find a file there. */
+static bool map_in_tree(Arena *arena, const char *tree, const char **path, MappedFile *file)
 {
-    FileNames places = {0};
-    VEC_EACH (tree, finder->request->source_dirs)
-        for (const char *tail = path; tail; tail = strchr(tail + 1, '/'))
-            VEC_PUSH(arena, places, arena_printf(arena, "%s/%s", *tree, tail));
-    VEC_PUSH(arena, places, path);
-    return places;
+    bool is_absolute = **path == '/';
+    for (const char *tail = *path; tail; tail = is_absolute ? strchr(tail + 1, '/') : NULL) {
+        const char *place = arena_printf(arena, "%s/%s", tree, tail + is_absolute);
+        if (map_source(place, file)) {
+            *path = place;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* If the source is the same, its file is left mapped. */
+static SourceText find_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count, MappedFile *file)
+{
+    const Strings *trees = &finder->request->source_dirs;
+    SourceText text = {.state = SOURCE_MISSING, .path = uses->module->map.files.items[uses->file]};
+    for (size_t i = 0; i <= trees->count; i++) {
+        const char *path = text.path;
+        if (i < trees->count ? !map_in_tree(arena, trees->items[i], &path, file) : !map_source(path, file))
+            continue;
+        SourceState state = judge(finder, file, uses, use_count);
+        if (state == SOURCE_SAME)
+            return (SourceText){.state = state, .path = path};
+        text.state = state < text.state ? state : text.state;
+        file_unmap(file);
+    }
+    return text;
 }
 
 static void split_lines(Arena *arena, Slice bytes, SourceText *text)
@@ -51,19 +72,18 @@ static void split_lines(Arena *arena, Slice bytes, SourceText *text)
 
 SourceText load_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count)
 {
-    SourceText text = {.state = SOURCE_MISSING};
-    const char *path = uses->module->map.files.items[uses->file];
-    FileNames places = *path ? list_places(arena, finder, path) : (FileNames){0};
-    for (size_t i = 0; i < places.count && text.state != SOURCE_SAME; i++) {
-        MappedFile file;
-        if (!map_source(places.items[i], &file))
-            continue;
-        SourceState state = judge(finder, &file, uses, use_count);
-        text.state = state < text.state ? state : text.state;
-        if (state == SOURCE_SAME)
-            split_lines(arena, file.bytes, &text);
-        file_unmap(&file);
-    }
+    MappedFile file = {0};
+    SourceText text = find_source(arena, finder, uses, use_count, &file);
+    split_lines(arena, file.bytes, &text);
+    file_unmap(&file);
+    return text;
+}
+
+SourceText check_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count)
+{
+    MappedFile file = {0};
+    SourceText text = find_source(arena, finder, uses, use_count, &file);
+    file_unmap(&file);
     return text;
 }
 

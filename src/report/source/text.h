@@ -20,6 +20,7 @@ typedef enum {
 
 typedef struct {
     SourceState state;
+    const char *path; /* where the same source was found, or else where it was built from */
     /* Only if it is the same. Line 1 comes first. They have no line ends, and a space stands for each zero byte, but
      * they are not yet printable. A line table may name lines beyond the last. */
     VEC(const char *) lines;
@@ -27,6 +28,8 @@ typedef struct {
 
 /* Reads the file that one or more modules have under one path, there or in a source tree. It must suit them all. */
 SourceText load_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count);
+/* The same without the lines. */
+SourceText check_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count);
 /* One word: "same", "newer", "changed" or "missing". */
 const char *source_state_name(SourceState state);
 /* What is wrong and what to do about it, to follow the file's name; "" if it is the same. */
