@@ -16,7 +16,9 @@ static int print_help(void)
                 "      --clear  empty it first, as 'inlay cache clear' does; running programs are not affected\n\n"
                 "The folder is $XDG_CACHE_HOME/inlay, or else ~/.cache/inlay. It is not used if another user owns\n"
                 "it or can write to it. $INLAY_CACHE_LIMIT is its greatest size in MiB (default: 2048; 0 keeps\n"
-                "nothing). The entries that were used least recently make room for new ones.\n",
+                "nothing). The entries that were used least recently make room for new ones.\n\n"
+                "Example:\n"
+                "  inlay cache --clear\n",
                 stdout);
     return STATUS_OK;
 }

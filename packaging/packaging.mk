@@ -1,0 +1,32 @@
+# `make install`, `make uninstall` and `make deb`; docs/install.md describes them.
+PREFIX ?= /usr/local
+DEB_FOLDER ?= $(BUILD)
+DEB_MAINTAINER ?= The Inlay authors <root@localhost>
+
+INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+DOCUMENTS = README.md CHANGELOG.md LICENSE $(shell find docs examples -type f)
+
+.PHONY: install uninstall deb
+
+# Nothing is written into the build, so `sudo make install` leaves none of root's files there.
+install: $(BUILD)/inlay
+	install -D -m 755 $(BUILD)/inlay "$(INSTALL_ROOT)/bin/inlay"
+	install -D -m 644 -t "$(INSTALL_ROOT)/include/inlay" include/inlay/*.h
+	install -D -m 644 packaging/completion.bash "$(INSTALL_ROOT)/share/bash-completion/completions/inlay"
+	install -D -m 644 packaging/inlay.pc "$(INSTALL_ROOT)/share/pkgconfig/inlay.pc"
+	sed -i 's/@VERSION@/$(VERSION)/' "$(INSTALL_ROOT)/share/pkgconfig/inlay.pc"
+	packaging/make-man-pages $(BUILD)/inlay "$(INSTALL_ROOT)/share/man/man1"
+	@for file in $(DOCUMENTS); do \
+	    install -D -m "$$(test -x $$file && echo 755 || echo 644)" $$file "$(INSTALL_ROOT)/share/doc/inlay/$$file" || exit; \
+	done
+
+# The pages are found by their title line, since another program's may have a name that starts the same.
+uninstall:
+	rm -rf "$(INSTALL_ROOT)/bin/inlay" "$(INSTALL_ROOT)/include/inlay" "$(INSTALL_ROOT)/share/doc/inlay" \
+	    "$(INSTALL_ROOT)/share/bash-completion/completions/inlay" "$(INSTALL_ROOT)/share/pkgconfig/inlay.pc"
+	grep -lsZ '^\.TH INLAY.* "Inlay Manual"$$' "$(INSTALL_ROOT)"/share/man/man1/inlay*.1 | xargs -0 rm -f
+
+deb: $(BUILD)/inlay
+	@stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
+	    $(MAKE) -s install DESTDIR="$$stage/debian/inlay" PREFIX=/usr && \
+	    packaging/make-deb "$$stage" "$(VERSION)" "$(DEB_MAINTAINER)" "$(DEB_FOLDER)"
