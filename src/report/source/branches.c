@@ -10,6 +10,7 @@ static void add_way(Branches *branches, Way *way, MapLine from, uint64_t to, uin
 {
     MapLine destination = map_line_at(way->map, to);
     way->to_line = destination.file == from.file ? destination.line : 0;
+    way->to = to;
     way->count = count;
     VEC_PUSH(branches->arena, branches->pending, *way);
     way->is_first = false;

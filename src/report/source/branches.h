@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t key;     /* from line_key; the line is 0 in code that has none */
     uint64_t address; /* of the branch, in the first module that has it */
-    uint64_t count;
+    uint64_t to, count;
     const ModuleMap *map;
     const MapRegion *region;
     uint32_t to_line; /* 0 unless it is in the same file */

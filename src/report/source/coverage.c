@@ -5,6 +5,7 @@
 #include "report/source/coverage.h"
 #include "base/sorted.h"
 #include "profile/places.h"
+#include "report/diff/stable_names.h"
 #include "report/names.h"
 #include "report/source/scope.h"
 #include "report/spell.h"
@@ -43,19 +44,6 @@ typedef struct {
     uint32_t part;         /* if it has no files */
 } Subject;
 
-/* How much of a symbol is the function's name, and not what a compiler adds to a clone's or a piece's. */
-static size_t stem_length(const char *symbol)
-{
-    static const char *const marks[] = {".cold", ".part.", ".constprop.", ".isra.", ".lto_priv.", ".llvm."};
-    size_t length = strlen(symbol);
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        const char *mark = strstr(symbol, marks[i]);
-        if (mark && mark > symbol && (size_t)(mark - symbol) < length)
-            length = (size_t)(mark - symbol);
-    }
-    return length;
-}
-
 static bool counts_as_code(const ModuleMap *map, uint64_t address, bool has_run)
 {
     const MapFiller *filler = map_filler_at(map, address);
@@ -67,8 +55,8 @@ static KnownFunction *find_function(Survey *survey, const Subject *subject, cons
     Arena *arena = survey->report->arena;
     const ModuleMap *map = subject->map;
     uint32_t file = subject->files ? subject->files[start.file] : NO_FILE;
-    const char *symbol = *region->name ? arena_printf(arena, "%.*s", (int)stem_length(region->name), region->name)
-                                       : function_name(arena, map, region);
+    const char *symbol =
+        *region->name ? without_clone_suffixes(arena, region->name) : function_name(arena, map, region);
     Buffer key = {.arena = &survey->scratch};
     put_uint(&key, subject->files ? file : map->content_hash, sizeof(uint64_t));
     put_uint(&key, subject->files ? 0 : region->address, sizeof(uint64_t));
@@ -91,7 +79,7 @@ static KnownFunction *find_function(Survey *survey, const Subject *subject, cons
 static void add_copy(KnownFunction *known, const Subject *subject, const RegionCounts *counts, uint32_t line)
 {
     const MapRegion *region = counts->region;
-    const char *suffix = region->name + stem_length(region->name);
+    const char *suffix = *region->name ? region->name + strlen(known->function.symbol) : "";
     known->has_run |= counts->executed != 0;
     if (strstr(suffix, ".cold"))
         return;

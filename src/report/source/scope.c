@@ -32,7 +32,7 @@ static const char *const system_paths[] = {
     "*<*>",
 };
 
-static bool is_of_system(const char *path)
+bool is_of_system(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(system_paths); i++)
         if (fnmatch(system_paths[i], path, 0) == 0)

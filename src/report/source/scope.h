@@ -4,6 +4,9 @@
 
 #include "report/source/line_counts.h"
 
+/* Of a module or a source file. */
+bool is_of_system(const char *path);
+
 ModuleList modules_in_scope(Arena *arena, const Report *report);
 /* A FileTest. */
 bool file_is_in_scope(const ReportRequest *request, const ModuleMap *map, const char *path);

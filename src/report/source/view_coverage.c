@@ -114,9 +114,9 @@ const View view_function_coverage = {
 typedef struct {
     uint64_t order; /* its line, or else its address */
     const char *kind;
-    uint64_t address; /* or NO_VALUE */
-    uint32_t to_line;
     const char *function;
+    uint64_t address, to; /* these are 0 if they do not apply */
+    uint32_t to_line;
 } Lapse;
 
 typedef struct {
@@ -132,6 +132,11 @@ static const char *name_of(LastName *last, const ModuleMap *map, const MapRegion
     return last->name;
 }
 
+static Cell optional(uint64_t number)
+{
+    return (Cell){number ? number : NO_VALUE};
+}
+
 static void add_lapses(Table *table, const CoveredPart *part)
 {
     Arena scratch = {0};
@@ -141,24 +146,25 @@ static void add_lapses(Table *table, const CoveredPart *part)
         uint64_t address = function->region->address;
         if (!function->calls)
             VEC_PUSH(&scratch, lapses,
-                     (Lapse){has_lines(part) ? function->line : address, "function", address, 0,
-                             demangle(table->arena, function->symbol, true)});
+                     (Lapse){has_lines(part) ? function->line : address, "function",
+                             demangle(table->arena, function->symbol, true), .address = address});
     }
     VEC_EACH (line, part->source.lines)
         if (!line->count)
-            VEC_PUSH(&scratch, lapses, (Lapse){line->number, "line", NO_VALUE, 0, ""});
+            VEC_PUSH(&scratch, lapses, (Lapse){line->number, "line", .function = ""});
     VEC_EACH (block, part->idle_blocks)
-        VEC_PUSH(&scratch, lapses,
-                 (Lapse){block->address, "block", block->address, 0, name_of(&last, block->map, block->region)});
+        VEC_PUSH(
+            &scratch, lapses,
+            (Lapse){block->address, "block", name_of(&last, block->map, block->region), .address = block->address});
     VEC_EACH (way, part->ways)
         if (!way->count)
             VEC_PUSH(&scratch, lapses,
-                     (Lapse){has_lines(part) ? (uint32_t)way->key : way->address, "branch", way->address, way->to_line,
-                             name_of(&last, way->map, way->region)});
+                     (Lapse){has_lines(part) ? (uint32_t)way->key : way->address, "branch",
+                             name_of(&last, way->map, way->region), way->address, way->to, way->to_line});
     VEC_SORT(lapses);
     VEC_EACH (lapse, lapses)
-        TABLE_ADD(table, {.text = part->source.path}, {has_lines(part) ? lapse->order : NO_VALUE},
-                  {.text = lapse->kind}, {lapse->to_line ? lapse->to_line : NO_VALUE}, {lapse->address},
+        TABLE_ADD(table, {.text = part->source.path}, optional(has_lines(part) ? lapse->order : 0),
+                  {.text = lapse->kind}, optional(lapse->to_line), optional(lapse->address), optional(lapse->to),
                   {.text = lapse->function});
     arena_free(&scratch);
 }
@@ -181,6 +187,7 @@ const View view_uncovered = {
                 {"kind", COLUMN_TEXT},
                 {"to_line", COLUMN_NUMBER},
                 {"address", COLUMN_ADDRESS},
+                {"to", COLUMN_ADDRESS},
                 {"function", COLUMN_FUNCTION}},
     .add_rows = add_uncovered,
     .needs_lines = true,

@@ -1,9 +1,10 @@
 /* view_source.c: source text with its counts in the margin, and remarks on inlining and branches below their lines. */
 #include "image/demangle.h"
+#include "report/filter.h"
 #include "report/source/list.h"
 #include "report/source/listing.h"
+#include "report/source/scope.h"
 #include "report/spell.h"
-#include "report/views.h"
 
 #include <inttypes.h>
 
@@ -134,22 +135,31 @@ static void print_file(Printer *printer, const ListedFile *file)
     }
 }
 
+/* Few people have the source of the system's libraries, so those files are not named unless they were asked for. */
 static void note_files_not_shown(const Report *report, const Listing *listing)
 {
     Printer speller = {.total = listing->executed};
-    uint64_t missing = 0, unnamed_cost = 0;
+    size_t named = 0;
+    bool has_unnamed = false;
     VEC_EACH (file, listing->files) {
+        const SourceFile *source = file->source;
         SourceState state = file->text.state;
-        if (state == SOURCE_MISSING && ++missing > MOST_MISSING_FILES)
-            unnamed_cost += file->source->executed;
+        bool is_expected = !has_filters(report->request) && is_of_system(source->uses.items->module->map.path);
+        if (state == SOURCE_MISSING && (is_expected || ++named > MOST_MISSING_FILES))
+            has_unnamed = true;
         else if (state != SOURCE_SAME)
-            report_note(report, "Not shown: %s (%s) %s.", file->text.path,
-                        describe_cost(&speller, file->source->executed), explain_source_state(state));
+            report_note(report, "Not shown: %s (%s) %s.", source->path, describe_cost(&speller, source->executed),
+                        explain_source_state(state));
     }
-    if (missing > MOST_MISSING_FILES)
-        report_note(report, "Not found either: %s (%s).",
-                    quantity(report->arena, missing - MOST_MISSING_FILES, "more file", "more files"),
-                    describe_cost(&speller, unnamed_cost));
+    if (has_unnamed)
+        report_note(report, "Not shown: the source of %s was not found; '--by line' has the counts.",
+                    named > MOST_MISSING_FILES ? "more files" : "system libraries");
+    VEC_EACH (module, report->counts.modules) {
+        const ModuleMap *map = &module->module->map;
+        if (module->executed && !map->lines.count && !has_filters(report->request) && !is_of_system(map->path))
+            report_note(report, "Not shown: %s has no lines; build with -g, or give its debug file with --debug-dir.",
+                        map->path);
+    }
     arena_free(&speller.scratch);
 }
 
