@@ -11,13 +11,12 @@ LIBRARIES := -lZydis -ldw -lelf -lzstd -lz -lxxhash -ljansson -liberty -lm -pthr
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c tools/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all install uninstall clean
+.PHONY: all clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/inlay
 
--include runtime/runtime.mk
-include src/report/html/html.mk
+include runtime/runtime.mk tools/tools.mk src/report/html/html.mk
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -27,20 +26,12 @@ $(BUILD)/libinlay.a: $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/inlay: $(filter $(BUILD)/src/cli/%,$(OBJECTS)) $(BUILD)/libinlay.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
-
-install: $(BUILD)/inlay
-	install -D -m 755 $(BUILD)/inlay "$(DESTDIR)$(PREFIX)/bin/inlay"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/inlay" include/inlay/*.h
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/inlay" README.md CHANGELOG.md LICENSE
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/inlay/docs" docs/*.md
-
-uninstall:
-	rm -rf "$(DESTDIR)$(PREFIX)/bin/inlay" "$(DESTDIR)$(PREFIX)/include/inlay" "$(DESTDIR)$(PREFIX)/share/doc/inlay"
+# A user's tool is a shared object that calls the functions of the public headers.
+$(BUILD)/inlay: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) '-Wl,--export-dynamic-symbol=inlay_*' $^ $(LIBRARIES) -o $@
 
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk bench/bench.mk
+-include tests/tests.mk bench/bench.mk packaging/packaging.mk
 -include $(OBJECTS:.o=.d)

@@ -2,25 +2,30 @@
 # `make lint/src/base/arena.c` checks one file.
 CODE_FOLDERS := $(wildcard abi bench examples include runtime src tests tools)
 FORMATTED = $(shell find $(CODE_FOLDERS) -name '*.[ch]' -o -name '*.cc')
-SCRIPTS_FOR = $(shell grep -rlI -E '^.!/.*$(1)' .ci bench scripts tests)
+SCRIPTS_FOR = $(shell grep -rlI -E '^.!/.*$(1)' .ci $(wildcard bench examples packaging scripts tests))
 
 # These do odd things on purpose and have build lines of their own, so the compiler's warnings do not apply.
 LINTED_PROGRAMS := $(addprefix lint/,$(wildcard tests/cases/*.c tests/cases/*.cc tests/programs/*.c))
 LINTED_HOST := $(addprefix lint/,$(SOURCES) $(wildcard tests/unit/*.c tests/witness/*.c bench/*.c))
-LINTED_RUNTIME := $(addprefix lint/,$(filter %.c,$(RUNTIME_SOURCES)))
+LINTED_EXAMPLES := $(addprefix lint/,$(wildcard examples/*.c examples/*/*.c))
+LINTED_RUNTIME := $(addprefix lint/,$(sort $(filter %.c,$(RUNTIME_SOURCES))))
+# A tool is checked a second time, as it is compiled for the program.
+TOOL_SOURCES := $(PROBING_TOOLS:%=tools/%.c) $(wildcard examples/tools/*.c)
+LINTED_PROBES := $(addprefix lint-probes/,$(TOOL_SOURCES))
+LINTED := $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_EXAMPLES) $(LINTED_RUNTIME) $(LINTED_PROBES)
 
 # clang does not know all of gcc's -f and -m options, and needs none but -ffreestanding to read the code.
 TIDY = clang-tidy --quiet $(1) -- -Wno-unknown-warning-option
 QUIETLY = output=$$($(1) 2>&1) || { echo "$$output"; exit 1; }
 
-.PHONY: lint lint-all lint-format lint-scripts $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_RUNTIME)
+.PHONY: lint lint-all lint-format lint-scripts $(LINTED)
 
 lint:
 	@scripts/install-packages build lint
 	@$(MAKE) $(PARALLEL_MAKE_FLAGS) --keep-going lint-all
 	@echo "lint: clean"
 
-lint-all: lint-format lint-scripts $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_RUNTIME)
+lint-all: lint-format lint-scripts $(LINTED)
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)
@@ -29,12 +34,22 @@ lint-scripts:
 	@shellcheck $(call SCRIPTS_FOR,sh$$)
 	@pyflakes3 bench tests $(call SCRIPTS_FOR,python3)
 
-$(LINTED_HOST): LINT_FLAGS = $(HOST_FLAGS) $(CPPFLAGS) -O2
+$(LINTED_HOST) $(LINTED_EXAMPLES): LINT_FLAGS = $(HOST_FLAGS) $(CPPFLAGS) -O2
 $(LINTED_RUNTIME): LINT_FLAGS = $(RUNTIME_FLAGS)
+$(LINTED_PROBES): LINT_FLAGS = $(IN_PROGRAM_FLAGS)
 
-$(LINTED_HOST) $(LINTED_RUNTIME): lint/%: %
-	@$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -S $< -o - >/dev/null
-	@$(call QUIETLY,$(call TIDY,$<) $(filter-out -f% -m%,$(LINT_FLAGS)) $(filter -ffreestanding,$(LINT_FLAGS)))
+define check_source
+@$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -S $< -o - >/dev/null
+@$(call QUIETLY,$(call TIDY,$<) $(filter-out -f% -m%,$(LINT_FLAGS)) $(filter -ffreestanding,$(LINT_FLAGS)))
+endef
+
+$(LINTED_HOST) $(LINTED_EXAMPLES) $(LINTED_RUNTIME): lint/%: %
+	$(check_source)
+
+$(LINTED_PROBES): lint-probes/%: %
+	$(check_source)
+
+$(addprefix lint/,$(TOOL_SOURCES)): lint/%: lint-probes/%
 
 $(LINTED_PROGRAMS): lint/%: %
 	@$(call QUIETLY,$(call TIDY,$<) -Iinclude -DNAME='"program"')

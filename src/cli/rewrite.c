@@ -2,7 +2,7 @@
 #include "rewrite/rewrite.h"
 
 #include "cli/cli.h"
-#include "tool/tool.h"
+#include "cli/tools.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -22,7 +22,7 @@ static int print_help(void)
                 "Make instrumented copies of executables and shared libraries. They run without Inlay,\n"
                 "and write a profile to $INLAY_PROFILE, or else to inlay.PID.prof.\n\n"
                 "  -o, --output OUT  the new file; a folder if there are several, or if OUT is one\n"
-                "  -t, --tool TOOL   what to observe (default: count)\n"
+                "  -t, --tool TOOL   what to observe: NAME or FILE.c, then any ,key=value (default: count)\n"
                 "      --precise     keep original return addresses on the stack; slower, and chosen\n"
                 "                    automatically for programs known to read them\n"
                 "      --shared-counters\n"
@@ -62,7 +62,7 @@ static bool write_all(Arena *arena, const Request *request, const char **paths, 
     OutputFile *outputs = ARENA_NEW(arena, OutputFile, request->count);
     bool ok = true;
     for (size_t i = 0; ok && i < request->count; i++)
-        ok = rewrite_file(request->inputs[i], paths[i], &request->options, &outputs[i], err);
+        ok = rewrite_file(request->inputs[i], paths[i], &request->options, &outputs[i], err) && tool_is_sound(err);
     for (size_t i = 0; i < request->count; i++) {
         ok = ok && output_commit(&outputs[i], err);
         output_discard(&outputs[i]);
@@ -121,9 +121,9 @@ int command_rewrite(int argc, char **argv)
     Arena arena = {0};
     Tool loaded;
     request.options.tool = &loaded;
-    if (!tool_load(&arena, tool, &loaded, &err))
-        return report_usage(argv[0], "%s", err.message);
-    bool ok = rewrite_all(&arena, &request, &err);
+    int status = load_tool(&arena, tool, &loaded);
+    if (status == STATUS_OK && !rewrite_all(&arena, &request, &err))
+        status = report_failure(&err);
     arena_free(&arena);
-    return ok ? STATUS_OK : report_failure(&err);
+    return status;
 }

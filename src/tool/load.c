@@ -1,0 +1,120 @@
+/* load.c: from what the user asked for, or what a profile says, to a tool that is ready.
+ *
+ * A stock tool's identity is NAME,OPTIONS. That of a user's is PATH#FINGERPRINT,OPTIONS. The path is only a key to the
+ * user's own cache: a profile may come from anyone, so it must not choose what is compiled. */
+#include "tool/load.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define SOURCE_ENDING ".c"
+
+enum { FINGERPRINT_DIGITS = 16 };
+
+static char *first_part(Arena *arena, const char *text, const char *end)
+{
+    return arena_printf(arena, "%.*s", (int)(end - text), text);
+}
+
+/* A path can hold commas, and an option can end in ".c". So this gives the first part of the request that looks like a
+ * C file, and exists if it must; or NULL. */
+static const char *find_source(Arena *arena, const char *request, bool must_exist)
+{
+    for (const char *end = request; (end = strstr(end, SOURCE_ENDING));) {
+        end += strlen(SOURCE_ENDING);
+        const char *file = !*end || *end == ',' ? first_part(arena, request, end) : NULL;
+        if (file && (!must_exist || access(file, F_OK) == 0))
+            return file;
+    }
+    return NULL;
+}
+
+static bool refuse_name(Arena *arena, const char *name, Error *err)
+{
+    const char *names = "";
+    for (size_t i = 0; stock_tool(i); i++)
+        names = arena_printf(arena, "%s%s, ", names, stock_tool(i)->name);
+    return fail(err, "unknown tool '%s'; choose one of %sor a file whose name ends in " SOURCE_ENDING, name, names);
+}
+
+static bool take_tool(Arena *arena, const BuiltTool *built, Tool *out, Error *err)
+{
+    const char *name = built->definition->name;
+    *out = (Tool){built->definition, name, built->hash, .warnings = built->warnings};
+    if (built->path)
+        out->identity = arena_printf(arena, "%s#%0*" PRIx64, built->path, FINGERPRINT_DIGITS, built->fingerprint);
+    if (!built->probes.size)
+        return true;
+    out->probes = ARENA_NEW(arena, ProbeImage, 1);
+    return probe_image_read(arena, built->path ? built->path : name, built->probes, built->uses_vectors, out->probes,
+                            err);
+}
+
+static bool open_request(Arena *arena, const char *request, Tool *out, const char **options, Error *err)
+{
+    BuiltTool built;
+    *out = (Tool){0};
+    *options = strchrnul(request, ',');
+    const char *name = first_part(arena, request, *options), *file = find_source(arena, request, true);
+    if (!file && find_stock_tool(name, &built))
+        return take_tool(arena, &built, out, err);
+    if (!file && !(file = find_source(arena, request, false))) {
+        out->is_misused = true;
+        return refuse_name(arena, name, err);
+    }
+    *options = request + strlen(file);
+    return open_user_tool(arena, file, &built, err) && take_tool(arena, &built, out, err);
+}
+
+bool tool_inspect(Arena *arena, const char *request, Tool *out, Error *err)
+{
+    const char *options;
+    return open_request(arena, request, out, &options, err);
+}
+
+bool tool_load(Arena *arena, const char *request, Tool *out, Error *err)
+{
+    const char *options;
+    if (!open_request(arena, request, out, &options, err))
+        return false;
+    out->is_misused = !configure_tool(arena, out, options, err);
+    return !out->is_misused;
+}
+
+/* The '#' in the identity of a user's tool, or NULL. */
+static const char *find_fingerprint(const char *identity)
+{
+    for (const char *mark = identity; *identity == '/' && (mark = strchr(mark + 1, '#'));)
+        if (strspn(mark + 1, "0123456789abcdef") == FINGERPRINT_DIGITS && strcspn(mark + 1, ",") == FINGERPRINT_DIGITS)
+            return mark;
+    return NULL;
+}
+
+static bool find_user_tool(Arena *arena, const char *path, uint64_t fingerprint, const char *file, BuiltTool *out,
+                           Error *err)
+{
+    if (!file)
+        return reopen_user_tool(arena, path, fingerprint, out) ||
+               fail(err, "its tool %s is not in your cache; if you trust that tool, name its source with -t FILE.c",
+                    path);
+    if (!open_user_tool(arena, file, out, err))
+        return false;
+    return out->fingerprint == fingerprint ||
+           fail(err,
+                "%s is not its tool, which was %s as that file and its headers were then; name that version with -t, "
+                "or rewrite and run the program again",
+                file, path);
+}
+
+bool tool_load_again(Arena *arena, const char *identity, const char *file, Tool *out, Error *err)
+{
+    BuiltTool built;
+    const char *mark = find_fingerprint(identity);
+    const char *options = mark ? mark + 1 + FINGERPRINT_DIGITS : strchrnul(identity, ',');
+    const char *name = first_part(arena, identity, mark ? mark : options);
+    bool is_found = mark ? find_user_tool(arena, name, strtoull(mark + 1, NULL, 16), file, &built, err)
+                         : find_stock_tool(name, &built) ||
+                               fail(err, "its tool '%s' is unknown; use the Inlay that rewrote the program", name);
+    return is_found && take_tool(arena, &built, out, err) && configure_tool(arena, out, options, err);
+}
