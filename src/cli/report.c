@@ -162,7 +162,7 @@ static int make_and_write(Options *options, Report *report)
     Error err;
     if (!report_make(request, report, &err) || !spares_inputs(options->output, &report->profile, &err) ||
         !write_output(options->output, write_report, report, &err))
-        return report_failure(&err);
+        return report->is_wrong_usage ? report_usage("report", "%s", err.message) : report_failure(&err);
     if (!request->format->is_for_people)
         VEC_EACH (note, *report->notes)
             (void)fprintf(stderr, "inlay: %s\n", *note);

@@ -21,6 +21,20 @@ const Metric *results_find_metric(const Results *results, const char *name)
     return id == NO_KEY ? NULL : &results->metrics.items[id];
 }
 
+const ResultTable *results_find_table(const Results *results, const char *name)
+{
+    uint32_t id = key_find(&results->table_keys, name, strlen(name));
+    return id == NO_KEY ? NULL : results->tables.items[id];
+}
+
+uint64_t metric_total(const Metric *metric)
+{
+    uint64_t total = 0;
+    VEC_EACH (value, metric->at_points)
+        total = combine_values(metric->combination, total, *value);
+    return total;
+}
+
 static uint64_t pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;

@@ -100,6 +100,10 @@ void results_add_row(Results *results, ResultTable *table, const InlayCell *cell
 
 /* NULL if there is none. */
 const Metric *results_find_metric(const Results *results, const char *name);
+const ResultTable *results_find_table(const Results *results, const char *name);
+
+/* The sum, or the maximum, of its values at points. */
+uint64_t metric_total(const Metric *metric);
 
 /* The new number for each old one. A module beyond the list is nowhere. What belongs to a thread that is beyond the
  * list, or that becomes NO_THREAD, is left out. */
@@ -119,12 +123,16 @@ void results_credit_functions(Results *results);
 Slice results_encode(Arena *arena, const Results *results);
 /* Into empty results. False if the bytes are damaged. */
 bool results_decode(Slice encoded, Results *results);
-bool results_decode_notes(Slice encoded, Results *results);
+/* Only the notes, and the metrics with their values at points. */
+bool results_decode_outline(Slice encoded, Results *results);
 
 /* For each context, the metric's value in it and in all that it called. */
 uint64_t *results_inclusive(Arena *arena, const Results *results, const Metric *metric);
 /* `groups` has a number below `group_count` for each context, such as that of its function. This marks the contexts
  * that have no ancestor in their group. Their inclusive values add up to the group's, with recursion counted once. */
 bool *results_outermost(Arena *arena, const Results *results, const uint32_t *groups, size_t group_count);
+/* For each group, the metric's inclusive value in those of its contexts that are marked. */
+uint64_t *results_inclusive_by_group(Arena *arena, const Results *results, const Metric *metric, const bool *is_marked,
+                                     const uint32_t *groups, size_t group_count);
 
 #endif

@@ -267,7 +267,7 @@ bool results_decode(Slice encoded, Results *results)
     return decode_up_to(PART_ROWS, encoded, results);
 }
 
-bool results_decode_notes(Slice encoded, Results *results)
+bool results_decode_outline(Slice encoded, Results *results)
 {
-    return decode_up_to(PART_NOTES, encoded, results);
+    return decode_up_to(PART_POINTS, encoded, results);
 }

@@ -1,19 +1,30 @@
 /* calls.c: the counts show where direct calls went. A call to a stub is credited to the function that the stub is named
- * for, if just one function of that name ran in another module. The rest of the calls through pointers are unknown. */
+ * for, if just one of that name was entered as often as the stubs were. That rules out the resolver of an indirect
+ * function, which has the name and runs once. The rest of the calls through pointers are unknown. */
 #include "report/calls.h"
+#include "profile/places.h"
 #include "report/views.h"
+
+/* The functions of one name that ran. */
+typedef struct {
+    FunctionId busiest;
+    uint64_t most_entries, next_most_entries, stub_entries;
+} Namesakes;
 
 typedef struct {
     Arena *arena, scratch;
     const Report *report;
+    bool tells_sites_apart;
     CallEdges edges;
     Keys keys;
-    Keys symbols;              /* of the functions that ran */
-    VEC(FunctionId) by_symbol; /* NO_FUNCTION where several have it */
+    Keys symbols;
+    VEC(Namesakes) by_symbol;
 } CallGraph;
 
 static CallEdge *find_edge(CallGraph *graph, FunctionId caller, InlayPlace site, FunctionId callee)
 {
+    if (!graph->tells_sites_apart)
+        site = (InlayPlace){.module = INLAY_NOWHERE};
     uint32_t id = key_number(&graph->scratch, &graph->keys, KEY_OF(caller, callee, site.module, site.address));
     if (id == graph->edges.count)
         VEC_PUSH(graph->arena, graph->edges, (CallEdge){.caller = caller, .callee = callee, .site = site});
@@ -42,7 +53,7 @@ static void add_context_edges(CallGraph *graph)
     }
 }
 
-static bool is_stub(const MapRegion *region)
+bool is_stub(const MapRegion *region)
 {
     const char *at = region ? strchr(region->name, '@') : NULL;
     return at && strcmp(at, "@plt") == 0;
@@ -52,13 +63,19 @@ static void index_symbols(CallGraph *graph, const FunctionList *functions)
 {
     VEC_EACH (function, *functions) {
         const MapRegion *region = function->counts->region;
-        if (!*region->name || is_stub(region))
-            continue;
         uint32_t id = key_number(&graph->scratch, &graph->symbols, region->name, strcspn(region->name, "@"));
-        if (id == graph->by_symbol.count)
-            VEC_PUSH(&graph->scratch, graph->by_symbol, function_of_region(graph->report, function->map, region));
-        else
-            graph->by_symbol.items[id] = NO_FUNCTION;
+        if (id >= graph->by_symbol.count)
+            VEC_PUSH(&graph->scratch, graph->by_symbol, (Namesakes){0});
+        Namesakes *named = &graph->by_symbol.items[id];
+        uint64_t entries = counts_entries(function->counts, region->address);
+        if (is_stub(region)) {
+            named->stub_entries += entries;
+        } else if (entries > named->most_entries) {
+            *named = (Namesakes){function_of_region(graph->report, function->map, region), entries, named->most_entries,
+                                 named->stub_entries};
+        } else if (entries > named->next_most_entries) {
+            named->next_most_entries = entries;
+        }
     }
 }
 
@@ -66,8 +83,11 @@ static FunctionId through_stub(const CallGraph *graph, FunctionId callee)
 {
     const MapRegion *region = function_info(graph->report, callee).region;
     uint32_t id = is_stub(region) ? key_find(&graph->symbols, region->name, strcspn(region->name, "@")) : NO_KEY;
-    return id < graph->by_symbol.count && graph->by_symbol.items[id] != NO_FUNCTION ? graph->by_symbol.items[id]
-                                                                                    : callee;
+    if (id >= graph->by_symbol.count)
+        return callee;
+    const Namesakes *named = &graph->by_symbol.items[id];
+    bool is_certain = named->next_most_entries < named->stub_entries && named->stub_entries <= named->most_entries;
+    return is_certain ? named->busiest : callee;
 }
 
 static void add_counted_edges(CallGraph *graph, const Function *function)
@@ -91,9 +111,9 @@ static void add_counted_edges(CallGraph *graph, const Function *function)
     }
 }
 
-CallEdges call_edges(Arena *arena, const Report *report)
+static CallEdges find_edges(CallGraph graph)
 {
-    CallGraph graph = {.arena = arena, .report = report};
+    const Report *report = graph.report;
     if (report->results.contexts.count) {
         add_context_edges(&graph);
     } else {
@@ -104,4 +124,14 @@ CallEdges call_edges(Arena *arena, const Report *report)
     }
     arena_free(&graph.scratch);
     return graph.edges;
+}
+
+CallEdges call_edges(Arena *arena, const Report *report)
+{
+    return find_edges((CallGraph){.arena = arena, .report = report, .tells_sites_apart = true});
+}
+
+CallEdges calls_by_pair(Arena *arena, const Report *report)
+{
+    return find_edges((CallGraph){.arena = arena, .report = report});
 }

@@ -19,5 +19,10 @@ typedef VEC(CallEdge) CallEdges;
 
 /* One for each caller, site and callee, for all threads together. No filter is applied. */
 CallEdges call_edges(Arena *arena, const Report *report);
+/* One for each caller and callee, with no site. */
+CallEdges calls_by_pair(Arena *arena, const Report *report);
+
+/* Whether it is an entry of a procedure linkage table. `region` can be NULL. */
+bool is_stub(const MapRegion *region);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "report/report.h"
 
-enum { DEFAULT_TEXT_ROWS = 30 };
-
 extern const Format format_text, format_csv, format_json;
 
 /* Each in turn, and then NULL. */

@@ -58,7 +58,7 @@ bool function_passes_by_name(const Report *report, FunctionId id)
             (info.region && *info.region->name && name_passes(&request->functions, info.region->name)));
 }
 
-static bool file_passes(const Report *report, InlayPlace place)
+bool file_passes(const Report *report, InlayPlace place)
 {
     return !report->request->files.count || path_passes(&report->request->files, line_at(report, place).file);
 }
@@ -72,4 +72,51 @@ bool place_passes(const Report *report, InlayPlace place)
 {
     return !has_filters(report->request) ||
            (function_passes_by_name(report, function_at(report, place)) && file_passes(report, place));
+}
+
+typedef struct {
+    const char *column;
+    const Strings *patterns;
+    bool (*passes)(const Strings *patterns, const char *text);
+} ColumnFilter;
+
+enum { FILTER_COUNT = 3 };
+
+static ColumnFilter column_filter(const ReportRequest *request, size_t index)
+{
+    const ColumnFilter filters[FILTER_COUNT] = {{"function", &request->functions, name_passes},
+                                                {"module", &request->modules, path_passes},
+                                                {"file", &request->files, path_passes}};
+    return filters[index];
+}
+
+static bool has_text_column(const Table *table, size_t column)
+{
+    return column < table->column_count && holds_text(&table->columns[column]);
+}
+
+void filter_rows(Table *table, const ReportRequest *request)
+{
+    Buffer scratch = {.arena = table->arena};
+    bool *is_kept = ARENA_NEW(table->arena, bool, table->rows.count);
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        ColumnFilter filter = column_filter(request, i);
+        size_t column = table_find_column(table, filter.column);
+        if (!has_text_column(table, column))
+            continue;
+        for (size_t row = 0; row < table->rows.count; row++)
+            is_kept[row] =
+                filter.passes(filter.patterns, cell_text(table, column, table_row(table, row)[column], &scratch));
+        table_keep(table, is_kept);
+    }
+}
+
+const char *filter_without_column(const Table *table, const ReportRequest *request)
+{
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        ColumnFilter filter = column_filter(request, i);
+        if (filter.patterns->count && !has_text_column(table, table_find_column(table, filter.column)))
+            return filter.column;
+    }
+    return NULL;
 }

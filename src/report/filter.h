@@ -14,9 +14,16 @@ bool path_passes(const Strings *patterns, const char *path);
 
 /* By --function and --module alone, for what goes on to choose lines by --file. */
 bool function_passes_by_name(const Report *report, FunctionId id);
+/* By --file alone. */
+bool file_passes(const Report *report, InlayPlace place);
 /* By all three. A function's file is that of its first instruction. */
 bool function_passes(const Report *report, FunctionId id);
 /* By all three, with the file of this very instruction. */
 bool place_passes(const Report *report, InlayPlace place);
+
+/* Drops rows by the columns function, module and file, where the table has them. */
+void filter_rows(Table *table, const ReportRequest *request);
+/* The name of a column that filter_rows would need and that the table lacks, or NULL. */
+const char *filter_without_column(const Table *table, const ReportRequest *request);
 
 #endif

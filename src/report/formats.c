@@ -1,19 +1,10 @@
 /* formats.c: the formats that write a view's table. */
 #include "report/catalog.h"
 
-static size_t rows_to_show(const Report *report)
-{
-    const ReportRequest *request = report->request;
-    size_t top = request->top;
-    if (!request->has_top && request->format->is_for_people && table_is_ranked(&report->table))
-        top = DEFAULT_TEXT_ROWS;
-    return top && top < report->table.rows.count ? top : report->table.rows.count;
-}
-
 static bool write_as_text(FILE *out, const Report *report, Error *err)
 {
     if (!report->view->print)
-        write_text(out, &report->table, rows_to_show(report));
+        write_text(out, &report->table, rows_shown(report->request, &report->table));
     else if (!report->view->print(out, report, err))
         return false;
     (void)fprintf(out, "%s%s\n", report->view->print || report->table.rows.count ? "\n" : "", report->origin);
@@ -24,13 +15,13 @@ static bool write_as_text(FILE *out, const Report *report, Error *err)
 
 static bool write_as_csv(FILE *out, const Report *report, __attribute__((unused)) Error *err)
 {
-    write_csv(out, &report->table, rows_to_show(report));
+    write_csv(out, &report->table, rows_shown(report->request, &report->table));
     return true;
 }
 
 static bool write_as_json(FILE *out, const Report *report, __attribute__((unused)) Error *err)
 {
-    write_json(out, &report->table, rows_to_show(report));
+    write_json(out, &report->table, rows_shown(report->request, &report->table));
     return true;
 }
 

@@ -1,13 +1,25 @@
 #include "report/gather.h"
+#include "tool/consume.h"
 
-bool results_of_run(__attribute__((unused)) const Profile *profile, const ProfileRun *run,
-                    __attribute__((unused)) const char *tool_source, Results *results, Error *err)
+const Slice *stored_results(const ProfileRun *run)
 {
     VEC_EACH (chunk, run->tool_chunks)
         if (chunk->header.kind == CHUNK_RESULTS)
-            return results_decode(chunk->payload, results) ||
-                   profile_damaged(err, run->path, "its tool's results cannot be decoded");
-    return true;
+            return &chunk->payload;
+    return NULL;
+}
+
+bool results_damaged(const ProfileRun *run, Error *err)
+{
+    return profile_damaged(err, run->path, "its tool's results cannot be decoded");
+}
+
+bool results_of_run(const Profile *profile, const ProfileRun *run, const char *tool_source, Results *results,
+                    Error *err)
+{
+    const Slice *stored = stored_results(run);
+    Slice encoded = stored ? *stored : (Slice){0};
+    return (void)profile, (void)tool_source, (results_decode(encoded, results) || results_damaged(run, err));
 }
 
 static uint32_t *number_modules(Arena *arena, const ProfileRun *run)

@@ -135,6 +135,11 @@ const char *function_label(const Report *report, FunctionId id)
     return function->label;
 }
 
+const char *label_at(const Report *report, InlayPlace place)
+{
+    return function_label(report, function_at(report, place));
+}
+
 const RegionCounts *function_counts(const Report *report, FunctionId id)
 {
     FunctionInfo info = function_info(report, id);

@@ -33,6 +33,8 @@ size_t function_count(const Report *report);
 FunctionInfo function_info(const Report *report, FunctionId id);
 /* As function_name, and made only once. It is not yet printable. */
 const char *function_label(const Report *report, FunctionId id);
+/* That of the function at the place. */
+const char *label_at(const Report *report, InlayPlace place);
 /* NULL unless flow was counted in it. */
 const RegionCounts *function_counts(const Report *report, FunctionId id);
 

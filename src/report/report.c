@@ -1,8 +1,8 @@
 /* report.c: read, solve and gather; and from that, a view's table. */
 #include "report/report.h"
 #include "profile/job.h"
+#include "report/filter.h"
 #include "report/gather.h"
-#include "report/names.h"
 #include "report/source/list.h"
 #include "report/spell.h"
 #include "report/views.h"
@@ -74,8 +74,19 @@ bool report_table(const Report *report, const View *view, Table *table, Error *e
     if (!view->add_rows(table, report, err))
         return false;
     table_merge(table, generated_path);
-    table_sort(table);
+    if (!view->applies_filters && has_filters(report->request))
+        filter_rows(table, report->request);
+    if (!table->is_in_order)
+        table_sort(table);
     return true;
+}
+
+size_t rows_shown(const ReportRequest *request, const Table *table)
+{
+    size_t top = request->top;
+    if (!request->has_top && request->format->is_for_people && (table->sorted_by || table->is_in_order))
+        top = DEFAULT_TEXT_ROWS;
+    return top && top < table->rows.count ? top : table->rows.count;
 }
 
 void report_note(const Report *report, const char *format, ...)

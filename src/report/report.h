@@ -16,6 +16,8 @@ typedef struct {
     bool (*add_rows)(Table *table, const Report *report, Error *err);
     /* If there is one, the text format calls this and makes no table. Without `add_rows`, the view is only text. */
     bool (*print)(FILE *out, const Report *report, Error *err);
+    /* If there is one, it gives the reason why this profile cannot have the view, or NULL if it can. */
+    const char *(*obstacle)(const Report *report);
     bool needs_lines;
     /* It applies the filters, with report/filter.h. Else they drop rows by the columns function, module and file. */
     bool applies_filters;
@@ -68,6 +70,7 @@ struct Report {
 
     const View *view; /* NULL if the format needs none */
     Table table;
+    bool is_wrong_usage; /* why report_make failed */
 };
 
 /* Opens the profiles, adds symbols and lines, solves the counts and gathers the results. It reads the request up to
@@ -77,6 +80,11 @@ void report_free(Report *report);
 
 /* The view's rows, filtered and sorted. */
 bool report_table(const Report *report, const View *view, Table *table, Error *err);
+
+enum { DEFAULT_TEXT_ROWS = 30 };
+
+/* How many of the table's rows the request asks for. */
+size_t rows_shown(const ReportRequest *request, const Table *table);
 
 /* Adds a sentence, which is made safe to print. */
 void report_note(const Report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -32,16 +32,39 @@ void put_grouped(Buffer *out, uint64_t value)
     put_digits(out, value, 10, true);
 }
 
+static void put_with_decimals(Buffer *out, uint64_t hundredths, bool is_grouped)
+{
+    put_digits(out, hundredths / 100, 10, is_grouped);
+    put_characters(out, (char[]){'.', digits[hundredths / 10 % 10], digits[hundredths % 10], '\0'});
+}
+
 void put_hundredths(Buffer *out, uint64_t value)
 {
-    put_decimal(out, value / 100);
-    put_characters(out, (char[]){'.', digits[value / 10 % 10], digits[value % 10], '\0'});
+    put_with_decimals(out, value, false);
+}
+
+void put_grouped_hundredths(Buffer *out, uint64_t value)
+{
+    put_with_decimals(out, value, true);
 }
 
 void put_address(Buffer *out, uint64_t value)
 {
     put_characters(out, "0x");
     put_digits(out, value, 16, false);
+}
+
+void put_indented(Buffer *out, uint32_t depth, const char *name)
+{
+    enum { DEEPEST_INDENT = 32 };
+    size_t spaces = 2 * (size_t)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT);
+    memset(put_space(out, spaces), ' ', spaces);
+    if (depth > DEEPEST_INDENT) {
+        put_characters(out, "[");
+        put_decimal(out, depth);
+        put_characters(out, "] ");
+    }
+    put_characters(out, name);
 }
 
 /* The length of the well-formed UTF-8 character at `text`, or 0. */

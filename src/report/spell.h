@@ -10,7 +10,10 @@ void put_decimal(Buffer *out, uint64_t value);
 void put_grouped(Buffer *out, uint64_t value);
 /* With two decimals. */
 void put_hundredths(Buffer *out, uint64_t value);
+void put_grouped_hundredths(Buffer *out, uint64_t value);
 void put_address(Buffer *out, uint64_t value);
+/* A name in a tree. Where indenting would take up the line, the depth is shown as a number. */
+void put_indented(Buffer *out, uint32_t depth, const char *name);
 
 typedef enum { ESCAPE_CONTROLS, KEEP_ASCII_CONTROLS } Controls;
 

@@ -1,5 +1,6 @@
 /* summary.c: every run waits for this, so it reads no names or lines and keeps nothing but totals. */
 #include "report/summary.h"
+#include "report/gather.h"
 #include "report/spell.h"
 #include "report/views.h"
 
@@ -13,7 +14,22 @@ static void keep_freed_memory(void)
     mallopt(M_MMAP_THRESHOLD, KEPT);
 }
 
-static void print_totals(FILE *out, Arena *arena, const Counts *counts)
+/* The instructions where they were counted, and the tool's first metric where it has a total to show. */
+static const char *headline(Arena *arena, const Counts *counts, const Results *results, uint64_t executed)
+{
+    const char *instructions =
+        explain_nothing_counted(arena, counts) ? NULL : quantity(arena, executed, "instruction", "instructions");
+    const Metric *first = results->metrics.items;
+    if (first && first->at_points.count && first->combination == INLAY_SUM &&
+        !(instructions && strcmp(first->name, "instructions") == 0))
+        return arena_printf(arena, "%s%s%s %s", instructions ? instructions : "", instructions ? " and " : "",
+                            grouped(arena, metric_total(first)), printable(arena, first->name));
+    if (instructions)
+        return instructions;
+    return stored_results(&counts->profile->runs.items[0]) ? "the tool ran" : "nothing was counted";
+}
+
+static void print_totals(FILE *out, Arena *arena, const Counts *counts, const Results *results)
 {
     const Profile *profile = counts->profile;
     const ProcessCounts *sums = count_by_process(arena, counts);
@@ -23,10 +39,10 @@ static void print_totals(FILE *out, Arena *arena, const Counts *counts)
         processes += profile->processes.items[i].count;
         threads += sums[i].threads;
     }
-    bool is_counted = !explain_nothing_counted(arena, counts);
-    (void)fprintf(out, "inlay: %s in %s and %s\n",
-                  is_counted ? quantity(arena, executed, "instruction", "instructions") : "nothing was counted",
+    (void)fprintf(out, "inlay: %s in %s and %s\n", headline(arena, counts, results, executed),
                   quantity(arena, processes, "process", "processes"), quantity(arena, threads, "thread", "threads"));
+    VEC_EACH (note, results->notes)
+        (void)fprintf(out, "inlay: %s\n", printable(arena, *note));
 }
 
 static void print_unobserved(FILE *out, Arena *arena, const Counts *counts)
@@ -51,14 +67,22 @@ static void print_place(FILE *out, Arena *arena, const Profile *profile, const c
                   printable(arena, command_line(arena, (Slice){(const uint8_t *)typed, strlen(typed)})));
 }
 
+static bool read_outline(const ProfileRun *run, Results *results, Error *err)
+{
+    const Slice *stored = stored_results(run);
+    return !stored || results_decode_outline(*stored, results) || results_damaged(run, err);
+}
+
 bool report_summary(const char *profile_path, FILE *out, Error *err)
 {
     keep_freed_memory();
     Profile profile = {.detail = DETAIL_PACKS};
     Counts counts = {0};
-    bool sound = profile_add_file(&profile, profile_path, err) && counts_solve(&profile.arena, &profile, &counts, err);
+    Results results = {.arena = &profile.arena};
+    bool sound = profile_add_file(&profile, profile_path, err) && read_outline(profile.runs.items, &results, err) &&
+                 counts_solve(&profile.arena, &profile, &counts, err);
     if (sound) {
-        print_totals(out, &profile.arena, &counts);
+        print_totals(out, &profile.arena, &counts, &results);
         print_unobserved(out, &profile.arena, &counts);
         print_place(out, &profile.arena, &profile, profile_path);
     }

@@ -68,8 +68,7 @@ static void add_function_edges(Table *table, const Function *function)
 
 static bool add_edges(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
-    const Counts *counts = &report->counts;
-    FunctionList functions = functions_that_ran(table->arena, counts);
+    FunctionList functions = functions_that_pass(table->arena, report);
     VEC_EACH (function, functions)
         add_function_edges(table, function);
     return true;
@@ -85,4 +84,5 @@ const View view_edge = {
                 {"count", COLUMN_COST},
                 {"function", COLUMN_FUNCTION}},
     .add_rows = add_edges,
+    .applies_filters = true,
 };

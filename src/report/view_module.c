@@ -1,55 +1,29 @@
-/* view_module.c: counts by path, with the identity of the file that was there. */
+/* view_module.c: a row for each path. */
+#include "report/names.h"
+#include "report/paths.h"
+#include "report/rows.h"
 #include "report/views.h"
-
-#include <inttypes.h>
-
-/* Adds a word to a list, unless it is there already. */
-static const char *with_word(Arena *arena, const char *list, const char *word)
-{
-    return strstr(list, word) ? list : arena_printf(arena, "%s%s%s", list, *list ? " " : "", word);
-}
-
-static void add_identity(Arena *arena, PathCounts *path, const ModuleMap *map)
-{
-    char *build_id = ARENA_NEW(arena, char, 2 * map->build_id.size + 1);
-    for (size_t i = 0; i < map->build_id.size; i++)
-        (void)snprintf(build_id + 2 * i, sizeof "ff", "%02x", map->build_id.data[i]);
-    path->build_ids = with_word(arena, path->build_ids, build_id);
-    path->hashes = with_word(arena, path->hashes, arena_printf(arena, "%016" PRIx64, map->content_hash));
-}
-
-static PathCounts *find_path(Arena *arena, PathList *paths, const ProfileModule *module)
-{
-    VEC_EACH (path, *paths)
-        if (strcmp(path->first->map.path, module->map.path) == 0)
-            return path;
-    VEC_PUSH(arena, *paths, (PathCounts){.first = module, .build_ids = "", .hashes = ""});
-    return &VEC_LAST(*paths);
-}
-
-PathList paths_that_ran(Arena *arena, const Counts *counts)
-{
-    PathList paths = {0};
-    VEC_EACH (module, counts->modules) {
-        const ModuleMap *map = &module->module->map;
-        if (!module->executed)
-            continue;
-        PathCounts *path = find_path(arena, &paths, module->module);
-        path->executed += module->executed;
-        path->executed_without_lines += map->lines.count ? 0 : module->executed;
-        if (!is_generated(map))
-            add_identity(arena, path, map);
-    }
-    return paths;
-}
 
 static bool add_modules(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
-    const Counts *counts = &report->counts;
-    PathList paths = paths_that_ran(table->arena, counts);
-    VEC_EACH (path, paths)
-        TABLE_ADD(table, {.text = path->first->map.path}, {path->executed}, {.text = path->build_ids},
-                  {.text = path->hashes});
+    MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
+    PathList paths = list_paths(table->arena, &report->counts);
+    Keys names = {0}; /* numbered as `paths`, and then those that only the tool names */
+    VEC_EACH (path, paths) {
+        const char *name = path->first->map.path;
+        RowKey key = {.first = key_number(&rows.scratch, &names, name, strlen(name))};
+        if (path->executed)
+            rows_add(&rows, key,
+                     CELLS({.text = name}, {path->executed}, {.text = path->build_ids}, {.text = path->hashes}));
+    }
+    for (size_t i = 0; i < report->results.points.count; i++) {
+        const char *name = module_path(report, report->results.points.items[i].place.module);
+        uint32_t id = key_number(&rows.scratch, &names, name, strlen(name));
+        PathCounts path = id < paths.count ? paths.items[id] : (PathCounts){.build_ids = "", .hashes = ""};
+        rows_credit(&rows, (RowKey){.first = id},
+                    CELLS({.text = name}, {0}, {.text = path.build_ids}, {.text = path.hashes}), i);
+    }
+    rows_finish(&rows);
     return true;
 }
 

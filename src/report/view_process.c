@@ -1,4 +1,6 @@
-/* view_process.c: counts by process and by thread. A row stands for all those that used its counters in turn. */
+/* view_process.c: counts by process, thread and rank. A row stands for all those that used its counters in turn. */
+#include "report/ranks.h"
+#include "report/rows.h"
 #include "report/spell.h"
 #include "report/views.h"
 
@@ -23,17 +25,28 @@ ProcessCounts *count_by_process(Arena *arena, const Counts *counts)
     return processes;
 }
 
+static const ProfileProcess *process_of(const Profile *profile, uint32_t thread)
+{
+    return thread == NO_THREAD ? NULL : &profile->processes.items[profile->threads.items[thread].process];
+}
+
 static bool add_processes(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
-    const Counts *counts = &report->counts;
-    const ProcessCounts *sums = count_by_process(table->arena, counts);
-    for (size_t i = 0; i < counts->profile->processes.count; i++) {
-        const ProfileProcess *process = &counts->profile->processes.items[i];
+    const Profile *profile = &report->profile;
+    MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
+    const ProcessCounts *sums = count_by_process(&rows.scratch, &report->counts);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const ProfileProcess *process = &profile->processes.items[i];
         if (sums[i].threads)
-            TABLE_ADD(table, {process->number}, {process->pid}, {process->parent_pid}, {.text = process->program},
-                      {.text = command_line(table->arena, process->command)}, {sums[i].executed}, {process->count},
-                      {sums[i].threads});
+            rows_add(&rows, (RowKey){.first = (uintptr_t)process},
+                     CELLS({process->number}, {process->pid}, {process->parent_pid}, {.text = process->program},
+                           {.text = command_line(table->arena, process->command)}, {sums[i].executed}, {process->count},
+                           {sums[i].threads}));
     }
+    for (size_t i = 0; i < report->results.points.count; i++)
+        rows_credit(&rows, (RowKey){.first = (uintptr_t)process_of(profile, report->results.points.items[i].thread)},
+                    CELLS({NO_VALUE}, {NO_VALUE}, {NO_VALUE}, {.text = ""}, {.text = ""}), i);
+    rows_finish(&rows);
     return true;
 }
 
@@ -51,16 +64,32 @@ const View view_process = {
     .add_rows = add_processes,
 };
 
+static void describe_thread(const Report *report, uint32_t id, Cell cells[MOST_COLUMNS])
+{
+    const ProfileProcess *process = process_of(&report->profile, id);
+    const ProfileThread *thread = process ? &report->profile.threads.items[id] : NULL;
+    memcpy(cells,
+           thread ? CELLS({thread->number}, {report->counts.executed_by_thread[id]}, {process->number}, {process->pid},
+                          {thread->tid}, {(uint64_t)thread->reuse + 1}, {.text = thread->profile})
+                  : CELLS({NO_VALUE}, {0}, {NO_VALUE}, {NO_VALUE}, {NO_VALUE}, {0}, {.text = ""}),
+           MOST_COLUMNS * sizeof *cells);
+}
+
 static bool add_threads(Table *table, const Report *report, __attribute__((unused)) Error *err)
 {
-    const Counts *counts = &report->counts;
-    for (size_t i = 0; i < counts->profile->threads.count; i++) {
-        const ProfileThread *thread = &counts->profile->threads.items[i];
-        const ProfileProcess *process = &counts->profile->processes.items[thread->process];
-        if (counts->executed_by_thread[i])
-            TABLE_ADD(table, {thread->number}, {counts->executed_by_thread[i]}, {process->number}, {process->pid},
-                      {thread->tid}, {(uint64_t)thread->reuse + 1}, {.text = thread->profile});
+    MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
+    Cell cells[MOST_COLUMNS];
+    for (uint32_t thread = 0; thread < report->profile.threads.count; thread++) {
+        describe_thread(report, thread, cells);
+        if (report->counts.executed_by_thread[thread])
+            rows_add(&rows, (RowKey){.first = thread}, cells);
     }
+    for (size_t i = 0; i < report->results.points.count; i++) {
+        uint32_t thread = report->results.points.items[i].thread;
+        describe_thread(report, thread, cells);
+        rows_credit(&rows, (RowKey){.first = thread}, cells, i);
+    }
+    rows_finish(&rows);
     return true;
 }
 
@@ -75,4 +104,41 @@ const View view_thread = {
                 {"threads", COLUMN_COUNT},
                 {"profile", COLUMN_TEXT}},
     .add_rows = add_threads,
+};
+
+static bool add_ranks(Table *table, const Report *report, __attribute__((unused)) Error *err)
+{
+    const Profile *profile = &report->profile;
+    MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
+    const ProcessCounts *sums = count_by_process(&rows.scratch, &report->counts);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const ProfileProcess *process = &profile->processes.items[i];
+        if (sums[i].threads)
+            rows_add(&rows, (RowKey){.first = process->rank},
+                     CELLS({process->rank == NO_RANK ? NO_VALUE : process->rank}, {sums[i].executed}, {process->count},
+                           {sums[i].threads}));
+    }
+    for (size_t i = 0; i < report->results.points.count; i++)
+        rows_credit(&rows, (RowKey){.first = rank_of_thread(profile, report->results.points.items[i].thread)},
+                    CELLS({NO_VALUE}), i);
+    rows_finish(&rows);
+    return true;
+}
+
+static const char *lacks_ranks(const Report *report)
+{
+    return list_ranks(report->arena, &report->profile).count
+               ? NULL
+               : "it is not from a parallel job; start inlay with mpiexec or srun";
+}
+
+const View view_rank = {
+    .name = "rank",
+    .summary = "the ranks of a parallel job",
+    .columns = {{"rank", COLUMN_NUMBER},
+                {"instructions", COLUMN_COST},
+                {"processes", COLUMN_COUNT},
+                {"threads", COLUMN_COUNT}},
+    .add_rows = add_ranks,
+    .obstacle = lacks_ranks,
 };

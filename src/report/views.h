@@ -6,6 +6,10 @@
 
 extern const View view_module, view_function, view_block, view_instruction;
 extern const View view_edge, view_line, view_process, view_thread, view_unobserved;
+extern const View view_rank, view_caller, view_stack, view_call;
+
+/* The view of one of the tool's tables. It must become the report's view before it is used. */
+const View *view_of_table(Arena *arena, const ResultTable *table);
 
 /* A region that ran. */
 typedef struct {
@@ -19,18 +23,6 @@ typedef VEC(Function) FunctionList;
 FunctionList functions_that_ran(Arena *arena, const Counts *counts);
 /* Those of them that pass the filters. */
 FunctionList functions_that_pass(Arena *arena, const Report *report);
-
-/* All the modules that have one path: several builds, several translations, or all generated code. */
-typedef struct {
-    const ProfileModule *first;
-    uint64_t executed;
-    uint64_t executed_without_lines; /* in the modules that have no line table */
-    const char *build_ids, *hashes;  /* the different ones, in hexadecimal, with spaces between */
-} PathCounts;
-
-typedef VEC(PathCounts) PathList;
-
-PathList paths_that_ran(Arena *arena, const Counts *counts);
 
 /* For each process of the profile. */
 typedef struct {

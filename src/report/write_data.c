@@ -55,23 +55,30 @@ typedef struct {
     Buffer quoted;
 } LastString;
 
-static void put_text(Buffer *out, const Syntax *syntax, const char *text, LastString *last)
+/* Quotes the text into `last`. The end of `scratch` is used and given back. */
+static void quote(Buffer *scratch, const Syntax *syntax, const char *text, LastString *last)
 {
-    if (text != last->text) {
-        /* The end of the row serves as scratch space. */
-        size_t start = out->size;
-        put_printable(out, text, syntax->controls);
-        last->text = text;
-        last->quoted.size = 0;
-        syntax->put_quoted(&last->quoted, (Slice){out->data + start, out->size - start});
-        out->size = start;
-    }
-    put_bytes(out, last->quoted.data, last->quoted.size);
+    size_t start = scratch->size;
+    put_space(scratch, 0);
+    put_printable(scratch, text, syntax->controls);
+    last->text = text;
+    last->quoted.size = 0;
+    syntax->put_quoted(&last->quoted, (Slice){scratch->data + start, scratch->size - start});
+    scratch->size = start;
+}
+
+/* A tool chooses the names of its columns, so they too are untrusted. */
+static const char *quoted_name(Arena *arena, const Syntax *syntax, const Column *column)
+{
+    LastString name = {.quoted.arena = arena};
+    quote(&(Buffer){.arena = arena}, syntax, column->name, &name);
+    put_u8(&name.quoted, 0);
+    return (const char *)name.quoted.data;
 }
 
 static void put_number(Buffer *out, const Syntax *syntax, ColumnType type, uint64_t number)
 {
-    if (number == NO_VALUE) {
+    if (number == NO_VALUE || type == COLUMN_EMPTY) {
         put_characters(out, syntax->no_number);
     } else if (type == COLUMN_ADDRESS) {
         put_characters(out, syntax->address_quote);
@@ -87,14 +94,15 @@ static void put_number(Buffer *out, const Syntax *syntax, ColumnType type, uint6
 static void write_rows(FILE *out, const Table *table, size_t row_count, const Syntax *syntax)
 {
     Arena scratch = {0};
-    Buffer line = {.arena = &scratch};
-    put_space(&line, 0);
-    const char *prefixes[MOST_COLUMNS];
-    LastString last[MOST_COLUMNS];
+    Buffer line = {.arena = &scratch}, spelled = {.arena = &scratch};
+    const char **prefixes = ARENA_NEW(&scratch, const char *, table->column_count);
+    LastString *last = ARENA_NEW(&scratch, LastString, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
-        const char *label = syntax->names_each_cell ? arena_printf(&scratch, "\"%s\":", table->columns[i].name) : "";
-        prefixes[i] = arena_printf(&scratch, "%s%s", i ? "," : syntax->row_start, label);
-        last[i] = (LastString){.quoted.arena = &scratch};
+        const char *name = quoted_name(&scratch, syntax, &table->columns[i]), *start = i ? "," : syntax->row_start;
+        prefixes[i] = syntax->names_each_cell ? arena_printf(&scratch, "%s%s:", start, name) : start;
+        last[i].quoted.arena = &scratch;
+        if (!syntax->names_each_cell)
+            (void)fprintf(out, "%s%s%s", start, name, i + 1 < table->column_count ? "" : syntax->row_end);
     }
     for (size_t row = 0; row < row_count && !ferror(out); row++) {
         const Cell *cells = table_row(table, row);
@@ -102,10 +110,13 @@ static void write_rows(FILE *out, const Table *table, size_t row_count, const Sy
         put_characters(&line, row ? syntax->between_rows : "");
         for (size_t i = 0; i < table->column_count; i++) {
             put_characters(&line, prefixes[i]);
-            if (holds_text(&table->columns[i]))
-                put_text(&line, syntax, cells[i].text, &last[i]);
-            else
+            if (!holds_text(&table->columns[i])) {
                 put_number(&line, syntax, table->columns[i].type, cells[i].number);
+                continue;
+            }
+            if (table->columns[i].type == COLUMN_SPELLED || cells[i].text != last[i].text)
+                quote(&line, syntax, cell_text(table, i, cells[i], &spelled), &last[i]);
+            put_bytes(&line, last[i].quoted.data, last[i].quoted.size);
         }
         put_characters(&line, syntax->row_end);
         (void)fwrite(line.data, 1, line.size, out);
@@ -122,8 +133,6 @@ void write_csv(FILE *out, const Table *table, size_t row_count)
                                .address_quote = "",
                                .controls = ESCAPE_CONTROLS,
                                .put_quoted = put_csv_string};
-    for (size_t i = 0; i < table->column_count; i++)
-        (void)fprintf(out, "%s%c", table->columns[i].name, i + 1 < table->column_count ? ',' : '\n');
     write_rows(out, table, row_count, &csv);
 }
 

@@ -12,8 +12,10 @@ static void test_views(void **state)
         const char *want;
     } cases[] = {
         {&view_module, MODULES "/m,31" NO_ID},
-        {&view_function, "module,function,address,calls,instructions\n"
-                         "/m,main,0x1100,2,19\n/m,m+0x10,0x1010,6,6\n/m,pick(int),0x1200,3,6\n"},
+        {&view_function, "module,function,address,calls,instructions,callers\n"
+                         "/m,main,0x1100,2,19,\n/m,m+0x10,0x1010,6,6,main\n/m,pick(int),0x1200,3,6,\n"},
+        {&view_caller, "caller,callee,calls,inclusive,caller_module,callee_module\n"
+                       "main,m+0x10,5,,/m,/m\n,pick(int),3,,,/m\n,main,2,,,/m\n,m+0x10,1,,,/m\n"},
         {&view_block, "module,function,address,instructions,count,length\n"
                       "/m,main,0x1107,10,5,2\n/m,m+0x10,0x1010,6,6,1\n/m,main,0x1102,5,5,1\n"
                       "/m,pick(int),0x1200,3,3,1\n/m,pick(int),0x1208,3,3,1\n/m,main,0x1100,2,2,1\n"
@@ -39,6 +41,69 @@ static void test_views(void **state)
     add_counters(&file, 0, 1, (SampleCounters){.stub_entries = 1, .first_dispatches = 3, .to_third = 3});
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         check_text(cases[i].view->name, view_of(&file, cases[i].view), cases[i].want);
+}
+
+/* The module's stub is named for pick, which another module has. */
+static const char *callers_through_stub(uint64_t picks)
+{
+    ModuleMap program = sample_map("/m", "count"), library = sample_map("/lib", "count");
+    program.regions.items[0].name = "_Z4picki@plt";
+    Buffer file = profile_of(&program, main_twice);
+    add_module(&file, 1, &library);
+    add_counters(&file, 1, 0, (SampleCounters){.first_leaves = picks});
+    return view_of(&file, &view_caller);
+}
+
+static void test_calls_through_stubs(void **state)
+{
+    (void)state;
+    CHECK("followed", strstr(callers_through_stub(5), "\nmain,pick(int),5,,/m,/lib\n"));
+    CHECK("too few entries", strstr(callers_through_stub(4), "\nmain,pick(int)@plt,5,,/m,/m\n"));
+}
+
+static void test_filters_and_order(void **state)
+{
+    (void)state;
+#define FUNCTIONS "module,function,address,calls,instructions,callers\n"
+#define MAIN "/lib/m,main,0x1100,2,19,\n"
+#define STUB "/lib/m,m+0x10,0x1010,5,5,main\n"
+#define PICK "/lib/m,pick(int),0x1200,3,6,\n"
+#define NO_MATCH "# Nothing in this view matches the filters.\n"
+    const struct {
+        const char *name;
+        ReportRequest request;
+        const char *want;
+    } cases[] = {
+        {"glob", {.functions = ITEMS(const char *, "m*")}, FUNCTIONS MAIN STUB},
+        {"either", {.functions = ITEMS(const char *, "main", "pick")}, FUNCTIONS MAIN PICK},
+        {"symbol", {.functions = ITEMS(const char *, "_Z4picki")}, FUNCTIONS PICK},
+        {"part of a name", {.functions = ITEMS(const char *, "pic")}, FUNCTIONS NO_MATCH},
+        {"module's name", {.modules = ITEMS(const char *, "m")}, FUNCTIONS MAIN PICK STUB},
+        {"other module", {.modules = ITEMS(const char *, "ib/m")}, FUNCTIONS NO_MATCH},
+        {"function's file", {.files = ITEMS(const char *, "*.h")}, FUNCTIONS PICK},
+        {"both",
+         {.view_name = "line", .functions = ITEMS(const char *, "main"), .files = ITEMS(const char *, "h.h")},
+         "file,line,count,instructions\n/h.h,7,5,5\n"},
+        {"inlined code",
+         {.view_name = "instruction", .files = ITEMS(const char *, "h.h")},
+         "module,address,count,function\n/lib/m,0x1107,5,main\n/lib/m,0x1200,3,pick(int)\n/lib/m,0x1208,3,pick(int)\n"},
+        {"by a column", {.view_name = "module", .modules = ITEMS(const char *, "x")}, MODULES NO_MATCH},
+        {"no such column",
+         {.view_name = "thread", .modules = ITEMS(const char *, "m")},
+         "! --module does not apply to the view 'thread'; choose another with --by"},
+        {"counts fall", {.sort_column = "calls"}, FUNCTIONS STUB PICK MAIN},
+        {"addresses rise", {.sort_column = "address"}, FUNCTIONS STUB MAIN PICK},
+        {"names rise", {.sort_column = "function"}, FUNCTIONS STUB MAIN PICK},
+        {"ties", {.sort_column = "module"}, FUNCTIONS MAIN PICK STUB},
+        {"unknown column",
+         {.view_name = "module", .sort_column = "x"},
+         "! unknown column 'x'; those of the view 'module' are module, instructions, build_id, hash"},
+    };
+    ModuleMap map = sample_map("/lib/m", "count");
+    Buffer file = profile_of(&map, main_twice);
+    add_counters(&file, 0, 1, (SampleCounters){.first_dispatches = 3, .to_third = 3});
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        check_text(cases[i].name, report_on(&file, cases[i].request), cases[i].want);
 }
 
 static void test_shared_table(void **state)
@@ -213,6 +278,13 @@ static void test_strings_stay_text(void **state)
         check_text(cases[i].name, written(write_csv, &table, 1), arena_printf(&arena, "s\n%s\n", cases[i].csv));
         check_text(cases[i].name, written(write_json, &table, 1),
                    arena_printf(&arena, "[\n{\"s\":\"%s\"}\n]\n", cases[i].json));
+
+        table = table_new(&arena, (Column[]){{cases[i].given, COLUMN_NUMBER}, {0}});
+        TABLE_ADD(&table, {1});
+        CHECK(cases[i].name, strncmp(written(write_text, &table, 1), cases[i].text, strlen(cases[i].text)) == 0);
+        check_text(cases[i].name, written(write_csv, &table, 1), arena_printf(&arena, "%s\n1\n", cases[i].csv));
+        check_text(cases[i].name, written(write_json, &table, 1),
+                   arena_printf(&arena, "[\n{\"%s\":1}\n]\n", cases[i].json));
     }
 }
 
@@ -238,15 +310,54 @@ static void test_layouts(void **state)
                "\"instructions\":2500}\n]\n");
 }
 
+static void test_fitting_a_terminal(void **state)
+{
+    (void)state;
+    static const struct {
+        size_t width;
+        const char *want;
+    } cases[] = {
+        {0, "instructions    share  module   address  calls  function\n"
+            "           9  100.00%  m       0x401000      1  ééééééééééééééééééééé::with_its_arguments(int)  (callers: "
+            "main)\n"
+            "           9  100.00%  total\n"},
+        {80, "instructions    share  module   address  calls  function\n"
+             "           9  100.00%  m       0x401000      1  éééééééééééééééééééé...ents(int)\n"
+             "                                                                 (callers: main)\n"
+             "           9  100.00%  total\n"},
+        {60, "instructions    share  module  function\n"
+             "           9  100.00%  m       éééééééééééééééééé...nts(int)\n"
+             "                                             (callers: main)\n"
+             "           9  100.00%  total\n"
+             "Left out to fit: calls, address. A pipe or a file gets all.\n"},
+    };
+    Table table = table_new(&arena, view_function.columns);
+    table_add_column(&table, "callers", COLUMN_REMARK);
+    TABLE_ADD(&table, {.text = "/m"}, {.text = "ééééééééééééééééééééé::with_its_arguments(int)"}, {0x401000}, {1}, {9},
+              {.text = "main"});
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        table.width = cases[i].width;
+        check_text(grouped(&arena, table.width), written(write_text, &table, 1), cases[i].want);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_views),          cmocka_unit_test(test_shared_table),
-        cmocka_unit_test(test_unobserved),     cmocka_unit_test(test_tool_that_counts_nothing),
-        cmocka_unit_test(test_parts_left_out), cmocka_unit_test(test_builds_with_one_path),
-        cmocka_unit_test(test_large_module),   cmocka_unit_test(test_missing_lines),
-        cmocka_unit_test(test_names),          cmocka_unit_test(test_strings_stay_text),
+        cmocka_unit_test(test_views),
+        cmocka_unit_test(test_shared_table),
+        cmocka_unit_test(test_unobserved),
+        cmocka_unit_test(test_tool_that_counts_nothing),
+        cmocka_unit_test(test_parts_left_out),
+        cmocka_unit_test(test_builds_with_one_path),
+        cmocka_unit_test(test_large_module),
+        cmocka_unit_test(test_missing_lines),
+        cmocka_unit_test(test_names),
+        cmocka_unit_test(test_strings_stay_text),
         cmocka_unit_test(test_layouts),
+        cmocka_unit_test(test_calls_through_stubs),
+        cmocka_unit_test(test_filters_and_order),
+        cmocka_unit_test(test_fitting_a_terminal),
     };
     return cmocka_run_group_tests(tests, enter_new_folder, remove_folder);
 }

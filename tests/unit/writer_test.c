@@ -136,8 +136,9 @@ static void test_generated_code(void **state)
     ProfileWriter writer = run_with_generated_code();
     check_text("modules", view(&view_module), MODULES "[generated],49,,\n/m,24" NO_ID);
     check_text("functions", view(&view_function),
-               "module,function,address,calls,instructions\n[generated],[generated]+0x1100,0x1100,4,39\n"
-               "/m,main,0x1100,2,19\n[generated],[generated]+0x1010,0x1010,10,10\n/m,m+0x10,0x1010,5,5\n");
+               "module,function,address,calls,instructions,callers\n[generated],[generated]+0x1100,0x1100,4,39,\n"
+               "/m,main,0x1100,2,19,\n[generated],[generated]+0x1010,0x1010,10,10,[generated]+0x1100\n/"
+               "m,m+0x10,0x1010,5,5,main\n");
     CHECK("instructions", strstr(view(&view_instruction), "\n[generated],0x1107,11,"));
     CHECK("blocks", strstr(view(&view_block), ",0x1107,21,11,2\n"));
     CHECK("edges", strstr(view(&view_edge), "\n[generated],0x1109,0x1102,taken,6,"));
