@@ -57,13 +57,27 @@ Slice get_line(Reader *in)
     return (Slice){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
 }
 
+/* The lines, each ending in LF. Most files are like that already, and need no copy. */
+static Slice plain_text(Arena *arena, Slice text)
+{
+    Reader in = start_lines(text);
+    if (!reader_left(&in) || (in.end[-1] == '\n' && !memchr(in.at, '\r', reader_left(&in))))
+        return get_slice(&in, reader_left(&in));
+    Buffer plain = {.arena = arena};
+    while (reader_left(&in)) {
+        Slice line = get_line(&in);
+        put_bytes(&plain, line.data, line.size);
+        put_u8(&plain, '\n');
+    }
+    return buffer_slice(&plain);
+}
+
 static uint64_t hash_lines(Slice text)
 {
-    uint64_t hash = 0;
-    for (Reader in = start_lines(text); reader_left(&in);) {
-        Slice line = get_line(&in);
-        hash = XXH3_64bits_withSeed(line.data, line.size, hash);
-    }
+    Arena scratch = {0};
+    Slice plain = plain_text(&scratch, text);
+    uint64_t hash = XXH3_64bits(plain.data, plain.size);
+    arena_free(&scratch);
     return hash;
 }
 
@@ -85,23 +99,13 @@ static bool has_md5(Slice text, Slice wanted)
     return memcmp(md5_buffer((const char *)text.data, text.size, digest), wanted.data, MD5_SIZE) == 0;
 }
 
-static bool has_md5_when_plain(Slice text, Slice wanted)
-{
-    Arena scratch = {0};
-    Buffer plain = {.arena = &scratch};
-    for (Reader in = start_lines(text); reader_left(&in);) {
-        Slice line = get_line(&in);
-        put_bytes(&plain, line.data, line.size);
-        put_u8(&plain, '\n');
-    }
-    bool matches = has_md5(buffer_slice(&plain), wanted);
-    arena_free(&scratch);
-    return matches;
-}
-
 bool has_fingerprint(Slice text, Slice fingerprint)
 {
-    if (fingerprint.size == MD5_SIZE)
-        return has_md5(text, fingerprint) || has_md5_when_plain(text, fingerprint);
-    return fingerprint.size == sizeof(uint64_t) && load_uint(fingerprint.data, fingerprint.size) == hash_lines(text);
+    if (fingerprint.size != MD5_SIZE)
+        return fingerprint.size == sizeof(uint64_t) &&
+               load_uint(fingerprint.data, fingerprint.size) == hash_lines(text);
+    Arena scratch = {0};
+    bool matches = has_md5(text, fingerprint) || has_md5(plain_text(&scratch, text), fingerprint);
+    arena_free(&scratch);
+    return matches;
 }

@@ -111,27 +111,55 @@ static const Scope *add_scope(Walk *walk, Dwarf_Die *die, const Scope *caller)
     return scope;
 }
 
+/* Most of a C++ unit describes types, and only one that is local to a function can have code defined in it. */
+static bool may_hold_code(Dwarf_Die *die, bool is_in_function, bool has_code_in_types)
+{
+    switch (dwarf_tag(die)) {
+    case DW_TAG_subprogram:
+        return !dwarf_hasattr(die, DW_AT_declaration);
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+        return is_in_function || has_code_in_types;
+    case DW_TAG_inlined_subroutine:
+    case DW_TAG_lexical_block:
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+    case DW_TAG_try_block:
+    case DW_TAG_catch_block:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static void walk_tree(Walk *walk, Dwarf_Die *root)
 {
     typedef struct {
         Dwarf_Die die;
         const Scope *within;
+        bool is_in_function; /* even in one that has no code */
     } Pending;
     VEC(Pending) pending = {0};
+    bool has_code_in_types = dwarf_srclang(root) == DW_LANG_Rust;
     Dwarf_Die other;
     if (dwarf_child(root, &other) == 0)
-        VEC_PUSH(&walk->scratch, pending, (Pending){other, NULL});
+        VEC_PUSH(&walk->scratch, pending, (Pending){.die = other});
     while (pending.count) {
         Pending entry = pending.items[--pending.count];
         if (dwarf_siblingof(&entry.die, &other) == 0)
-            VEC_PUSH(&walk->scratch, pending, (Pending){other, entry.within});
+            VEC_PUSH(&walk->scratch, pending, (Pending){other, entry.within, entry.is_in_function});
+        if (!may_hold_code(&entry.die, entry.is_in_function, has_code_in_types))
+            continue;
         int tag = dwarf_tag(&entry.die);
         if (tag == DW_TAG_subprogram)
             entry.within = add_scope(walk, &entry.die, NULL);
         else if (tag == DW_TAG_inlined_subroutine && entry.within)
             entry.within = add_scope(walk, &entry.die, entry.within);
         if (dwarf_child(&entry.die, &other) == 0)
-            VEC_PUSH(&walk->scratch, pending, (Pending){other, entry.within});
+            VEC_PUSH(&walk->scratch, pending,
+                     (Pending){other, entry.within, entry.is_in_function || tag == DW_TAG_subprogram});
     }
 }
 

@@ -6,6 +6,8 @@
 #include "report/source/branches.h"
 #include "base/sorted.h"
 
+#include <xxhash.h>
+
 static void add_way(Branches *branches, Way *way, MapLine from, uint64_t to, uint64_t count)
 {
     MapLine destination = map_line_at(way->map, to);
@@ -68,12 +70,11 @@ static void sum_ways(Branches *branches, const Way *ways, size_t count, uint64_t
 {
     Arena *arena = branches->arena;
     branches->pattern.count = 0;
-    VEC_PUSH(arena, branches->pattern, origin);
-    VEC_PUSH(arena, branches->pattern, ways->key);
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(arena, branches->pattern, (origin ? ways[i].address : ways[i].to_line) * 2 + ways[i].is_first);
-    uint32_t pattern =
-        key_number(arena, &branches->patterns, branches->pattern.items, branches->pattern.count * sizeof(uint64_t));
+        VEC_PUSH(arena, branches->pattern,
+                 ((uint32_t)ways->key ? ways[i].to_line : ways[i].address) * 2 + ways[i].is_first);
+    uint64_t hash = XXH3_64bits_withSeed(branches->pattern.items, count * sizeof(uint64_t), origin);
+    uint32_t pattern = key_number(arena, &branches->patterns, KEY_OF(ways->key, count, hash));
     if (pattern == branches->first_ways.count) {
         VEC_PUSH(arena, branches->first_ways, branches->ways.count);
         for (size_t i = 0; i < count; i++)
@@ -104,5 +105,5 @@ void add_branches_by_address(Branches *branches, const ModuleMap *map, uint32_t 
 {
     list_ways(branches, map, NULL, file, region);
     if (branches->pending.count)
-        sum_ways(branches, branches->pending.items, branches->pending.count, map->content_hash | 1);
+        sum_ways(branches, branches->pending.items, branches->pending.count, map->content_hash);
 }

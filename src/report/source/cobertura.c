@@ -11,13 +11,13 @@ static void write_escaped(FILE *out, const char *text, size_t length)
 {
     Arena scratch = {0};
     for (const char *at = printable(&scratch, arena_printf(&scratch, "%.*s", (int)length, text)); *at; at++) {
-        if (strncmp(at, "\ufffe", 3) == 0 || strncmp(at, "\uffff", 3) == 0) { /* XML has no such characters */
+        if (*at == *"\uffff" && (strncmp(at, "\ufffe", 3) == 0 || strncmp(at, "\uffff", 3) == 0)) { /* not XML's */
             (void)fprintf(out, "\\xef\\xbf\\x%02x", (uint8_t)at[2]);
             at += 2;
-        } else if (strchr("<>&\"", *at)) {
-            (void)fprintf(out, "&#%d;", *at);
+        } else if (*at == '<' || *at == '>' || *at == '&' || *at == '"') {
+            (void)fputs(*at == '<' ? "&lt;" : *at == '>' ? "&gt;" : *at == '&' ? "&amp;" : "&quot;", out);
         } else {
-            (void)putc(*at, out);
+            (void)putc_unlocked(*at, out);
         }
     }
     arena_free(&scratch);

@@ -18,20 +18,14 @@ typedef struct {
 } KnownFunction;
 
 typedef struct {
-    IdleBlock place;
-    uint32_t function;
-    uint32_t length, hit; /* in instructions */
-} KnownBlock;
-
-typedef struct {
     const Report *report;
     Division division;
     Arena scratch;
     SourceFiles files; /* those with lines */
     SourceFiles parts;
-    Keys module_paths, function_keys, block_keys;
+    Keys module_paths, function_keys, code_keys;
     VEC(KnownFunction) functions;
-    VEC(KnownBlock) blocks;
+    VEC(CoveredCode) code;
     LineParts lines;
     Branches branches;
 } Survey;
@@ -92,22 +86,20 @@ static void add_copy(KnownFunction *known, const Subject *subject, const RegionC
     *(strstr(suffix, ".part.") ? &known->split_calls : &known->whole_calls) += counts_entries(counts, region->address);
 }
 
-static void add_blocks(Survey *survey, const ModuleMap *map, const RegionCounts *region, uint32_t function)
+static void add_code(Survey *survey, const ModuleMap *map, const RegionCounts *region, uint32_t function)
 {
-    VEC_EACH (block, region->graph.blocks) {
-        if (!counts_as_code(map, block->address, region->executed))
-            continue;
-        uint32_t hit = 0;
-        for (uint32_t i = 0; i < block->instructions; i++)
-            hit += region->flow.instructions[block->first + i] != 0;
-        uint32_t id = key_number(&survey->scratch, &survey->block_keys, KEY_OF(map->content_hash, block->address));
-        if (id == survey->blocks.count)
-            VEC_PUSH(&survey->scratch, survey->blocks,
-                     (KnownBlock){{block->address, map, region->region}, function, block->instructions, hit});
-        KnownBlock *known = &survey->blocks.items[id];
-        if (hit > known->hit && hit <= known->length)
-            known->hit = hit;
-    }
+    size_t length = region->graph.lengths.count;
+    uint32_t id =
+        key_number(&survey->scratch, &survey->code_keys, KEY_OF(map->content_hash, region->region->address, length));
+    if (id == survey->code.count)
+        VEC_PUSH(
+            &survey->scratch, survey->code,
+            (CoveredCode){map, region->region, ARENA_NEW(survey->report->arena, uint8_t, length), length, function});
+    uint8_t *fates = survey->code.items[id].fates;
+    VEC_EACH (block, region->graph.blocks)
+        if (counts_as_code(map, block->address, region->executed))
+            for (uint32_t i = block->first; i < block->first + block->instructions; i++)
+                fates[i] = region->flow.instructions[i] || fates[i] == RAN ? RAN : NEVER_RAN;
 }
 
 static void add_lines(Survey *survey, const ModuleMap *map, const uint32_t *files, const RegionCounts *region)
@@ -131,7 +123,7 @@ static void add_region(Survey *survey, const Subject *subject, const RegionCount
         return;
     KnownFunction *function = find_function(survey, subject, region->region, start);
     add_copy(function, subject, region, start.line);
-    add_blocks(survey, map, region, (uint32_t)(function - survey->functions.items));
+    add_code(survey, map, region, (uint32_t)(function - survey->functions.items));
     if (!subject->files) {
         add_branches_by_address(&survey->branches, map, function->part, region);
     } else if (survey->division == PARTS_ARE_FUNCTIONS) {
@@ -187,15 +179,17 @@ static CoveredPart *gather_parts(Survey *survey)
             add_ratio(&parts[known->part].ratios.functions, 1, known->has_run);
         }
     }
+    VEC_SORT(survey->branches.ways);
     VEC_EACH (way, survey->branches.ways) {
-        VEC_PUSH(arena, parts[way->key >> 32].ways, *way);
-        add_ratio(&parts[way->key >> 32].ratios.branches, 1, way->count != 0);
+        CoveredPart *part = &parts[way->key >> 32];
+        part->ways.items = way - part->ways.count++;
+        add_ratio(&part->ratios.branches, 1, way->count != 0);
     }
-    VEC_EACH (block, survey->blocks) {
-        CoveredPart *part = &parts[survey->functions.items[block->function].part];
-        add_ratio(&part->ratios.instructions, block->length, block->hit);
-        if (!block->hit && !has_lines(part))
-            VEC_PUSH(arena, part->idle_blocks, block->place);
+    VEC_EACH (code, survey->code) {
+        CoveredPart *part = &parts[survey->functions.items[code->function].part];
+        VEC_PUSH(arena, part->code, *code);
+        for (size_t i = 0; i < code->length; i++)
+            add_ratio(&part->ratios.instructions, code->fates[i] != NOT_CODE, code->fates[i] == RAN);
     }
     return parts;
 }
@@ -210,7 +204,6 @@ static void keep_parts(Survey *survey, Coverage *coverage)
                                                                 : !own->lines.found && !own->functions.found;
         if (is_empty)
             continue;
-        VEC_SORT(part->ways);
         VEC_PUSH(survey->report->arena, coverage->parts, *part);
         add_ratios(&totals[has_lines(part)], own);
     }
@@ -238,7 +231,7 @@ static bool check_one_version(Arena *arena, const SourceFile *file, Error *err)
 bool measure_coverage(const Report *report, Division division, Coverage *coverage, Error *err)
 {
     *coverage = (Coverage){0};
-    Survey survey = {report, division, .branches.arena = &survey.scratch};
+    Survey survey = {report, division, .branches.arena = report->arena};
     ModuleList modules = modules_in_scope(&survey.scratch, report);
     uint32_t **files = list_source_files(report->arena, modules, file_is_in_scope, report->request, &survey.files);
     if (division == PARTS_ARE_FILES)

@@ -22,19 +22,23 @@ typedef struct {
     uint64_t calls; /* at least 1 if any of it ran */
 } CoveredFunction;
 
-/* A block of code that has no lines. */
+typedef enum { NOT_CODE, NEVER_RAN, RAN } Fate;
+
+/* One region's instructions, however many modules have the same file. */
 typedef struct {
-    uint64_t address;
     const ModuleMap *map;
     const MapRegion *region;
-} IdleBlock;
+    uint8_t *fates; /* a Fate for each */
+    size_t length;
+    uint32_t function; /* private */
+} CoveredCode;
 
 /* A source file, or a module that has no lines; or else one function. */
 typedef struct {
     SourceFile source; /* a module has only the path */
     VEC(CoveredFunction) functions;
-    Ways ways;                  /* by line */
-    VEC(IdleBlock) idle_blocks; /* those that never ran */
+    Ways ways;             /* by line */
+    VEC(CoveredCode) code; /* that of its functions */
     Ratios ratios;
 } CoveredPart;
 

@@ -42,7 +42,10 @@ bool is_of_system(const char *path)
 
 bool file_is_in_scope(const ReportRequest *request, const ModuleMap *map, const char *path)
 {
-    return request->files.count ? path_passes(&request->files, path) : !is_of_system(path) || is_of_system(map->path);
+    if (request->files.count)
+        return path_passes(&request->files, path);
+    /* A module of the system is in scope only on purpose, and then all but the headers that it borrows are its own. */
+    return is_of_system(map->path) ? fnmatch("/usr/include/*", path, 0) != 0 : !is_of_system(path);
 }
 
 bool region_is_in_scope(const Report *report, const ModuleMap *map, const MapRegion *region)

@@ -152,10 +152,16 @@ static void add_lapses(Table *table, const CoveredPart *part)
     VEC_EACH (line, part->source.lines)
         if (!line->count)
             VEC_PUSH(&scratch, lapses, (Lapse){line->number, "line", .function = ""});
-    VEC_EACH (block, part->idle_blocks)
-        VEC_PUSH(
-            &scratch, lapses,
-            (Lapse){block->address, "block", name_of(&last, block->map, block->region), .address = block->address});
+    VEC_EACH (code, part->code) {
+        RegionGraph graph;
+        if (has_lines(part) || !map_decode_graph(&scratch, code->region, &graph))
+            continue;
+        VEC_EACH (block, graph.blocks)
+            if (code->fates[block->first] == NEVER_RAN)
+                VEC_PUSH(&scratch, lapses,
+                         (Lapse){block->address, "block", name_of(&last, code->map, code->region),
+                                 .address = block->address});
+    }
     VEC_EACH (way, part->ways)
         if (!way->count)
             VEC_PUSH(&scratch, lapses,
