@@ -13,6 +13,9 @@
 /* A window reaches this far below its start, for those and their chunk's header. */
 #define PROBES_BELOW_WINDOW (PROBES_MOST_VARIABLES + 0x1000)
 
+#define PROBES_STACK_END 0xc0000 /* in the window */
+#define PROBES_FIRST_SIGNAL_EVENT 16
+
 /* Offsets in a ProbeThread. The busiest come first, where instructions are shortest. */
 #define PROBE_CURSOR 8
 #define PROBE_LIMIT 16
@@ -96,12 +99,12 @@ typedef enum {
     PROBES_PROGRAM_END,
     PROBES_THREAD_START, /* its window, its number, and whether it is idle: nobody will read what it does */
     PROBES_THREAD_END,
-    PROBES_THREAD_GONE,   /* it will run no more probes */
-    PROBES_FORK,          /* in the child, before its thread starts */
-    PROBES_MODULE_START,  /* its addresses */
-    PROBES_SITES,         /* the offset and size of some sites' words in the windows */
-    PROBES_SIGNAL,        /* its number, the original address, and the context's */
-    PROBES_SIGNAL_RETURN, /* the original address, and the context's */
+    PROBES_THREAD_GONE,                        /* it will run no more probes */
+    PROBES_FORK,                               /* in the child, before its thread starts */
+    PROBES_MODULE_START,                       /* its addresses */
+    PROBES_SITES,                              /* the offset and size of some sites' words in the windows */
+    PROBES_SIGNAL = PROBES_FIRST_SIGNAL_EVENT, /* its number, the original address, and the context's */
+    PROBES_SIGNAL_RETURN,                      /* the original address, and the context's */
 } ProbeEvent;
 
 /* At PROBES_START. Code and constants follow, and then, from a page boundary, the variables. */

@@ -6,7 +6,7 @@
 
 #include "abi/module.h"
 
-enum { MAILBOXES = 16, MAILBOX_DATA = 1 << 18, SESSION_PATH = 48 };
+enum { MAILBOXES = 16, MAILBOX_DATA = 1 << 20, SESSION_PATH = 48 };
 
 /* How much generated code around an address is sent to be translated. */
 enum { FRAGMENT_BEFORE = 1024, FRAGMENT_AFTER = 4096 };
@@ -73,7 +73,7 @@ typedef struct {
     int32_t supervisor;                   /* its process id */
     int32_t profile;                      /* its descriptor for the profile */
     int32_t store;                        /* and for the chunks of a tool's probes; its first page is not used */
-    uint64_t probes_offset, probes_size;  /* of their image in the session's file; the size is 0 if there is none */
+    uint64_t probes_offset;               /* of their image, from the start of the runtime; 0 if there is none */
     uint32_t is_repeatable, is_selective; /* with the second, threads count only when a hook tells them to */
     uint32_t prefers_reuse; /* the profile is large enough that new threads should take over old counters */
     int32_t exec_error;     /* of the first program */

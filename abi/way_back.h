@@ -24,7 +24,8 @@ enum {
     WAY_OPAQUE = 1 << 5,  /* no original state matches; to go on, leave everything as it is */
     WAY_PENDING = 1 << 6, /* the span starts with a count, which the original state takes as made */
     WAY_TARGET_SHIFT = 7, /* the bits from here up to WAY_PROBED belong to the instruction set */
-    /* It holds probes. Once past its first instruction, a thread must finish them before a handler can run. */
+    /* It holds probes. A thread must finish them before a handler can run, unless it is still at the start and the
+     * span is not WAY_MIDWAY. */
     WAY_IN_PROBES = 1 << 30,
 };
 

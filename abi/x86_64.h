@@ -39,6 +39,7 @@
 #define X86_PROBE_FLAGS (1 << 24)     /* the flags are saved too, as they would be in ax */
 #define X86_PROBE_ONLY_ADDS (1 << 25) /* it only adds constants to words of the window */
 #define X86_PROBE_ASIDE (1 << 26)     /* it is out of line, and leads back */
+#define X86_PROBE_TAIL (1 << 27)      /* it only restores; this follows a span that has none of these three */
 
 /* How the probes' runtime is to measure an operand whose size varies. The first three fields are bytes. */
 #define X86_MEASURE_ELEMENT_SHIFT 0 /* an element's size */

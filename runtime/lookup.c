@@ -22,17 +22,17 @@ void prepare_lookup(const ModuleDescriptor *module)
 
 void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures)
 {
-    if ((spot->state & WAY_SIDE) && module->counter_count)
+    if ((spot->state & WAY_SIDE) && module->counter_count > module->site_count)
         record_event(module, cut_kind(spot->state), spot->original, departures);
 }
 
-uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wants_entry)
+uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted)
 {
     const ModuleData *data = module_data(module);
     uint32_t *entry = &table_of(module)[table_index(address - data->code, module->flags & MODULE_PACKS_TABLE)];
-    if (wants_entry && *entry)
+    if (wanted == WAY_ENTRY && *entry)
         return data->table_origin + *entry;
-    Spot spot = spot_for_original(module, address, wants_entry);
+    Spot spot = spot_for_original(module, address, wanted);
     if (spot.state == WAY_ENTRY)
         *entry = (uint32_t)(spot.copy - data->table_origin);
     else if (spot.copy)
@@ -44,5 +44,5 @@ uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wan
 
 uintptr_t look_up(uintptr_t address)
 {
-    return is_in_code(&inlay_descriptor, address) ? enter_copy(&inlay_descriptor, address, true) : address;
+    return is_in_code(&inlay_descriptor, address) ? enter_copy(&inlay_descriptor, address, WAY_ENTRY) : address;
 }

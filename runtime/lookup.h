@@ -13,7 +13,7 @@ extern const char inlay_fill[], inlay_leave[];
 
 void prepare_lookup(const ModuleDescriptor *module);
 /* Where to go for an original address. If that is not an entry, the profile is told. */
-uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, bool wants_entry);
+uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted);
 uintptr_t look_up(uintptr_t address);
 /* Notes that the thread left its block at a spot, or arrived there if `departures` is negative. */
 void record_cut(const ModuleDescriptor *module, const Spot *spot, int departures);

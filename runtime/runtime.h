@@ -53,9 +53,15 @@ typedef struct {
     uint32_t state;
 } Spot;
 
+typedef struct {
+    uintptr_t start, end;
+    uint32_t state;
+} CopySpan;
+
 /* spans.c */
 uint64_t next_uleb(const uint8_t **at);
 Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address);
+CopySpan span_in_copy(const ModuleDescriptor *module, uintptr_t address);
 void for_each_entry(const ModuleDescriptor *module, void (*visit)(const ModuleDescriptor *, const Spot *));
 
 static inline EventKind cut_kind(uint32_t state)
@@ -63,9 +69,15 @@ static inline EventKind cut_kind(uint32_t state)
     return (state & WAY_SIDE) == WAY_BEFORE ? EVENT_CUT_BEFORE : EVENT_CUT_AFTER;
 }
 
-/* Where control can go into the copy for an original address: at its entry if it has one and `wants_entry`, and
- * otherwise inside its block. */
-Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, bool wants_entry);
+/* Where control can go into the copy for an original address. If `wanted` is WAY_ENTRY, that is at its entry if it has
+ * one. Otherwise it is inside its block, and past its probes if `wanted` is WAY_PROBED. */
+Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted);
+
+/* What is wanted in order to start an interrupted instruction again. */
+static inline uint32_t way_to_repeat(const Spot *spot)
+{
+    return spot->state & WAY_SIDE ? spot->state & WAY_PROBED : WAY_ENTRY;
+}
 
 /* fields.c. Adds `shift` to the quantity that a list of the copy's fields assumes. The copy must be writable. */
 void shift_fields(const ModuleDescriptor *module, int64_t list, uint64_t size, int64_t shift);

@@ -4,7 +4,7 @@ RUNTIME_CC ?= $(CC)
 RUNTIME_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -Iruntime/x86_64 -ffreestanding -fPIC -fvisibility=hidden \
 	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-jump-tables -ffunction-sections -fasynchronous-unwind-tables \
 	-U_FORTIFY_SOURCE
-COMMON_RUNTIME := $(addprefix runtime/,event_table.c fields.c spans.c strings.c x86_64/context.c x86_64/frame.c)
+COMMON_RUNTIME := $(addprefix runtime/,event_table.c fields.c probes.c spans.c strings.c x86_64/context.c x86_64/frame.c x86_64/probing.c)
 REWRITTEN_RUNTIME := runtime/lookup.c $(sort $(wildcard runtime/linux/*.c)) \
 	$(addprefix runtime/x86_64/,entries.c entry.S signals.c)
 HOSTED_RUNTIME := $(sort $(wildcard runtime/hosted/*.c)) runtime/hosted/entry.S

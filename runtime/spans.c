@@ -67,12 +67,27 @@ static const WayGroup *first_above(const ModuleDescriptor *module, size_t field,
     return &groups[low];
 }
 
-Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address)
+static Cursor find_span(const ModuleDescriptor *module, uint32_t offset)
 {
-    uint32_t offset = (uint32_t)(address - module_address(module, module->copy));
     Cursor span = open_group(module, first_above(module, offsetof(WayGroup, copy), offset) - 1);
     while (next_span(&span) && offset - span.copy >= span.size)
         ;
+    return span;
+}
+
+CopySpan span_in_copy(const ModuleDescriptor *module, uintptr_t address)
+{
+    uintptr_t copy = module_address(module, module->copy);
+    Cursor span = find_span(module, (uint32_t)(address - copy));
+    return (CopySpan){copy + span.copy, copy + span.copy + span.size, span.state};
+}
+
+Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address)
+{
+    uint32_t offset = (uint32_t)(address - module_address(module, module->copy));
+    Cursor span = find_span(module, offset);
+    if ((span.state & (WAY_IN_PROBES | WAY_MIDWAY)) == WAY_IN_PROBES && offset == span.copy)
+        span.state &= WAY_PLAIN;
     uint32_t original = span.original + (span.state & WAY_LINEAR ? offset - span.copy : 0);
     return (Spot){address, module_address(module, module->base) + (uintptr_t)(int32_t)original, span.state};
 }
@@ -83,10 +98,11 @@ static bool starts_instruction(const ModuleDescriptor *module, uintptr_t address
     return MODULE_PART(const uint8_t, module, starts)[offset / 8] >> offset % 8 & 1;
 }
 
-Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, bool wants_entry)
+Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted)
 {
     uint32_t offset = (uint32_t)(address - module_address(module, module->base));
     Spot found = {.original = address};
+    bool is_settled = false;
     for (const WayGroup *group = first_above(module, offsetof(WayGroup, reach), (int64_t)offset - 1);
          group->floor <= offset; group++) {
         if (offset < group->lowest || offset > group->highest)
@@ -96,10 +112,12 @@ Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, bool w
             if (distance && !((span.state & WAY_LINEAR) && distance < span.size && starts_instruction(module, address)))
                 continue;
             uintptr_t copy = module_address(module, module->copy) + span.copy + distance;
-            if (wants_entry && !distance && (span.state & WAY_ENTRY))
+            if (wanted == WAY_ENTRY && !distance && (span.state & WAY_ENTRY))
                 return (Spot){copy, address, WAY_ENTRY};
-            if (!found.copy && (span.state & WAY_SIDE) && !(span.state & ~(uint32_t)WAY_PLAIN))
-                found = (Spot){copy, address, span.state & WAY_SIDE};
+            if (is_settled || !(span.state & WAY_SIDE) || (span.state & ~(uint32_t)WAY_PLAIN))
+                continue;
+            is_settled = distance || !((span.state ^ wanted) & WAY_PROBED);
+            found = (Spot){copy, address, span.state & WAY_SIDE};
         }
     }
     return found;

@@ -42,9 +42,7 @@ void inlay_attach(InlaySite site, const void *facts, size_t size);
 
 /* Values. Each is 64 bits. */
 typedef struct {
-    uint32_t kind, index;
-    uint32_t block, instruction;
-    uint64_t number;
+    uint64_t first, second, third, fourth;
 } InlayValue;
 
 InlayValue inlay_constant(uint64_t number);
@@ -61,7 +59,7 @@ InlayValue inlay_target_of(InlayInstruction transfer); /* where it leads if it i
 /* These are as they stand at the point. */
 InlayValue inlay_register(unsigned dwarf_number); /* a general register */
 InlayValue inlay_stack_pointer(void);
-InlayValue inlay_argument(unsigned index); /* at a function's entry: an integer or a pointer, counted from 0 */
+InlayValue inlay_argument(unsigned index); /* at an entry or before a call: an integer or a pointer, counted from 0 */
 InlayValue inlay_return_address(void);     /* at a function's entry, or before a return */
 InlayValue inlay_result(void);             /* before a return, or after a call or a system call */
 InlayValue inlay_system_number(void);      /* before a system call */

@@ -11,11 +11,13 @@ static bool is_supervised(const Session *session)
     return __atomic_load_n(&session->lifeline[0], __ATOMIC_ACQUIRE) & FUTEX_TID_MASK;
 }
 
-static void ring(Session *session)
+bool ring_supervisor(void)
 {
+    Session *session = the_process()->session;
     __atomic_fetch_add(&session->doorbell, 1, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&session->is_asleep, __ATOMIC_SEQ_CST))
         SYSTEM(SYS_futex, &session->doorbell, FUTEX_WAKE, 1);
+    return is_supervised(session);
 }
 
 /* The owner is named at once, so that the supervisor can take the mailbox back if the thread is killed. */
@@ -55,7 +57,7 @@ bool ask(Mailbox *box)
 {
     Session *session = the_process()->session;
     __atomic_store_n(&box->state, BOX_ASKING, __ATOMIC_RELEASE);
-    ring(session);
+    ring_supervisor();
     for (int spins = 0; __atomic_load_n(&box->state, __ATOMIC_ACQUIRE) != BOX_ANSWERED; spins++) {
         if (!is_supervised(session))
             return false;
@@ -86,9 +88,9 @@ long open_supervisors_file(int descriptor, int flags)
 
 /* This needs no descriptor, which the program may by now be unable to open: a shared mapping can be mapped again at
  * a greater length. */
-uintptr_t map_profile(uint64_t offset, uint64_t size, uintptr_t address)
+uintptr_t map_part(const void *first_page, uint64_t offset, uint64_t size, uintptr_t address)
 {
-    long whole = SYSTEM(SYS_mremap, the_process()->header, 0, offset + size, MREMAP_MAYMOVE);
+    long whole = SYSTEM(SYS_mremap, first_page, 0, offset + size, MREMAP_MAYMOVE);
     if (whole < 0)
         return 0;
     if (!address)

@@ -72,9 +72,10 @@ long make_system_call(Control *control)
     case SYS_execveat:
         return make_exec(control);
     case SYS_exit:
-        if (!control->is_guest)
-            inlay_exit(&control->thread->is_free, (long)control->registers[RDI]);
-        return pass_system_call(control);
+        if (control->is_guest)
+            return pass_system_call(control);
+        end_thread_probes(control->thread);
+        inlay_exit(&control->thread->is_free, (long)control->registers[RDI]);
     case SYS_getrandom:
         return get_random(control);
     case SYS_arch_prctl:

@@ -18,8 +18,9 @@ static void map_counters(const Thread *thread, const Counted *counted)
     if (box) {
         box->thread = thread->number;
         box->module = counted->number;
+        box->address = counted->offset;
     }
-    bool is_mapped = box && ask(box) && map_profile(box->offset, counted->size, address);
+    bool is_mapped = box && ask(box) && map_part(the_process()->header, box->offset, counted->size, address);
     close_mailbox(box);
     if (is_mapped)
         return;
@@ -51,10 +52,21 @@ void announce_process(Thread *thread)
     give_counters(thread);
 }
 
+static size_t below_window(void)
+{
+    return has_probes() ? PROBES_BELOW_WINDOW : 0;
+}
+
+void unmap_windows(const Thread *thread)
+{
+    SYSTEM(SYS_munmap, thread->window - below_window(), below_window() + HOSTED_WINDOW_SIZE);
+    SYSTEM(SYS_munmap, thread->idle_window - below_window(), below_window() + HOSTED_WINDOW_SIZE);
+}
+
 static uintptr_t new_window(int protection)
 {
-    uintptr_t window = map_aside(HOSTED_WINDOW_SIZE, protection);
-    bool is_mapped = window &&
+    uintptr_t start = map_aside(below_window() + HOSTED_WINDOW_SIZE, protection), window = start + below_window();
+    bool is_mapped = start &&
                      map_memory(window + SAVED_REGISTERS - STACK_SIZE, STACK_SIZE + PAGE, PROT_READ | PROT_WRITE) &&
                      map_memory(window + WINDOW_CACHE, CACHE_SIZE, PROT_READ | PROT_WRITE);
     return is_mapped ? window : 0;
@@ -151,7 +163,7 @@ static bool map_event_table(size_t index)
         Mailbox *box = open_mailbox(ASK_EVENT_TABLE);
         if (box)
             box->size = index;
-        uintptr_t chunk = box && ask(box) ? map_profile(box->offset, event_table_size(index), 0) : 0;
+        uintptr_t chunk = box && ask(box) ? map_part(process->header, box->offset, event_table_size(index), 0) : 0;
         close_mailbox(box);
         process->events[index] = event_table_at(chunk, index);
         __atomic_store_n(&process->event_table_count, index + (chunk != 0), __ATOMIC_RELEASE);
@@ -164,8 +176,8 @@ bool record_cut(const Control *control, const Unit *unit, const Spot *spot, int 
     const Process *process = the_process();
     const Thread *thread = control->thread;
     const ModuleDescriptor *module = &unit->descriptor;
-    if (!(spot->state & WAY_SIDE) || !module->counter_count || control != control_in(thread->window) ||
-        thread->number == NO_ID || unit->counted->number == NO_ID)
+    if (!(spot->state & WAY_SIDE) || module->counter_count == module->site_count ||
+        control != control_in(thread->window) || thread->number == NO_ID || unit->counted->number == NO_ID)
         return true;
     uint32_t offset = unit->first_event + (uint32_t)(spot->original - module_address(module, module->base));
     uint64_t key = event_key(cut_kind(spot->state), unit->counted->number, thread->number, offset);

@@ -73,8 +73,9 @@ static void add_entry(const ModuleDescriptor *fragment, const Spot *spot)
 static const Record *translate(const Area *area, uintptr_t address)
 {
     Unit *unit = area->module;
-    Spot spot = unit && is_in_code(&unit->descriptor, address) ? spot_for_original(&unit->descriptor, address, true)
-                                                               : (Spot){0};
+    Spot spot = unit && is_in_code(&unit->descriptor, address)
+                    ? spot_for_original(&unit->descriptor, address, WAY_ENTRY)
+                    : (Spot){0};
     if (spot.copy)
         return add_record(unit, &spot);
     if ((area->flags & AREA_FOREIGN) || (unit && (unit->descriptor.flags & MODULE_HAS_SEQUENCES)))

@@ -117,7 +117,7 @@ work_lightly:
     call on_light_entry
     test %al, %al
     jnz inlay_resume
-    call block_signals
+    call block_all_signals
 work_heavily:
     mov %gs:SAVED_STACK, %rsp
     make_flags_plain
@@ -133,10 +133,10 @@ end enter_by_jump
     change_mask SIG_BLOCK
 .endm
 
-function block_signals
+function block_all_signals
     block_all
     ret
-end block_signals
+end block_all_signals
 
 /* The program's stack is not touched: the call may be the one that unmaps it. */
 function enter_for_system_call

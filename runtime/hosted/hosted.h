@@ -9,8 +9,7 @@
 
 #include "abi/hosted.h"
 #include "abi/session.h"
-#include "runtime/linux/system.h"
-#include "runtime/x86_64/context.h"
+#include "runtime/probes.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -114,6 +113,7 @@ typedef struct {
     bool has_native_threads;
     Session *session;
     ProfileHeader *header;
+    void *store;            /* its first page; NULL if the tool has no probes */
     uint64_t random, forks; /* for --repeatable */
     uintptr_t next_hint;
     Pool memory, code;
@@ -136,6 +136,11 @@ _Static_assert(HOSTED_PROCESS + sizeof(Process) <= HOSTED_END, "the state must e
 static inline Process *the_process(void)
 {
     return fixed_address(HOSTED_PROCESS);
+}
+
+static inline bool has_probes(void)
+{
+    return the_process()->store;
 }
 
 static inline Control *this_control(void)
@@ -193,8 +198,10 @@ Mailbox *open_mailbox(Question question);
 bool ask(Mailbox *box);
 void close_mailbox(Mailbox *box);
 long open_supervisors_file(int descriptor, int flags);
-/* Maps part of the profile at `address`, or anywhere if that is 0. Gives 0 on failure. */
-uintptr_t map_profile(uint64_t offset, uint64_t size, uintptr_t address);
+/* Gives whether it is still there. */
+bool ring_supervisor(void);
+/* Maps more of the file whose first page is mapped, at `address` or anywhere if that is 0. Gives 0 on failure. */
+uintptr_t map_part(const void *first_page, uint64_t offset, uint64_t size, uintptr_t address);
 
 /* counters.c */
 /* Marks the profile as incomplete; `what` is a PROFILE_LOST_* bit. */
@@ -202,6 +209,7 @@ void note_loss(uint32_t what);
 /* Tells the supervisor of this process, and gives the thread counters there. */
 void announce_process(Thread *thread);
 Thread *new_thread(void);
+void unmap_windows(const Thread *thread);
 /* For the calling thread. */
 void give_counters(Thread *thread);
 /* A Thread for a new thread: one that is free, or else a new one. NULL if there is no memory. */
@@ -212,6 +220,11 @@ Control *settle_in_window(Control *control, Thread *thread);
 const Counted *find_counted(uint32_t number, uint64_t counter_count, uint64_t preferred_offset);
 /* If `may_wait`, signals must be held. Otherwise gives false where it would have to wait. */
 bool record_cut(const Control *control, const Unit *unit, const Spot *spot, int departures, bool may_wait);
+
+/* tool.c. The second leaves the thread in one of its windows; both it and the third need signals blocked. */
+void start_probes(const ProbeHeader *image);
+void start_thread_probes(Thread *thread);
+void end_thread_probes(Thread *thread);
 
 /* areas.c */
 /* The area that holds an address, asking the supervisor if need be; or NULL. */

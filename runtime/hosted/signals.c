@@ -60,8 +60,7 @@ static void put_off(Control *control, SignalFrame *frame, int number)
 {
     enum { ROOM = 4 * PAGE };
     SignalContext *context = &frame->context;
-    uint64_t all = UINT64_MAX, mask = 0;
-    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
+    uint64_t mask = block_signals();
     if (!control->put_off)
         control->handler_mask = mask;
     size_t size = size_of_frame(frame);
@@ -77,7 +76,7 @@ static void put_off(Control *control, SignalFrame *frame, int number)
     memcpy(&kept->frame, frame, size);
     control->put_off = kept;
 
-    context->mask = all;
+    context->mask = UINT64_MAX;
     context->vector_state = 0;
     disarm_alternate_stack(context);
     if (context->rip > (uintptr_t)inlay_exec && context->rip <= (uintptr_t)inlay_exec_call)
@@ -118,6 +117,10 @@ static _Noreturn void run_handler(Control *control, SignalFrame *frame, int numb
     }
     if (!control->is_native)
         leave_copy(control, frame, number);
+    if (!control->is_native && has_probes()) {
+        hold_signals(control);
+        notify_probes(PROBES_SIGNAL, (uint64_t)number, context->rip, (uintptr_t)context);
+    }
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         control->registers[i] = *register_in(context, i);
     control->registers[RAX] = 0;
@@ -130,6 +133,11 @@ static _Noreturn void run_handler(Control *control, SignalFrame *frame, int numb
     if (control->is_native)
         inlay_resume();
     inlay_go_to(control->next);
+}
+
+static const ModuleDescriptor *module_of_copy(uintptr_t address)
+{
+    return (const ModuleDescriptor *)unit_of_copy(address);
 }
 
 uintptr_t on_signal(SignalFrame *frame, int number)
@@ -146,6 +154,8 @@ uintptr_t on_signal(SignalFrame *frame, int number)
         put_off(control, frame, number);
         return 0;
     }
+    if (has_probes())
+        step_out_of_probes(frame, number, (uintptr_t)inlay_signal, module_of_copy);
     run_handler(control, frame, number);
 }
 
@@ -170,7 +180,8 @@ static uintptr_t resume_in_place(Control *control, const SignalContext *context)
     if (!unit || (!(spot.state & WAY_OPAQUE) && unit->is_dormant))
         return 0;
     if ((spot.state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY)
-        spot = spot.state & WAY_SIDE ? spot_for_original(context->module, spot.original, false) : (Spot){0};
+        spot =
+            spot.state & WAY_SIDE ? spot_for_original(context->module, spot.original, way_to_repeat(&spot)) : (Spot){0};
     record_cut(control, unit, &spot, -1, true);
     return spot.copy;
 }
@@ -179,6 +190,8 @@ _Noreturn void return_from_signal(Control *control)
 {
     SignalContext *context = (SignalContext *)control->registers[RSP];
     if (is_readable(context) && is_readable(&context->mask)) {
+        if (has_probes())
+            notify_probes(PROBES_SIGNAL_RETURN, context->rip, (uintptr_t)context, 0);
         bool is_unchanged = context->rip == context->shown_address &&
                             context->seal == (SEAL ^ (uintptr_t)context->module ^ context->rip);
         uintptr_t next = is_unchanged ? resume_in_place(control, context) : 0;

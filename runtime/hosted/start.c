@@ -51,6 +51,10 @@ _Noreturn void start(const Bootstrap *bootstrap, long session_file, uintptr_t *s
     SYSTEM(SYS_flock, session_file, LOCK_SHARED);
     process->session = map_shared(session_file, sizeof(Session));
     process->header = map_shared(open_supervisors_file(process->session->profile, O_RDWR), PROFILE_PAGE);
+    if (process->session->probes_offset) {
+        process->store = map_shared(open_supervisors_file(process->session->store, O_RDWR), PAGE);
+        start_probes((const ProbeHeader *)((uintptr_t)inlay_start + process->session->probes_offset));
+    }
     if (process->session->is_repeatable)
         fix_start_up_randomness(stack);
 
@@ -60,6 +64,7 @@ _Noreturn void start(const Bootstrap *bootstrap, long session_file, uintptr_t *s
     /* The loader alone will touch most of these pages, reading each before it writes. */
     SYSTEM(SYS_madvise, thread->idle_window + WINDOW_CACHE, CACHE_SIZE, MADV_POPULATE_WRITE);
     announce_process(thread);
+    start_thread_probes(thread);
     Control first = {.flags = INITIAL_FLAGS,
                      .stack_limit = UINTPTR_MAX,
                      .deferred = ~signal_mask,

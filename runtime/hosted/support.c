@@ -1,7 +1,6 @@
 /* support.c: the lock, signal blocking and memory. */
 #include "runtime/hosted/hosted.h"
 
-#include <asm/signal.h>
 #include <linux/futex.h>
 
 enum { UNLOCKED, LOCKED, CONTENDED };
@@ -25,8 +24,7 @@ void unlock(void)
 
 void hold_signals(Control *control)
 {
-    uint64_t all = UINT64_MAX;
-    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &control->mask, sizeof all);
+    control->mask = block_signals();
     control->deferred |= ~control->mask;
 }
 

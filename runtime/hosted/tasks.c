@@ -1,7 +1,6 @@
 /* tasks.c: new threads, new processes and new programs. */
 #include "runtime/hosted/hosted.h"
 
-#include <asm/signal.h>
 #include <linux/prctl.h>
 #include <linux/sched.h>
 
@@ -54,12 +53,9 @@ static void set_kernel_stack(Cloning *cloning, uintptr_t top)
 static void keep_only(Thread *kept)
 {
     Process *process = the_process();
-    for (const Thread *thread = process->threads; thread; thread = thread->next) {
-        if (thread == kept)
-            continue;
-        SYSTEM(SYS_munmap, thread->window, HOSTED_WINDOW_SIZE);
-        SYSTEM(SYS_munmap, thread->idle_window, HOSTED_WINDOW_SIZE);
-    }
+    for (const Thread *thread = process->threads; thread; thread = thread->next)
+        if (thread != kept)
+            unmap_windows(thread);
     process->threads = kept;
     kept->next = NULL;
 }
@@ -81,6 +77,11 @@ static long make_process(Control *control, Cloning *cloning)
             (the_process()->random + forks) * UINT64_C(0xd1342543de82ef95); /* a sequence of its own */
         keep_only(control->thread);
         announce_process(control->thread);
+        if (has_probes()) {
+            notify_probes(PROBES_FORK, 0, 0, 0);
+            start_thread_probes(control->thread);
+            settle_in_window(control, control->thread);
+        }
     }
     unlock();
     return result;
@@ -95,6 +96,8 @@ _Noreturn void start_child(Control *control)
         give_counters(control->thread);
         unlock();
     }
+    if (!control->is_guest)
+        start_thread_probes(control->thread);
     settle_in_window(control, control->thread);
     inlay_resume();
 }

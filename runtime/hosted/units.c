@@ -94,6 +94,8 @@ Unit *load_module(const Mailbox *box)
 {
     Process *process = the_process();
     Unit *unit = revive_module(box);
+    if (unit && has_probes())
+        introduce_module(&unit->descriptor, unit->counted->offset);
     uintptr_t place = unit ? 0 : find_place(box);
     if (!place)
         return unit;
@@ -110,6 +112,8 @@ Unit *load_module(const Mailbox *box)
     unit->start = place;
     unit->end = place + box->extent;
     unit->next = process->modules;
+    if (has_probes())
+        introduce_module(&unit->descriptor, counted->offset);
     __atomic_store_n(&process->modules, unit, __ATOMIC_RELEASE);
     return unit;
 }
@@ -127,6 +131,9 @@ static Unit *install_fragment(const Mailbox *box, bool is_verified)
     if (!counted || (uintptr_t)bundle < previous || !bundle || !process->fragments_by_copy ||
         process->fragment_count == MOST_FRAGMENTS)
         return NULL;
+    if (has_probes())
+        notify_probes(PROBES_SITES, counted->offset + sizeof(ChunkHeader) + POOL_COUNTERS * sizeof(uint64_t),
+                      POOL_COUNTERS * sizeof(uint64_t), 0);
     memcpy(bundle, sent, box->size);
     shift_fields(bundle, bundle->counter_fields, bundle->counter_fields_size, (int64_t)counted->offset);
     Unit *unit = new_unit(bundle, (uintptr_t)bundle->base, counted);

@@ -145,7 +145,9 @@ static Module *find_entry(Process *process, const ModuleDescriptor *descriptor)
 
 void add_module(Process *process, const ModuleDescriptor *descriptor)
 {
+    adopt_probes(process, descriptor);
     Module *module = find_entry(process, descriptor);
+    module->base = module_address(descriptor, descriptor->base);
     module->descriptor = descriptor;
     module->start = module_address(descriptor, descriptor->code);
     module->end = module_address(descriptor, descriptor->copy) + descriptor->copy_size;

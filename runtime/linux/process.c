@@ -3,8 +3,6 @@
  * There is no constructor to wait for: ifunc resolvers run before any. Whichever door is used first does the work. */
 #include "runtime/linux/process.h"
 
-#include <asm/signal.h>
-
 #define SIGNATURE_BASE UINT64_C(0x79616c6e49000000)
 
 enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000 };
@@ -36,12 +34,14 @@ typedef struct {
 } Task;
 
 static void on_fork(void);
+static void attach_slowly(Process *process, void *start);
 
 static void run_locked(void *argument)
 {
     const Task *task = argument;
     Process *process = the_process();
-    while (__atomic_exchange_n(&process->lock, 1, __ATOMIC_ACQUIRE))
+    for (uint32_t tid = (uint32_t)SYSTEM(SYS_gettid), none = 0;
+         !__atomic_compare_exchange_n(&process->lock, &none, tid, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED); none = 0)
         SYSTEM(SYS_sched_yield);
     process->profile.descriptor = -1;
     task->function(process, task->argument);
@@ -51,15 +51,17 @@ static void run_locked(void *argument)
     process->watches_forks |= (inlay_descriptor.flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC)) != 0;
     __atomic_store_n(&process->lock, 0, __ATOMIC_RELEASE);
     if (must_watch)
-        watch_forks(&process->launch, on_fork);
+        watch_forks(process, on_fork);
+    if (task->function == attach_slowly &&
+        (inlay_descriptor.flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC | MODULE_CALLS_CLONE)) == MODULE_HAS_LOADER)
+        watch_ends(process);
 }
 
 /* If the program has used up its address space, its own stack has to do. */
 void run_exclusively(void (*function)(Process *, void *), void *argument)
 {
     Task task = {function, argument};
-    uint64_t all_signals = UINT64_MAX, blocked;
-    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked, sizeof blocked);
+    uint64_t mask = block_signals();
     uintptr_t stack = map_memory(0, STACK_SIZE, PROT_READ | PROT_WRITE);
     if (stack) {
         call_on_stack(run_locked, &task, (void *)(stack + STACK_SIZE));
@@ -67,7 +69,7 @@ void run_exclusively(void (*function)(Process *, void *), void *argument)
     } else {
         run_locked(&task);
     }
-    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof blocked);
+    restore_signals(mask);
 }
 
 /* A child of fork starts a profile of its own, with the modules that it has inherited. */
@@ -87,6 +89,10 @@ static void become_live(Process *process, const uintptr_t *start)
                 map_counters(process, module, &process->threads[i]);
     }
     process->has_started = process->is_live = true;
+    if (process->probes_identity)
+        notify_probes(PROBES_FORK, 0, 0, 0);
+    if (process->thread_count)
+        start_thread_probes(process);
 }
 
 static bool has_own_window(void)
@@ -98,10 +104,14 @@ static void attach_slowly(Process *process, void *start)
 {
     if (!process->is_live)
         become_live(process, start);
-    if (!module_data(&inlay_descriptor)->is_attached)
+    const ModuleData *data = module_data(&inlay_descriptor);
+    bool is_new = !data->is_attached;
+    if (is_new)
         add_module(process, &inlay_descriptor);
     if (!has_own_window())
         add_thread(process);
+    if (is_new && inlay_descriptor.probes)
+        introduce_module(&inlay_descriptor, process->modules[data->index].offset);
 }
 
 static void restart_in_child(Process *process, void *unused)

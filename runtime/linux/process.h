@@ -5,8 +5,8 @@
 #ifndef INLAY_RUNTIME_LINUX_PROCESS_H
 #define INLAY_RUNTIME_LINUX_PROCESS_H
 
-#include "runtime/linux/system.h"
 #include "runtime/lookup.h"
+#include "runtime/probes.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const ModuleDescriptor *descriptor;
-    uintptr_t start, end; /* of its code and copy */
+    uintptr_t base, start, end; /* the last two are of its code and copy */
     uint64_t identity, counter_count;
     uint64_t offset, size;  /* of its counter chunk in every window; the size is 0 if it has none there */
     uint32_t number;        /* in the profile */
@@ -62,14 +62,17 @@ typedef struct {
     /* This page is zeros after a fork. */
     union {
         struct {
-            Control none; /* what a thread without a window sees */
-            uint32_t lock;
+            Control none;  /* what a thread without a window sees */
+            uint32_t lock; /* the thread that holds it */
             bool is_live;
         };
         char first_page[PAGE];
     };
     uint64_t signature;
-    bool has_started, watches_forks;
+    bool has_started, watches_forks, watches_ends;
+    uint64_t probes_identity;        /* 0 if the tool has none */
+    uintptr_t lasting_copy, set_key; /* of a runtime; pthread_setspecific, once there is an `end_key` */
+    unsigned end_key;
     uint64_t window_size;
     Thread *threads;
     size_t thread_count, next_to_probe, module_count;
@@ -126,8 +129,19 @@ void finish_writing(Profile *profile);
 void add_event_table(Profile *profile);
 void drop_event_tables(Profile *profile);
 
-/* fork_watch.c. Asks the C library to call `handler`, a function of this runtime, in each child of fork. */
-void watch_forks(const Launch *launch, void (*handler)(void));
+/* libc.c */
+uintptr_t find_in_libc(const Launch *launch, const char *name);
+/* An address for a function of this runtime that holds even if its module is unloaded; or 0. */
+uintptr_t lasting_address(Process *process, uintptr_t function);
+/* Asks the C library to call `handler`, a function of this runtime, in each child of fork. */
+void watch_forks(Process *process, void (*handler)(void));
+
+/* tool.c */
+void adopt_probes(Process *process, const ModuleDescriptor *descriptor);
+/* For the calling thread, which has just been given its window. */
+void start_thread_probes(const Process *process);
+/* Not under the lock. */
+void watch_ends(Process *process);
 
 #pragma GCC visibility pop
 

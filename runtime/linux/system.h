@@ -5,6 +5,7 @@
 #include "machine.h"
 
 #include <asm/errno.h>
+#include <asm/signal.h>
 #include <asm/stat.h>
 #include <linux/fcntl.h>
 #include <linux/mman.h>
@@ -47,6 +48,19 @@ static inline uintptr_t map_memory(uintptr_t address, size_t size, int protectio
 static inline long open_file(const char *path, int flags)
 {
     return SYSTEM(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+}
+
+/* Gives the mask as it was. */
+static inline uint64_t block_signals(void)
+{
+    uint64_t all = UINT64_MAX, mask = 0;
+    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
+    return mask;
+}
+
+static inline void restore_signals(uint64_t mask)
+{
+    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
 /* The kernel reads the signal set before it finds the operation invalid. */

@@ -18,8 +18,10 @@ uint32_t new_thread_number(Process *process)
 void map_counters(Process *process, const Module *module, const Thread *thread)
 {
     uintptr_t address = thread->window + module->offset;
-    ChunkHeader chunk = {CHUNK_COUNTERS, module->number, .payload_size = module->counter_count * sizeof(uint64_t),
-                         thread->number, (uint32_t)thread->tid};
+    ChunkHeader chunk = {
+        CHUNK_COUNTERS,      module->number,        .payload_size = module->counter_count * sizeof(uint64_t),
+        thread->number,      (uint32_t)thread->tid, .address = module->offset,
+        .base = module->base};
     if (!module->size || (module->is_in_profile && append_chunk(&process->profile, chunk, NULL, address)))
         return;
     if (module->is_in_profile)
@@ -56,13 +58,21 @@ static bool take_over(Process *process)
         if (module->size)
             ((ChunkHeader *)(thread->window + module->offset))->thread_reuse++;
     take_window(thread);
+    start_thread_probes(process);
     return true;
+}
+
+/* The offset from which a window's addresses are its own. */
+static uintptr_t window_start(const Process *process)
+{
+    return process->probes_identity ? (uintptr_t)-PROBES_BELOW_WINDOW : WINDOW_CONTROL;
 }
 
 static uintptr_t reserve_window(const Process *process)
 {
-    uintptr_t control = map_memory(0, process->window_size - WINDOW_CONTROL, PROT_NONE);
-    if (!control || !map_memory(control, PAGE, PROT_READ | PROT_WRITE))
+    uintptr_t start = map_memory(0, process->window_size - window_start(process), PROT_NONE);
+    uintptr_t control = start - window_start(process) + WINDOW_CONTROL;
+    if (!start || !map_memory(control, PAGE, PROT_READ | PROT_WRITE))
         return 0;
     SYSTEM(SYS_madvise, control, PAGE, MADV_WIPEONFORK);
     return control - WINDOW_CONTROL;
@@ -81,7 +91,7 @@ void add_thread(Process *process)
     if (!window) {
         if (take_over(process))
             return;
-        if (!CONTROL_WORD(window))
+        if (!CONTROL_WORD(window) || process->probes_identity)
             give_up("there is no memory for its counters");
         note_loss(&process->profile, PROFILE_LOST_THREAD); /* it goes on sharing its creator's */
         return;
@@ -91,6 +101,7 @@ void add_thread(Process *process)
     take_window(thread);
     for (const Module *module = process->modules; module < process->modules + process->module_count; module++)
         map_counters(process, module, thread);
+    start_thread_probes(process);
 }
 
 void keep_only_this_thread(Process *process)
@@ -101,7 +112,8 @@ void keep_only_this_thread(Process *process)
         if (process->threads[i].window == window)
             has_window = true;
         else
-            SYSTEM(SYS_munmap, process->threads[i].window + WINDOW_CONTROL, process->window_size - WINDOW_CONTROL);
+            SYSTEM(SYS_munmap, process->threads[i].window + window_start(process),
+                   process->window_size - window_start(process));
     }
     process->thread_count = has_window;
     if (!has_window)

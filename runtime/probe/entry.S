@@ -43,8 +43,21 @@ call_probe:
     movq $0, %gs:PROBE_ODD_FLAGS
     jmp 1b
 
+/* A handler's stack may be tiny, so the events of signals move to the probes' own, unless they are on it already. */
 notify:
-    mov $inlay_notify, %eax
+    push %rbp
+    mov %rsp, %rbp
+    cmp $PROBES_FIRST_SIGNAL_EVENT, %edi
+    jb 1f
+    mov %rsp, %rax
+    sub %gs:0, %rax
+    cmp $PROBES_STACK_END, %rax
+    jb 1f
+    mov %gs:PROBE_STACK, %rsp
+1:  mov $inlay_notify, %eax
+    call call_carefully
+    leave
+    ret
 
 /* Calls rax as C expects to be called, whatever the flags and the floating-point modes are, and then puts them back. */
 call_carefully:

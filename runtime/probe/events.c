@@ -103,13 +103,11 @@ void inlay_before_system_call(uint64_t number)
         end_thread(number == SYS_exit_group);
 }
 
-FOR_THE_COPY void inlay_ring_alarm(int64_t offset);
-void inlay_ring_alarm(int64_t offset)
+FOR_THE_COPY void inlay_ring_alarm(uint64_t executed);
+void inlay_ring_alarm(uint64_t executed)
 {
-    const ProbeThread *thread = this_thread();
-    if (thread->clock < 0)
+    if (this_thread()->clock < 0)
         return;
-    uint64_t executed = (uint64_t)(thread->clock + offset) + thread->alarm;
     inlay_set_alarm(INT64_MAX);
     if (inlay_on_alarm)
         inlay_on_alarm(executed);

@@ -105,9 +105,9 @@ void inlay_reset_allocator(void)
 uintptr_t inlay_new_chunk(ChunkKind kind, uint64_t size)
 {
     Private *private = this_private();
-    uint64_t mask = inlay_block_signals();
+    uint64_t mask = block_signals();
     uintptr_t chunk = private->is_idle ? 0 : inlay_host.map_chunk(kind, size, 0);
-    inlay_restore_signals(mask);
+    restore_signals(mask);
     private->is_idle = !chunk;
     return chunk ? chunk : map_plain(size);
 }

@@ -59,7 +59,7 @@ typedef struct {
     uint8_t first_buffer[2 * RECORD_SLACK]; /* until there is a ring */
 } Private;
 
-enum { PRIVATE_START = 0x2000, STACK_START = 0x40000, STACK_END = 0xc0000 };
+enum { PRIVATE_START = 0x2000, STACK_START = 0x40000, STACK_END = PROBES_STACK_END };
 
 _Static_assert(PRIVATE_START + sizeof(Private) < STACK_START, "a gap must guard the stack");
 
@@ -95,8 +95,6 @@ typedef struct {
 void inlay_notify(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c);
 
 /* signals.c */
-uint64_t inlay_block_signals(void);
-void inlay_restore_signals(uint64_t mask);
 void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler);
 _Noreturn void inlay_deliver_signal(const Served *served);
 void inlay_enter_handler(const SignalContext *context);

@@ -54,9 +54,9 @@ static void start_ring(void)
 
 static bool wake_consumer(void)
 {
-    uint64_t mask = inlay_block_signals();
+    uint64_t mask = block_signals();
     bool is_there = inlay_host.wake_consumer();
-    inlay_restore_signals(mask);
+    restore_signals(mask);
     return is_there;
 }
 

@@ -6,20 +6,6 @@
  */
 #include "runtime/probe/probe.h"
 
-#include <linux/signal.h>
-
-uint64_t inlay_block_signals(void)
-{
-    uint64_t all = UINT64_MAX, mask = 0;
-    SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
-    return mask;
-}
-
-void inlay_restore_signals(uint64_t mask)
-{
-    SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
-}
-
 /* Returns only if the thread was already on its way back to the copy, where the context is then put. */
 void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler)
 {
@@ -28,7 +14,7 @@ void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler)
         context->rip = this_thread()->scratch.back;
         return;
     }
-    uint64_t mask = inlay_block_signals();
+    uint64_t mask = block_signals();
     HeldSignal *held = &this_private()->held;
     held->size = size_of_frame(frame);
     if (held->size > sizeof held->frame)

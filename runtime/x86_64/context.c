@@ -7,6 +7,12 @@
 
 enum { LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
 
+void restore_flags(SignalContext *context, uintptr_t as_in_rax)
+{
+    context->flags = (context->flags & ~(uintptr_t)(LOW_FLAGS | OVERFLOW_FLAG)) | (as_in_rax >> 8 & LOW_FLAGS) |
+                     (as_in_rax & 1 ? OVERFLOW_FLAG : 0);
+}
+
 static void make_pending_count(const ModuleDescriptor *module, uintptr_t instruction)
 {
     const uint8_t *operand = (const uint8_t *)instruction + X86_COUNT_OPERAND;
@@ -32,8 +38,7 @@ static void undo_borrowing(SignalContext *context, const Spot *spot, const uintp
     uint32_t state = spot->state;
     context->rsp += (state & X86_WAY_PUSHED ? 8U : 0) + (state & X86_WAY_CALLED ? 8U : 0);
     if (state & X86_WAY_FLAGS)
-        context->flags = (context->flags & ~(uintptr_t)(LOW_FLAGS | OVERFLOW_FLAG)) | (context->rax >> 8 & LOW_FLAGS) |
-                         (context->rax & 1 ? OVERFLOW_FLAG : 0);
+        restore_flags(context, context->rax);
     if (state & X86_WAY_RCX)
         context->rcx = borrowed(context, state, X86_SLOT_RCX, window_slots, RCX);
     if (state & X86_WAY_RAX)

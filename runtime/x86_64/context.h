@@ -53,6 +53,7 @@ SignalFrame *move_frame(const SignalFrame *kept, uintptr_t address, size_t size,
 void disarm_alternate_stack(SignalContext *context);
 
 /* context.c */
+void restore_flags(SignalContext *context, uintptr_t as_in_rax);
 /* The thread was interrupted in the module's copy. Sets `interrupted`, and the registers unless that is opaque. */
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots);
 

@@ -30,10 +30,11 @@ void on_escape(Saved *saved)
 
 void on_check(Saved *saved)
 {
+    enum { CHECK_SIZE = 10 };
     attach(NULL, true);
     SignalFrame *frame = (SignalFrame *)saved->stack;
     if (saved->rdx == (uintptr_t)&frame->context && saved->rsi == (uintptr_t)&frame->info)
-        on_signal_entry(frame, (int)saved->rdi);
+        on_signal_entry(frame, (int)saved->rdi, saved->next - CHECK_SIZE);
 }
 
 /* A library's entry point can be called as a function too; only the kernel and the loader leave argc there. */

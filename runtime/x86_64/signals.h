@@ -7,7 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Called as a handler starts, if its arguments look like the kernel's. */
-void on_signal_entry(SignalFrame *frame, int number);
+void on_signal_entry(SignalFrame *frame, int number, uintptr_t door);
 /* Called as it returns. Gives the address to go on at. */
 uintptr_t on_signal_return(SignalContext *context);
 

@@ -104,10 +104,15 @@ static void put_tables(Assembly *assembly)
     find_vacant_space(assembly, &space);
     bool has_own_place = (assembly->descriptor.flags & MODULE_IS_PROGRAM) &&
                          WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <= WINDOW_LIBRARIES;
-    MapFacts facts = {parts->tool, parts->doors->gaps.items, parts->doors->gaps.count};
+    MapFacts facts = {parts->tool->identity, parts->doors->gaps.items, parts->doors->gaps.count};
     describe_translation(assembly->translation, &facts,
                          !has_own_place && !assembly->translation->layout.shares_counters, &space, &assembly->placement,
                          &assembly->descriptor);
+    if (parts->tool->probes) {
+        put_padding(space.out, sizeof(uint64_t));
+        assembly->descriptor.probes = from_origin(assembly, elf_output_here(assembly->out));
+        probe_image_put(parts->tool->probes, space.out);
+    }
 }
 
 static void put_frames(Assembly *assembly)
@@ -143,7 +148,7 @@ static void place_data(Assembly *assembly)
         placement->pointers = reserve_data(out, descriptor->pointer_count * assembly->image->word_size, COPY_ALIGNMENT);
     uint64_t chunk = translation->layout.shares_counters ? reserve_data(out, chunk_size, out->page_size)
                                                          : preferred_counter_offset(descriptor, chunk_size);
-    placement->counters = chunk + sizeof(ChunkHeader);
+    place_counters(translation, chunk + sizeof(ChunkHeader), placement);
     placement->table =
         reserve_data(out, (table_outside_index(translation->layout.code_size) + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
 

@@ -8,7 +8,7 @@
 typedef struct {
     const Translation *translation;
     const Doors *doors;
-    const char *tool;
+    const Tool *tool;
     bool has_frames; /* the unwinding tables are to be written anew */
 } ModuleParts;
 

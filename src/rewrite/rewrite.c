@@ -53,6 +53,11 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     Flow flow;
     flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
     flow.uses_window |= options->shares_counters;
+    if (flow.uses_window && options->tool->probes)
+        return fail(
+            err,
+            "%s: the tool '%s' needs the %%gs register, which this file or --shared-counters rules out; use -t count",
+            image->path, options->tool->definition->name);
     bool has_frames = can_translate_frames(&flow);
     bool has_v8 = holds_text(image, "v8::Isolate::");
     bool precise = options->precise || !has_frames || has_v8 || reads_return_addresses(image);
@@ -63,7 +68,8 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     translate(arena, &(TranslateRequest){&flow, &probes, precise, .has_door = doors.has_door}, &translation);
     ElfOutput output;
     bool assembled =
-        assemble_module(arena, &(ModuleParts){&translation, &doors, options->tool->identity, has_frames}, &output, err);
+        tool_is_sound(err) &&
+        assemble_module(arena, &(ModuleParts){&translation, &doors, options->tool, has_frames}, &output, err);
     translation_free(&translation);
     if (assembled)
         elf_output_write(&output, stream);

@@ -39,7 +39,8 @@ static bool finish_bundle(Buffer *out, const Translation *translation, const Pla
 static uint64_t choose_place(const Image *image, uint64_t copy_size)
 {
     const uint64_t reach = 1536 * MIB, gap = 256 * MIB, granule = 2 * MIB;
-    uint64_t room = align_up(4 * copy_size + 16 * MIB, granule), used = image->end - image->base + gap + room;
+    uint64_t tables = 3 * copy_size < gap ? 3 * copy_size : gap;
+    uint64_t room = align_up(copy_size + tables + 16 * MIB, granule), used = image->end - image->base + gap + room;
     if (!image_is_relocatable(image))
         return 2032 * MIB - room;
     uint64_t spread =
@@ -67,7 +68,7 @@ Slice make_module_bundle(Arena *arena, const Image *image, const Target *target,
     start_bundle(&out, &translation, &(MapFacts){.tool = options->tool->identity}, facts.place, &placement,
                  &descriptor);
     descriptor.preferred_offset = preferred_counter_offset(&descriptor, counter_chunk_size(&translation));
-    placement.counters = descriptor.preferred_offset + sizeof(ChunkHeader);
+    place_counters(&translation, descriptor.preferred_offset + sizeof(ChunkHeader), &placement);
     put_padding(&out, sizeof(uint64_t));
     descriptor.pointers = (int64_t)align_up(out.size + sizeof facts, target->page_size);
     if (descriptor.pointer_count)

@@ -79,8 +79,9 @@ const uint8_t *apply_selection(Arena *arena, const Selection *selection, const F
     for (size_t id = 0; id < flow->regions.count; id++) {
         const Region *region = &flow->regions.items[id];
         uint64_t bits = by_module | (flow->options.fragment_entry ? 0 : matching_function(selection, flow, region));
-        probes->counts_flow[id] &= (includes_all || includes_kind(selection, bits, PATTERN_INCLUDE)) &&
-                                   !includes_kind(selection, bits, PATTERN_EXCLUDE);
+        probes->is_excluded[id] = !(includes_all || includes_kind(selection, bits, PATTERN_INCLUDE)) ||
+                                  includes_kind(selection, bits, PATTERN_EXCLUDE);
+        probes->counts_flow[id] &= !probes->is_excluded[id];
         if (includes_kind(selection, bits, PATTERN_WITHIN))
             hooks[region->first_block] = HOOK_WATCHED_FUNCTION;
         *matched |= bits;

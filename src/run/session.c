@@ -35,14 +35,19 @@ static bool fill_file(const SessionFile *session, Slice code)
     return is_filled;
 }
 
-bool session_create(const Target *target, const RunOptions *options, SessionFile *out, Error *err)
+static bool create(Arena *scratch, const Target *target, const RunOptions *options, SessionFile *out, Error *err)
 {
-    Arena scratch = {0};
     Slice code;
-    bool has_runtime = find_runtime(&scratch, target, &code, &out->bootstrap, err);
-    arena_free(&scratch);
-    if (!has_runtime)
+    if (!find_runtime(scratch, target, &code, &out->bootstrap, err))
         return false;
+    size_t probes_offset = options->tool->probes ? align_up(code.size, sizeof(uint64_t)) : 0;
+    if (probes_offset) {
+        Buffer both = {.arena = scratch};
+        put_bytes(&both, code.data, code.size);
+        put_padding(&both, sizeof(uint64_t));
+        probe_image_put(options->tool->probes, &both);
+        code = buffer_slice(&both);
+    }
     out->runtime_offset = align_up(sizeof(Session), target->page_size);
     out->runtime_size = code.size;
     out->descriptor = memfd_create("inlay", MFD_CLOEXEC);
@@ -52,10 +57,19 @@ bool session_create(const Target *target, const RunOptions *options, SessionFile
         return fail(err,
                     "cannot make %llu MiB of shared memory for the run: %s; raise the limits that `ulimit -a` shows",
                     (unsigned long long)(out->runtime_offset >> 20) + 1, strerror(errno));
+    out->shared->probes_offset = probes_offset;
     out->shared->is_repeatable = options->is_repeatable;
     out->shared->is_selective =
         selection_has(&options->selection, PATTERN_WITHIN) || selection_has(&options->selection, PATTERN_REGION);
     return true;
+}
+
+bool session_create(const Target *target, const RunOptions *options, SessionFile *out, Error *err)
+{
+    Arena scratch = {0};
+    bool is_created = create(&scratch, target, options, out, err);
+    arena_free(&scratch);
+    return is_created;
 }
 
 void session_ring(Session *session)

@@ -18,6 +18,8 @@ typedef enum {
     PLACE_TABLE,    /* the look-up table */
     PLACE_POINTER,  /* the region's pointer with this number */
     PLACE_COUNTER,  /* the region's counter with this number */
+    PLACE_SITE,     /* the word of the module's site with this number */
+    PLACE_WINDOW,   /* an offset in the window */
 } PlaceKind;
 
 typedef struct {
@@ -110,7 +112,7 @@ size_t code_padding(Code *code, uint32_t alignment, uint32_t most);
 
 static inline Position with_state(Position position, uint32_t state)
 {
-    return (Position){position.address, (position.state & WAY_SIDE) | state};
+    return (Position){position.address, (position.state & (WAY_SIDE | WAY_PROBED)) | state};
 }
 
 #endif

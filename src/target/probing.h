@@ -103,7 +103,7 @@ typedef enum {
 
 typedef struct Probing {
     uint8_t stack_pointer, result, system_number;
-    uint8_t arguments[6], system_arguments[6];
+    uint8_t system_arguments[6];
     uint8_t dwarf_registers[16]; /* by their DWARF numbers */
     uint64_t callee_saved, spares[SPARE_REGISTERS];
     Slice return_instruction;
@@ -116,9 +116,8 @@ typedef struct Probing {
     size_t (*accesses)(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES]);
     Formula (*target_of)(const Insn *insn, const uint8_t *bytes);
     Formula (*condition_of)(const Insn *insn, const uint8_t *bytes);
-    /* At a function's entry. */
-    Formula (*argument)(unsigned index);
-    Formula return_address;
+    Formula (*argument)(unsigned index, bool is_before_call);
+    Formula return_address; /* at a function's entry */
 
     /* These mark their own spans, but not the one that follows. Each sequence needs its aside, anywhere out of line. */
     void (*put_sequence)(Code *code, const Sequence *sequence, Position at);

@@ -80,6 +80,7 @@ enum { NO_REGISTER = 0xff, SPARE_REGISTERS = 2 };
 /* Sets of general registers. One that is written only in part, or only sometimes, counts as read too. */
 typedef struct {
     uint64_t read, written;
+    bool may_fault; /* other than by overflowing the stack */
 } RegisterUse;
 
 typedef enum {

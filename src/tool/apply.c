@@ -1,14 +1,89 @@
-/* apply.c: have a tool walk a module. */
-#include "tool/module.h"
+/* apply.c: have a tool walk a module, and add the requests that its events and wraps rest on. */
+#include "base/sorted.h"
+#include "tool/requests.h"
+
+static enum { AS_DEFINED, CLOCK_OFF, CLOCK_ON } clock_choice;
+
+void inlay_count_instructions(bool counts)
+{
+    clock_choice = counts ? CLOCK_ON : CLOCK_OFF;
+}
+
+static void walk_function(const InlayTool *tool, InlayFunction function)
+{
+    if (tool->function)
+        tool->function(function);
+    for (size_t i = 0; (tool->block || tool->instruction) && i < inlay_block_count(function); i++) {
+        InlayBlock block = inlay_block(function, i);
+        if (tool->block)
+            tool->block(block);
+        for (size_t j = 0; tool->instruction && j < inlay_instruction_count(block); j++)
+            tool->instruction(inlay_instruction(block, j));
+    }
+}
+
+static bool has_return_probes(const ProbeImage *image)
+{
+    VEC_EACH (symbol, image->symbols)
+        if (strncmp(symbol->name, "inlay_return_", strlen("inlay_return_")) == 0)
+            return true;
+    return false;
+}
+
+/* A wrapped call can come back anywhere. Where all code is translated, it is enough to look where calls return to. */
+static void watch_for_wraps(InlayInstruction last)
+{
+    InlayModule *module = last.block.module;
+    const Probing *probing = probing_of(module);
+    bool is_call = flow_is_call(insn_of(last)->flow);
+    if (!is_call && (insn_of(last)->flow != FLOW_RETURN || module->flow->options.is_hosted))
+        return;
+    InlayInstruction next = {.address = last.address + last.size};
+    InlayValue values[] = {value_of_formula(formula_of(FORMULA_SUM, probing->stack_pointer,
+                                                       is_call ? -module->flow->target->word_size : 0)),
+                           is_call ? inlay_pc(next) : inlay_constant(0), inlay_result()};
+    request_guarded(is_call ? inlay_after(last) : inlay_before(last),
+                    is_call ? GUARD_WRAP_RETURNED : GUARD_WRAP_RETURNS, probing->result, "inlay_leave_wraps", values,
+                    COUNT_OF(values));
+}
+
+static void add_own_requests(InlayModule *module)
+{
+    const ProbeImage *image = module->tool->probes;
+    const Flow *flow = module->flow;
+    bool wraps = has_return_probes(image), watches_ends = probe_header(image)->traits & PROBES_WATCH_ENDS;
+    for (InlayBlock block = {module, 0}; (wraps || watches_ends) && block.id < flow->blocks.count; block.id++) {
+        InlayInstruction last = inlay_instruction(block, inlay_instruction_count(block) - 1);
+        if (wraps)
+            watch_for_wraps(last);
+        if (watches_ends && insn_of(last)->flow == FLOW_SYSTEM && !(insn_of(last)->traits & INSN_NO_OP))
+            inlay_call(inlay_before(last), "inlay_before_system_call", inlay_system_number());
+    }
+    InlayBlock finaliser = {module, flow_block_at(flow, image_dynamic_value(flow->image, DT_FINI))};
+    if (finaliser.id != NO_BLOCK && probe_image_find(image, "inlay_on_module_end"))
+        inlay_call(inlay_on_arrival(finaliser), "inlay_on_module_end",
+                   inlay_pc((InlayInstruction){.address = flow->start}),
+                   inlay_pc((InlayInstruction){.address = flow->end}));
+    module->probes.helpers.measure = probe_address(module, "inlay_measure");
+    if (module->probes.has_clock && probe_image_find(image, "inlay_on_alarm"))
+        module->probes.helpers.ring_alarm = probe_address(module, "inlay_ring_alarm");
+}
 
 Probes apply_tool(Arena *arena, const Tool *tool, const Flow *flow)
 {
-    InlayModule module = {arena, flow, tool, .probes = {.counts_flow = ARENA_NEW(arena, bool, flow->regions.count)}};
-    tool->definition->instrument(&module);
-    return module.probes;
-}
-
-void inlay_count_flow(InlayFunction function)
-{
-    function.module->probes.counts_flow[function.id] = true;
+    const InlayTool *definition = tool->definition;
+    Drafts drafts = {0};
+    Probes nothing = {ARENA_NEW(arena, bool, flow->regions.count),
+                      .is_excluded = ARENA_NEW(arena, bool, flow->regions.count)};
+    InlayModule module = {arena, flow, tool, nothing, .drafts = &drafts};
+    module.probes.has_clock = clock_choice == AS_DEFINED ? definition->counts_instructions : clock_choice == CLOCK_ON;
+    if (definition->instrument)
+        definition->instrument(&module);
+    for (size_t i = 0; i < flow->regions.count; i++)
+        walk_function(definition, inlay_function(&module, i));
+    if (tool->probes)
+        add_own_requests(&module);
+    VEC_SORT(module.probes.requests);
+    Error ignored;
+    return tool_is_sound(&ignored) ? module.probes : nothing;
 }

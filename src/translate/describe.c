@@ -6,7 +6,8 @@
 
 uint64_t counter_chunk_size(const Translation *translation)
 {
-    return align_up(sizeof(ChunkHeader) + translation->counter_count * sizeof(uint64_t), PROFILE_PAGE);
+    return align_up(sizeof(ChunkHeader) + (translation->counter_count + translation->sites.count) * sizeof(uint64_t),
+                    PROFILE_PAGE);
 }
 
 /* A program's counters start the window. Libraries, translated apart, spread out by their hashes and seldom meet. */
@@ -112,7 +113,8 @@ void describe_translation(const Translation *translation, const MapFacts *facts,
     descriptor->code_size = layout->code_size;
     descriptor->copy = (int64_t)(placement->copy - space->origin);
     descriptor->copy_size = translation->size;
-    descriptor->counter_count = translation->counter_count;
+    descriptor->site_count = translation->sites.count;
+    descriptor->counter_count = translation->counter_count + descriptor->site_count;
 
     Workers workers = {0};
     Tables tables = {translation, .facts = facts};

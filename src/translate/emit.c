@@ -3,29 +3,11 @@
  * Blocks keep their order, so what fell through still does. Code that belongs to an edge goes in front of the edge's
  * target if the plan says so, and otherwise after all the blocks, with a jump back. */
 #include "base/sorted.h"
-#include "translate/plan.h"
+#include "translate/emitter.h"
 
 #include <string.h>
 
 enum { PASSES = 3, FUNCTION_ALIGNMENT = 16, LOOP_ALIGNMENT = 16, MOST_LOOP_PADDING = 10 };
-
-typedef enum {
-    LABEL_BODY,
-    LABEL_ENTRY,
-    LABEL_CALLEE,
-    LABEL_TAKEN, /* the code of its taken edge */
-    LABEL_ASIDE, /* the second half of its last instruction */
-    LABEL_DOOR,
-    LABELS_PER_BLOCK,
-} LabelKind;
-
-typedef struct {
-    const Plan *plan;
-    const Flow *flow;
-    const Target *target;
-    Code code;
-    uint32_t *decided_states; /* for each block: the state once its branch is decided */
-} Emitter;
 
 static Place label(uint32_t block, LabelKind kind)
 {
@@ -56,6 +38,12 @@ static Position block_start(const Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
     return (Position){block->address, is_counted(block, EDGE_BODY) ? WAY_BEFORE : WAY_AFTER};
+}
+
+static Position last_position(const Emitter *emitter, uint32_t id)
+{
+    bool is_probed = has_stops(emitter->plan, id, SPOT_BODY + emitter->plan->source[id].count - 1);
+    return (Position){last_insn(emitter, id)->address, WAY_AFTER | (is_probed ? WAY_PROBED : 0)};
 }
 
 /* Where an edge leads: to a block of this region, to another region's entry, or to code that was not translated. */
@@ -113,9 +101,10 @@ static void emit_goto(Emitter *emitter, Destination to)
 
 static void emit_branch_count(Emitter *emitter, uint32_t id, EdgeKind kind, Destination to)
 {
-    Position decided = {last_insn(emitter, id)->address, WAY_AFTER | emitter->decided_states[id]};
+    Position decided = with_state(last_position(emitter, id), emitter->decided_states[id]);
     use_frame_of(emitter, to, decided.address);
-    if (is_counted(graph_block(emitter, id), kind))
+    if (!emit_stops(emitter, id, kind == EDGE_TAKEN ? SPOT_TAKEN : SPOT_NEXT, &decided, position_of(emitter, to)) &&
+        is_counted(graph_block(emitter, id), kind))
         emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[kind],
                                    has_live_flags(emitter->flow, to.global), decided, position_of(emitter, to));
 }
@@ -124,7 +113,7 @@ static bool has_taken_code(const Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
     return block->ending == END_BRANCH &&
-           (is_counted(block, EDGE_TAKEN) || emitter->plan->source[id].taken == NO_BLOCK);
+           (has_code(emitter->plan, id, EDGE_TAKEN) || emitter->plan->source[id].taken == NO_BLOCK);
 }
 
 static void emit_taken_code(Emitter *emitter, uint32_t id)
@@ -136,7 +125,7 @@ static void emit_taken_code(Emitter *emitter, uint32_t id)
 static bool has_case_code(const Emitter *emitter, uint32_t choice)
 {
     return emitter->plan->graph.cases.items[choice].counted || emitter->plan->cases.items[choice].restores_result ||
-           case_of(emitter, choice).global == NO_BLOCK;
+           emitter->plan->cases.items[choice].has_stops || case_of(emitter, choice).global == NO_BLOCK;
 }
 
 static void emit_case_code(Emitter *emitter, uint32_t choice)
@@ -148,7 +137,8 @@ static void emit_case_code(Emitter *emitter, uint32_t choice)
     uint32_t state = (arrived.state & WAY_OPAQUE) | WAY_MIDWAY |
                      (plan->restores_result ? emitter->target->lacks_address(result) : 0);
     bind(emitter, case_label(emitter, choice));
-    if (item->counted)
+    Position chosen = with_state(arrived, state);
+    if (!emit_stops(emitter, choice, SPOT_CASE, &chosen, chosen) && item->counted)
         emitter->target->put_count(&emitter->code, plan->counter, false, with_state(arrived, state | WAY_PENDING),
                                    arrived);
     if (plan->restores_result) {
@@ -174,20 +164,39 @@ static void emit_prologue(Emitter *emitter, uint32_t id)
     emitter->target->put_callee_prologue(&emitter->code, (Position){graph_block(emitter, id)->address, 0});
 }
 
+/* To start this again would run the function's replacement twice. */
+static void emit_early_return(Emitter *emitter, uint32_t id)
+{
+    Slice bytes = emitter->target->probes->return_instruction;
+    Position at = {graph_block(emitter, id)->address, WAY_OPAQUE};
+    Insn insn;
+    emitter->target->decode(bytes, at.address, &insn);
+    code_mark(&emitter->code, at);
+    if (emitter->plan->request->precise || has_prologue(emitter, id) ||
+        (emitter->plan->region->traits & REGION_LOOKS_UP_RETURNS))
+        emitter->target->put_indirect(&emitter->code, &insn, bytes.data, &(Lookup){.keeps_flags = false}, at);
+    else
+        emitter->target->put_copy(&emitter->code, &insn, bytes.data, at);
+}
+
 static void emit_entry_code(Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
     Position outside = {block->address, WAY_ENTRY};
     bind(emitter, label(id, LABEL_ENTRY));
     code_mark(&emitter->code, outside);
+    emit_stops(emitter, id, SPOT_RETURN, &outside, (Position){block->address, 0});
+    bind(emitter, label(id, LABEL_JOIN));
     const uint8_t *hooks = emitter->plan->request->hooks;
     if (hooks && hooks[emitter->plan->region->first_block + id] != HOOK_NONE) {
         emitter->target->put_hook(&emitter->code, hooks[emitter->plan->region->first_block + id], outside);
         outside.state = 0;
     }
-    if (is_counted(block, EDGE_ENTRY))
+    if (!emit_stops(emitter, id, SPOT_ARRIVAL, &outside, block_start(emitter, id)) && is_counted(block, EDGE_ENTRY))
         emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[EDGE_ENTRY],
                                    emitter->plan->source[id].flags_in, outside, block_start(emitter, id));
+    if (emitter->plan->blocks[id].is_replaced)
+        emit_early_return(emitter, id);
 }
 
 static bool leads_in(const Emitter *emitter, uint32_t block, EdgeKind kind, uint32_t owner)
@@ -226,7 +235,7 @@ static void emit_head(Emitter *emitter, uint32_t id)
         emit_taken_code(emitter, plan->lead_in_owner);
     else if (plan->lead_in_kind == EDGE_CASE)
         emit_case_code(emitter, plan->lead_in_owner);
-    if (block->is_entry && (plan->lead_in_kind == EDGE_ENTRY || !is_counted(block, EDGE_ENTRY)))
+    if (block->is_entry && (plan->lead_in_kind == EDGE_ENTRY || !has_code(emitter->plan, id, EDGE_ENTRY)))
         emit_entry_code(emitter, id);
     bind(emitter, label(id, LABEL_BODY));
     if (emitter->flow->options.may_change)
@@ -242,7 +251,9 @@ static Position dispatch_position(const Emitter *emitter, uint32_t id)
     size_t replaced = 1U + (dispatch->load != source->count - 1) + (dispatch->add != dispatch->load);
     bool is_reordered = source->count - dispatch->load > replaced;
     return (Position){block_insns(emitter->flow, source)[dispatch->load].address,
-                      WAY_AFTER | (is_reordered ? WAY_OPAQUE : 0)};
+                      WAY_AFTER |
+                          (has_stops(emitter->plan, id, SPOT_BODY + (uint32_t)dispatch->load) ? WAY_PROBED : 0) |
+                          (is_reordered ? WAY_OPAQUE : 0)};
 }
 
 static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
@@ -269,7 +280,9 @@ static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
     size_t last = run.count - 1;
     Position at = with_state(dispatch_position(emitter, id), WAY_OPAQUE), left = {at.address, WAY_OPAQUE};
     code_mark(&emitter->code, at);
-    if (is_counted(graph_block(emitter, id), EDGE_LEAVE)) {
+    if (emit_stops(emitter, id, SPOT_LEAVE, &at, left)) {
+        code_mark(&emitter->code, left);
+    } else if (is_counted(graph_block(emitter, id), EDGE_LEAVE)) {
         emitter->target->put_count(&emitter->code, plan->counters[EDGE_LEAVE], false, at, left);
         code_mark(&emitter->code, left);
     }
@@ -342,7 +355,7 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
 {
     const Insn *insn = last_insn(emitter, id);
     const uint8_t *bytes = run_bytes(run, run.count - 1);
-    Position at = {insn->address, WAY_AFTER};
+    Position at = last_position(emitter, id);
     if (graph_block(emitter, id)->skips_stub) {
         code_mark(&emitter->code, at);
         emitter->target->put_slot_branch(&emitter->code,
@@ -373,6 +386,21 @@ static bool is_copied(const Emitter *emitter, const Insn *insn)
            (insn->flow == FLOW_RETURN && !(emitter->plan->region->traits & REGION_LOOKS_UP_RETURNS));
 }
 
+/* Gives whether anything was written. */
+static bool emit_before_instruction(Emitter *emitter, uint32_t id, uint32_t spot, Position *at)
+{
+    const BlockPlan *plan = &emitter->plan->blocks[id];
+    bool counts = at->state == WAY_BEFORE && spot == SPOT_BODY + plan->count_before;
+    bool is_probed = has_stops(emitter->plan, id, spot);
+    Position after = {at->address, (counts ? WAY_AFTER : at->state) | (is_probed ? WAY_PROBED : 0)};
+    if (!(is_probed && emit_stops(emitter, id, spot, at, after)) && counts) {
+        at->state |= after.state & WAY_PROBED;
+        emitter->target->put_count(&emitter->code, plan->counters[EDGE_BODY], plan->count_keeps_flags, *at, after);
+    }
+    *at = after;
+    return counts || is_probed;
+}
+
 static void emit_body(Emitter *emitter, uint32_t id)
 {
     const BlockPlan *plan = &emitter->plan->blocks[id];
@@ -385,19 +413,17 @@ static void emit_body(Emitter *emitter, uint32_t id)
     bool is_linear = false;
     for (size_t i = 0; i < run.count; i++) {
         const Insn *insn = &run.insns[i];
-        at.address = insn->address;
-        if (at.state == WAY_BEFORE && i == plan->count_before) {
-            Position after = {at.address, WAY_AFTER};
-            emitter->target->put_count(&emitter->code, plan->counters[EDGE_BODY], plan->count_keeps_flags, at, after);
-            at = after;
+        uint32_t spot = SPOT_BODY + (uint32_t)i;
+        at = (Position){insn->address, at.state & WAY_SIDE};
+        if (emit_before_instruction(emitter, id, spot, &at))
             is_linear = false;
-        }
         if (block->ending == END_DISPATCH && i == plan->dispatch.load) {
             emit_dispatch(emitter, id, run);
             return;
         }
-        if (i >= useful) {
+        if (i >= useful || is_skipped(emitter->plan, id, spot)) {
             code_mark(&emitter->code, at);
+            is_linear = false;
         } else if (!is_copied(emitter, insn)) {
             emit_transfer(emitter, id, run);
         } else {
@@ -406,6 +432,11 @@ static void emit_body(Emitter *emitter, uint32_t id)
             is_linear = !emitter->code.layout->is_far;
             emitter->target->put_copy(&emitter->code, insn, run_bytes(run, i), at);
         }
+    }
+    if (block->ending == END_FALL ||
+        (block->ending == END_BRANCH && is_skipped(emitter->plan, id, SPOT_BODY + (uint32_t)run.count - 1))) {
+        emitter->decided_states[id] = WAY_OPAQUE;
+        emit_branch_count(emitter, id, EDGE_NEXT, next_of(emitter, id));
     }
 }
 
@@ -432,7 +463,7 @@ static void emit_aside(Emitter *emitter, uint32_t id)
         emit_failed_dispatch(emitter, id);
     } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
         Lookup lookup = lookup_of(emitter, id);
-        emitter->target->put_indirect_detour(&emitter->code, &lookup, (Position){last->address, WAY_AFTER});
+        emitter->target->put_indirect_detour(&emitter->code, &lookup, last_position(emitter, id));
     } else if (last->flow == FLOW_CALL && emitter->plan->source[id].taken == NO_BLOCK) {
         emitter->code.frame = emitter->plan->region->address;
         if (emitter->plan->request->precise)
@@ -461,7 +492,7 @@ static void emit_door(Emitter *emitter, uint32_t id)
                                (Position){address, 0});
     bool runs_on = id == 0 && !has_prologue(emitter, id) &&
                    (plan->blocks[id].lead_in_kind == EDGE_ENTRY ||
-                    (plan->blocks[id].lead_in_kind == NO_LEAD_IN && !is_counted(graph_block(emitter, id), EDGE_ENTRY)));
+                    (plan->blocks[id].lead_in_kind == NO_LEAD_IN && !has_code(plan, id, EDGE_ENTRY)));
     if (!runs_on)
         emit_jump_to_entry(emitter, id, WAY_OPAQUE);
 }
@@ -479,7 +510,7 @@ static void emit_out_of_line(Emitter *emitter, uint32_t id)
         emit_prologue(emitter, id);
         emit_jump_to_entry(emitter, id, WAY_MIDWAY);
     }
-    if (is_counted(block, EDGE_ENTRY) && !leads_in(emitter, id, EDGE_ENTRY, id)) {
+    if (has_code(emitter->plan, id, EDGE_ENTRY) && !leads_in(emitter, id, EDGE_ENTRY, id)) {
         emit_entry_code(emitter, id);
         emit_goto(emitter, (Destination){id, global, block->address});
     }
@@ -523,6 +554,7 @@ static void emit_pass(Emitter *emitter)
     emitter->code.frame = 0;
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++)
         emit_out_of_line(emitter, id);
+    emit_stop_asides(emitter);
     code_mark_end(&emitter->code);
 }
 
@@ -559,7 +591,7 @@ static void keep_results(const Emitter *emitter, Arena *kept, BlockCode *blocks,
     }
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
         const uint32_t *labels = &code->labels[label(id, LABEL_BODY).value];
-        blocks[id] = (BlockCode){labels[LABEL_ENTRY], labels[LABEL_CALLEE], labels[LABEL_DOOR],
+        blocks[id] = (BlockCode){labels[LABEL_ENTRY], labels[LABEL_JOIN], labels[LABEL_CALLEE], labels[LABEL_DOOR],
                                  graph_block(emitter, id)->is_entry};
     }
 }
@@ -568,9 +600,9 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
 {
     size_t count = plan->graph.blocks.count;
     Emitter emitter = {plan, plan->flow, plan->flow->target,
-                       .decided_states = ARENA_NEW(plan->scratch, uint32_t, count)};
-    code_start(&emitter.code, plan->scratch, &translation->layout,
-               (uint32_t)(count * LABELS_PER_BLOCK + plan->cases.count));
+                       .decided_states = ARENA_NEW(plan->scratch, uint32_t, count),
+                       .stop_places = ARENA_NEW(plan->scratch, StopPlace, plan->stops.count)};
+    code_start(&emitter.code, plan->scratch, &translation->layout, plan->label_count);
     emitter.code.uses_red_zone = plan->region->traits & REGION_USES_RED_ZONE;
     for (int pass = 1; pass <= PASSES; pass++) {
         code_start_pass(&emitter.code, pass == PASSES);

@@ -80,7 +80,7 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
         return;
     if (table->is_constant && table->targets.count <= LONGEST_TWIN && !source->flags_out &&
         flow->target->classify_jump(block_run(flow, source), dispatch) == JUMP_BY_TABLE && dispatch->can_use_twin &&
-        (!dispatch->table || dispatch->table == table->address)) {
+        plan->blocks[id].last_stop <= dispatch->load && (!dispatch->table || dispatch->table == table->address)) {
         plan->graph.blocks.items[id].ending = END_DISPATCH;
         plan->graph.blocks.items[id].table =
             find_twin(plan, table, dispatch->result, block_last(flow, source)->address);
@@ -94,12 +94,14 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
 static bool can_skip_stub(const Plan *plan, const Block *source, FlowKind kind)
 {
     const Relocation *slot = flow_stub_slot(plan->flow, source->taken);
-    if (!slot || slot->is_defined_here || plan->flow->options.is_hosted ||
+    if (!slot || slot->is_defined_here || plan->flow->options.is_hosted || plan->request->probes->has_clock ||
         !(kind == FLOW_JUMP || (kind == FLOW_CALL && !plan->request->precise)))
         return false;
-    const bool *counts = plan->request->probes->counts_flow;
+    const Probes *probes = plan->request->probes;
     uint32_t stub_region = plan->flow->blocks.items[source->taken].region;
-    return stub_region != source->region && counts[stub_region] == counts[source->region];
+    size_t request = VEC_COUNT_BELOW(probes->requests, source->taken);
+    return stub_region != source->region && probes->counts_flow[stub_region] == probes->counts_flow[source->region] &&
+           (request == probes->requests.count || probes->requests.items[request].block != source->taken);
 }
 
 static GraphBlock describe_block(Plan *plan, const Block *source)
@@ -121,7 +123,7 @@ static GraphBlock describe_block(Plan *plan, const Block *source)
         .next = ending == END_FALL || ending == END_BRANCH ? within(plan, source->next) : NO_BLOCK,
         .ending = (uint8_t)ending,
         .is_entry = (source->traits & BLOCK_ENTRY) || (has_door && has_door[source - plan->flow->blocks.items]),
-        .skips_stub = can_skip_stub(plan, source, last->flow),
+        .skips_stub = !plan->skips_some && can_skip_stub(plan, source, last->flow),
     };
     for (const Insn *insn = first; insn <= last; insn++)
         VEC_PUSH(plan->scratch, plan->graph.lengths, insn->length);
@@ -156,6 +158,8 @@ void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region
     uint32_t count = plan->region->block_count;
     plan->source = &flow->blocks.items[plan->region->first_block];
     plan->blocks = ARENA_NEW(scratch, BlockPlan, count);
+    plan->counts_flow = request->probes->counts_flow[region];
+    plan_errands(plan);
     VEC_RESERVE(scratch, plan->graph.blocks, count);
     for (uint32_t id = 0; id < count; id++)
         VEC_PUSH(scratch, plan->graph.blocks, describe_block(plan, &plan->source[id]));

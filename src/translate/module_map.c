@@ -82,6 +82,8 @@ Slice encode_module_map(Arena *arena, const Translation *translation, const MapF
         .content_hash = XXH3_64bits(image->file.data, image->file.size),
         .build_id = image_note(image, ELF_NOTE_GNU, NT_GNU_BUILD_ID),
         .base = image->base,
+        .site_count = translation->sites.count,
+        .sites = map_encode_sites(&scratch, translation->sites),
     };
     for (size_t id = 0; id < flow->regions.count; id++) {
         const Region *region = &flow->regions.items[id];
@@ -92,7 +94,7 @@ Slice encode_module_map(Arena *arena, const Translation *translation, const MapF
     }
     for (size_t i = 0; i < facts->gap_count; i++)
         VEC_PUSH(&scratch, map.gaps, facts->gaps[i]);
-    if (translation->counter_count) {
+    if (translation->counter_count || map.site_count) {
         add_lines(&scratch, map.path, &map);
         add_fillers(&scratch, flow, &map);
     }

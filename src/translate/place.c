@@ -178,12 +178,16 @@ static float cost_of(Plan *plan, const Estimates *estimates, const Edge *edge)
     return price * frequency_of(plan, estimates, edge);
 }
 
-static void place_counters(Plan *plan, const Estimates *estimates, EdgeList edges)
+static void choose_tree(Plan *plan, const Estimates *estimates, EdgeList edges)
 {
     float *costs = ARENA_NEW(plan->scratch, float, edges.count);
     for (size_t i = 0; i < edges.count; i++)
         costs[i] = cost_of(plan, estimates, &edges.items[i]);
     choose_counted_edges(plan->scratch, edges, costs, graph_node_count(&plan->graph));
+}
+
+static void number_counters(Plan *plan, EdgeList edges)
+{
     VEC_EACH (edge, edges) {
         if (edge->counted && edge->kind == EDGE_CASE) {
             plan->graph.cases.items[edge->owner].counted = true;
@@ -197,7 +201,10 @@ static void place_counters(Plan *plan, const Estimates *estimates, EdgeList edge
 
 static bool needs_code(const Plan *plan, const Edge *edge)
 {
-    return edge->counted || (edge->kind == EDGE_CASE && plan->cases.items[edge->owner].restores_result) ||
+    if (edge->kind == EDGE_CASE)
+        return plan->graph.cases.items[edge->owner].counted || plan->cases.items[edge->owner].restores_result ||
+               plan->cases.items[edge->owner].has_stops;
+    return has_code(plan, edge->owner, edge->kind) ||
            (edge->kind == EDGE_ENTRY && (plan->source[edge->owner].traits & BLOCK_ORIGINAL_RETURN));
 }
 
@@ -219,11 +226,16 @@ static void choose_lead_ins(Plan *plan, const Estimates *estimates, EdgeList edg
     }
 }
 
-void plan_placement(Plan *plan, bool counts_flow)
+void plan_placement(Plan *plan)
 {
     Estimates estimates = estimate(plan);
     EdgeList edges = graph_edges(plan->scratch, &plan->graph);
-    if (counts_flow)
-        place_counters(plan, &estimates, edges);
+    if (plan->counts_flow || plan->has_clock)
+        choose_tree(plan, &estimates, edges);
+    if (plan->counts_flow)
+        number_counters(plan, edges);
+    if (plan->has_clock)
+        plan_clock(plan, edges);
+    plan_stops(plan, edges);
     choose_lead_ins(plan, &estimates, edges);
 }

@@ -2,12 +2,25 @@
 #ifndef INLAY_TRANSLATE_PLAN_H
 #define INLAY_TRANSLATE_PLAN_H
 
+#include "translate/stops.h"
 #include "translate/translate.h"
 
 /* How control reaches a block from the one before it in the copy. */
 typedef enum { ARRIVES_NEVER, ARRIVES_DIRECTLY, ARRIVES_BY_RETURN } Arrival;
 
 enum { NO_LEAD_IN = 0xff };
+
+/* Each block has these labels. One for each case follows them all, and then those of the stops. */
+typedef enum {
+    LABEL_BODY,
+    LABEL_ENTRY,
+    LABEL_JOIN, /* its entry for a direct jump or call, which no return can be */
+    LABEL_CALLEE,
+    LABEL_TAKEN, /* the code of its taken edge */
+    LABEL_ASIDE, /* the second half of its last instruction */
+    LABEL_DOOR,
+    LABELS_PER_BLOCK,
+} LabelKind;
 
 typedef struct {
     uint32_t counters[EDGE_CASE]; /* the numbers of the counted edges, by kind */
@@ -19,11 +32,19 @@ typedef struct {
     uint8_t lead_in_kind; /* EdgeKind, or NO_LEAD_IN */
     uint32_t lead_in_owner;
     Dispatch dispatch; /* END_DISPATCH */
+
+    uint32_t last_stop;    /* its instructions before this one must all be copied as they are */
+    uint8_t stopped_edges; /* a bit for each of its entry and its taken edge that has stops */
+    bool is_replaced;      /* the function returns from its entry */
+    /* For each instruction, if the region has errands: what it uses, and what is live before it. */
+    RegisterUse *uses;
+    uint8_t *live_flags;
+    uint64_t *live; /* with one more for after the last */
 } BlockPlan;
 
 typedef struct {
     uint32_t counter;
-    bool restores_result;
+    bool restores_result, has_stops;
 } CasePlan;
 
 /* The jumps that use one table and leave their target in the same register share a twin. */
@@ -44,19 +65,42 @@ typedef struct {
     BlockPlan *blocks;
     VEC(CasePlan) cases;
     VEC(Twin) twins;
-    uint32_t counter_count, pointer_count;
+    uint32_t counter_count, pointer_count, label_count;
+    bool counts_flow, has_clock, skips_some;
+    bool is_overfull; /* some block needs more captured values than a thread has room for */
+    VEC(Errand) errands;
+    VEC(Stop) stops; /* by key */
+    int32_t *lags;   /* for each node: how many instructions the clock is behind */
 } Plan;
 
 /* graph.c: the graph of a region, with no counters yet. */
 void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region, Plan *plan);
-/* place.c: the counters, if the region is counted, and the order of the code around each block. */
-void plan_placement(Plan *plan, bool counts_flow);
+/* errands.c: the tool's requests. This needs only the blocks. */
+void plan_errands(Plan *plan);
+/* place.c: the counters, if the region is counted; then the stops, and the order of the code around each block. */
+void plan_placement(Plan *plan);
+/* stops.c */
+void plan_stops(Plan *plan, EdgeList edges);
+/* registers.c */
+void plan_register_uses(Plan *plan);
+void plan_live_registers(Plan *plan);
+uint64_t live_registers_at(const Plan *plan, uint32_t block);
+/* clock.c. The edges that are `counted` are those outside the spanning tree. */
+void plan_clock(Plan *plan, EdgeList edges);
+int32_t clock_step(const Plan *plan, const Edge *edge);
+int32_t clock_lag(const Plan *plan, uint32_t id, uint32_t spot, Stage stage);
 /* emit.c */
 void emit_region(const Plan *plan, Arena *kept, Translation *translation, RegionCode *out);
 
 static inline bool is_counted(const GraphBlock *block, EdgeKind kind)
 {
     return block->counted >> kind & 1;
+}
+
+/* For the edges that can have code out of line. */
+static inline bool has_code(const Plan *plan, uint32_t id, EdgeKind kind)
+{
+    return is_counted(&plan->graph.blocks.items[id], kind) || (plan->blocks[id].stopped_edges >> kind & 1);
 }
 
 /* The flags that are live where a block of the module starts; all of them if there is no such block. */

@@ -13,13 +13,14 @@ static void translate_region(void *context, size_t index, Arena *kept, Arena *sc
 {
     const Batch *batch = context;
     RegionCode *out = &batch->translation->regions[index];
-    bool counts_flow = batch->request->probes->counts_flow[index];
     Plan plan;
     plan_graph(scratch, batch->request, (uint32_t)index, &plan);
-    plan_placement(&plan, counts_flow);
+    plan_placement(&plan);
     emit_region(&plan, kept, batch->translation, out);
     out->counter_count = plan.counter_count;
-    if (counts_flow) {
+    if (plan.is_overfull)
+        __atomic_store_n(&batch->translation->overfull_region, plan.region->address, __ATOMIC_RELAXED);
+    if (plan.counts_flow) {
         Buffer graph = {.arena = scratch};
         map_encode_graph(&graph, &plan.graph, plan.region->address);
         out->graph = (Slice){arena_copy(kept, graph.data, graph.size), graph.size};
@@ -31,6 +32,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
     const Flow *flow = request->flow;
     *out = (Translation){
         .flow = flow,
+        .sites = request->probes->sites,
         .layout = {flow->image->base, flow->start, flow->end - flow->start, image_is_relocatable(flow->image),
                    .is_hosted = flow->options.is_hosted, .is_far = flow->options.fragment_entry != 0,
                    .watches_stack = request->watches_stack, .packs_table = !request->precise,
@@ -48,6 +50,9 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
         out->counter_count += region->counter_count;
         out->pointer_count += region->pointers.count;
     }
+    if (out->overfull_region)
+        inlay_fail("%s: a block of the function at %#llx needs more than %d values at once; record them sooner",
+                   flow->image->path, (unsigned long long)out->overfull_region, MOST_CAPTURED - 1);
 }
 
 void translation_free(Translation *translation)
@@ -77,7 +82,7 @@ static uint64_t address_of(const Translation *translation, const Placement *plac
     case PLACE_LABEL:
         return placement->copy + region->offset + value;
     case PLACE_ENTRY:
-        return placement->copy + translation_entry(translation, (uint32_t)value);
+        return placement->copy + region_offset(translation, value) + translation->blocks[value].join;
     case PLACE_CALLEE:
         return placement->copy + region_offset(translation, value) + translation->blocks[value].callee;
     case PLACE_RUNTIME:
@@ -90,6 +95,8 @@ static uint64_t address_of(const Translation *translation, const Placement *plac
         return placement->pointers + (region->first_pointer + value) * translation->flow->target->word_size;
     case PLACE_COUNTER:
         return placement->counters + (region->first_counter + value) * sizeof(uint64_t);
+    case PLACE_SITE:
+        return placement->sites + value * sizeof(uint64_t);
     default:
         return value;
     }
@@ -133,7 +140,8 @@ void translation_put_fields(const Translation *translation, bool of_counters, Bu
             /* A twin is reached from its table, so that field grows as the others shrink. */
             bool is_from_original =
                 fixup->kind == PLACE_POINTER && !translation->flow->target->is_relative_field(fixup->form);
-            if (of_counters ? fixup->kind != PLACE_COUNTER : fixup->kind != PLACE_ORIGINAL && !is_from_original)
+            bool is_counter = fixup->kind == PLACE_COUNTER || fixup->kind == PLACE_SITE;
+            if (of_counters ? !is_counter : fixup->kind != PLACE_ORIGINAL && !is_from_original)
                 continue;
             put_uleb(out, 2 * (uint64_t)(region->offset + fixup->offset - previous) + (fixup->kind == PLACE_ORIGINAL));
             previous = region->offset + fixup->offset;

@@ -37,7 +37,7 @@ typedef struct {
 
 /* Offsets in the code of a block's region. */
 typedef struct {
-    uint32_t entry, callee, door;
+    uint32_t entry, join, callee, door;
     bool is_entry;
 } BlockCode;
 
@@ -47,7 +47,9 @@ typedef struct {
     Workers workers;
     RegionCode *regions;
     BlockCode *blocks;
+    SiteList sites;
     uint64_t size, counter_count, pointer_count;
+    uint64_t overfull_region; /* the address of one whose requests could not be met, or 0 */
 } Translation;
 
 enum { COPY_ALIGNMENT = 64 };
@@ -67,6 +69,13 @@ typedef struct {
     uint64_t sites;    /* the same, for the words of the tool's sites */
     uint64_t runtime[RUNTIME_ENTRY_COUNT];
 } Placement;
+
+/* A module's sites have their words right after its counters. */
+static inline void place_counters(const Translation *translation, uint64_t first, Placement *placement)
+{
+    placement->counters = first;
+    placement->sites = first + translation->counter_count * sizeof(uint64_t);
+}
 
 /* Writes the copy's `size` bytes. False if some place is out of reach. */
 bool translation_link(const Translation *translation, const Placement *placement, uint8_t *out);

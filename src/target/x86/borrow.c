@@ -53,10 +53,20 @@ void x86_give_back(Loan *loan, unsigned reg)
         put_slot_access(loan, OP_LOAD, reg);
 }
 
+void x86_put_flags_to_rax(Code *code)
+{
+    PUT(code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
+}
+
+void x86_put_flags_from_rax(Code *code)
+{
+    PUT(code, 0x3c, 0x81, 0x9e); /* cmp $-127, %al, which overflows if al is 1; sahf */
+}
+
 void x86_save_flags(Loan *loan)
 {
     x86_borrow(loan, RAX);
-    PUT(loan->code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
+    x86_put_flags_to_rax(loan->code);
     x86_set_loan_state(loan, loan->state | X86_WAY_FLAGS);
 }
 
@@ -64,7 +74,7 @@ void x86_restore_flags(Loan *loan)
 {
     if (!(loan->state & X86_WAY_FLAGS))
         return;
-    PUT(loan->code, 0x3c, 0x81, 0x9e); /* cmp $-127, %al, which overflows if al is 1; sahf */
+    x86_put_flags_from_rax(loan->code);
     x86_give_back(loan, RAX);
     x86_set_loan_state(loan, loan->state & ~(uint32_t)(X86_WAY_FLAGS | X86_WAY_RAX));
 }

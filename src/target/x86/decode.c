@@ -38,10 +38,13 @@ RegisterUse x86_registers_of(const Decoded *decoded)
         operands[0].reg.value == operands[1].reg.value;
     bool may_keep = mnemonic == ZYDIS_MNEMONIC_BSF || mnemonic == ZYDIS_MNEMONIC_BSR ||
                     decoded->info.meta.category == ZYDIS_CATEGORY_CET;
-    RegisterUse use = {0};
+    RegisterUse use = {.may_fault = mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV};
     for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->info.operand_count; operand++) {
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             use.read |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
+            use.may_fault |= operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN && operand->mem.base != ZYDIS_REGISTER_RSP &&
+                             mnemonic != ZYDIS_MNEMONIC_NOP;
+        }
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
             continue;
         uint64_t bit = register_bit(operand->reg.value);
@@ -57,7 +60,7 @@ RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes)
 {
     Decoded decoded;
     return x86_decode_fully(bytes, insn->length, &decoded) ? x86_registers_of(&decoded)
-                                                           : (RegisterUse){UINT64_MAX, UINT64_MAX};
+                                                           : (RegisterUse){UINT64_MAX, UINT64_MAX, true};
 }
 
 bool x86_may_store(const Insn *insn, const uint8_t *bytes)

@@ -41,13 +41,32 @@ static uint32_t lacks_address(unsigned result)
 
 static uint32_t stack_excess(uint32_t state)
 {
+    if (state & WAY_IN_PROBES)
+        return 0;
     return (state & X86_WAY_PUSHED ? 8U : 0) + (state & X86_WAY_CALLED ? 8U : 0) +
            (state & X86_WAY_LOWERED ? X86_RED_ZONE : 0);
 }
 
 static const Probing probing = {
+    .stack_pointer = RSP,
+    .result = RAX,
+    .system_number = RAX,
+    .system_arguments = {RDI, RSI, RDX, R10, R8, R9},
+    .dwarf_registers = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15},
+    .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .spares = {1 << R11, 1 << R10},
+    .return_instruction = {(const uint8_t *)"\xc3", 1},
     .use_window = x86_use_window,
     .make_snippet = x86_make_snippet,
+    .accesses = x86_accesses,
+    .target_of = x86_target_of,
+    .condition_of = x86_condition_of,
+    .argument = x86_argument,
+    .return_address = X86_RETURN_ADDRESS,
+    .put_sequence = x86_put_sequence,
+    .put_aside = x86_put_aside,
+    .put_guard = x86_put_guard,
+    .put_capture = x86_put_capture,
 };
 
 const Target target_x86_64 = {

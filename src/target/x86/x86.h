@@ -15,7 +15,14 @@
 
 #include <Zydis/Zydis.h>
 
-enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11 };
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
+
+static const uint8_t x86_argument_registers[] = {RDI, RSI, RDX, RCX, R8, R9};
+
+#define X86_RETURN_ADDRESS                                                                                             \
+    {                                                                                                                  \
+        0, RSP, NO_SOURCE, FORMULA_SUM, 1, FORMULA_LOADS                                                               \
+    }
 
 /* The sets of an Insn. Compilers write a register's low byte and read only that, so the rest is followed apart. */
 enum {
@@ -65,7 +72,7 @@ bool x86_asks_for_window(Run run);
 
 /* encode.c. A form with `wide` in its name works on 64 bits. */
 #define PUT(code, ...) put_bytes(&(code)->bytes, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
-enum { OP_ADD = 0x03, OP_SUB = 0x2b, OP_CMP = 0x3b, OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d };
+enum { OP_ADD = 0x03, OP_SUB = 0x2b, OP_XOR = 0x33, OP_CMP = 0x3b, OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d };
 enum { IF_ABOVE_OR_EQUAL = 0x3, IF_EQUAL = 0x4, IF_NOT_EQUAL = 0x5, IF_ABOVE = 0x7 };
 enum { SHORT_JUMP = 0xeb, SHORT_JUMP_IF = 0x70, SHORT_JUMP_IF_RCX_ZERO = 0xe3 };
 void x86_put_wide_stack(Code *code, unsigned opcode, unsigned reg, int offset);
@@ -103,6 +110,8 @@ Loan x86_start_loan(Code *code, Position at, bool in_window);
 uint32_t x86_borrowed_state(const Loan *loan, unsigned reg);
 void x86_borrow(Loan *loan, unsigned reg);
 void x86_give_back(Loan *loan, unsigned reg);
+void x86_put_flags_to_rax(Code *code);
+void x86_put_flags_from_rax(Code *code);
 /* These borrow rax as well. Restoring flags that were not saved does nothing. */
 void x86_save_flags(Loan *loan);
 void x86_restore_flags(Loan *loan);
@@ -128,6 +137,18 @@ unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes);
 void x86_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
 void x86_put_escape(Code *code, uint64_t address, Position at);
 void x86_put_twin_jump(Code *code, const TwinJump *jump, Position at);
+
+/* operands.c */
+size_t x86_accesses(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES]);
+Formula x86_target_of(const Insn *insn, const uint8_t *bytes);
+Formula x86_condition_of(const Insn *insn, const uint8_t *bytes);
+Formula x86_argument(unsigned index, bool is_before_call);
+
+/* sequence.c */
+void x86_put_sequence(Code *code, const Sequence *sequence, Position at);
+void x86_put_aside(Code *code, const Sequence *sequence, Position at);
+void x86_put_guard(Code *code, Guard guard, Place target);
+void x86_put_capture(Code *code, unsigned reg, Source captured);
 
 /* snippet.c */
 void x86_use_window(uint8_t *code, size_t size);

@@ -1,0 +1,33 @@
+/* probes.h: how the runtimes of `run` and `rewrite` load a tool's probes (abi/probes.h), and talk to them. */
+#ifndef INLAY_RUNTIME_PROBES_H
+#define INLAY_RUNTIME_PROBES_H
+
+#include "abi/probes.h"
+#include "runtime/linux/system.h"
+#include "runtime/x86_64/context.h"
+
+#pragma GCC visibility push(hidden)
+
+static inline const ProbeHeader *loaded_probes(void)
+{
+    return fixed_address(PROBES_START);
+}
+
+/* Signals must be blocked. */
+static inline void notify_probes(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+{
+    ((void (*)(ProbeEvent, uint64_t, uint64_t, uint64_t))loaded_probes()->notify)(event, a, b, c);
+}
+
+/* probes.c */
+void load_probes(const ProbeHeader *image, ProbeHost host);
+/* Its counters are at `offset` in the windows. */
+void introduce_module(const ModuleDescriptor *module, uint64_t offset);
+
+/* x86_64/probing.c. If the signal came in the middle of probes, either changes the context to what it will be after
+ * them, or does not return: the signal then comes again at `handler`. `find` gives the module of a copy, or NULL. */
+void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const ModuleDescriptor *(*find)(uintptr_t));
+
+#pragma GCC visibility pop
+
+#endif

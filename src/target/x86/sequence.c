@@ -1,0 +1,315 @@
+/* sequence.c: all the probes at one point, as one piece of code.
+ *
+ *     save what is live and will be changed; r11 = 0
+ *     the actions, with what follows a condition out of line
+ *     compare with the buffer's limit           a signal up to here is held back, and sets the limit to 0
+ *     branch to service; restore                one that comes here has the runtime do the restoring
+ *
+ * A sequence that only adds constants needs none of that: the runtime can do whatever adds are left. */
+#include "target/x86/sequence.h"
+
+enum { LABEL_SERVICE, LABEL_TAIL, LABEL_THEN, LABEL_RESUME };
+enum {
+    OP_MOVE_CONSTANT = 0xc7,
+    OP_INDIRECT = 0xff,
+    EXTEND_ADD = 0,
+    EXTEND_CALL = 2,
+    EXTEND_JUMP = 4,
+    EXTEND_COMPARE = 7
+};
+enum { IF_NOT_NEGATIVE = 0x9 };
+
+static Place label_of(const Sequence *sequence, unsigned kind, const Action *action)
+{
+    return (Place){PLACE_LABEL, sequence->first_label + kind + (action ? 2 * (size_t)(action - sequence->actions) : 0)};
+}
+
+static void bind(const Prober *prober, unsigned kind, const Action *action)
+{
+    code_bind(prober->code, (uint32_t)label_of(prober->sequence, kind, action).value);
+}
+
+static void put_with_constant(Code *code, unsigned extension, Operand operand, int32_t constant)
+{
+    bool is_short = constant == (int8_t)constant;
+    x86_put_operation(code, true, is_short ? 0x83 : 0x81, extension, operand);
+    put_uint(&code->bytes, (uint64_t)constant, is_short ? 1 : 4);
+}
+
+/* The runtime decodes this, so its displacement is always 4 bytes. `zero` is a register that holds 0, if there is one.
+ */
+static void put_add(Code *code, const Action *action, unsigned zero)
+{
+    static const PlaceKind places[] = {
+        [ACTION_COUNT] = PLACE_COUNTER, [ACTION_COUNT_SITE] = PLACE_SITE, [ACTION_ADD] = PLACE_WINDOW};
+    Place word = {places[action->kind], (uint64_t)action->subject};
+    int32_t amount = action->kind == ACTION_ADD ? action->amount : 1;
+    size_t size = amount == (int8_t)amount ? 1 : 4;
+    PUT(code, 0x65, zero != NO_REGISTER && zero >= R8 ? 0x49 : 0x48, size == 1 ? 0x83 : 0x81);
+    if (zero == NO_REGISTER && !code->layout->is_relocatable) {
+        put_u8(&code->bytes, X86_RELATIVE_OPERAND);
+        code_put_field(code, word, FIELD_RELATIVE + (unsigned)size, 4);
+    } else {
+        if (zero == NO_REGISTER)
+            PUT(code, 0x04, 0x25);
+        else
+            put_u8(&code->bytes, 0x80 | (zero & 7));
+        x86_put_sum(code, word, 0);
+    }
+    put_uint(&code->bytes, (uint64_t)amount, size);
+}
+
+static bool only_adds(const Sequence *sequence)
+{
+    for (size_t i = 0; i < sequence->count; i++)
+        if (sequence->actions[i].kind > ACTION_ADD)
+            return false;
+    return !sequence->keeps_flags;
+}
+
+/* Until it has begun, a sequence stands for the position before it, if that is a plain one. */
+static void mark_probes(Code *code, Position at, uint32_t state)
+{
+    code_mark(code, with_state(at, WAY_IN_PROBES | state | (at.state & ~(uint32_t)WAY_PLAIN ? WAY_MIDWAY : 0)));
+}
+
+/* The first of the scratch registers that is not in the set, or `otherwise`. */
+static unsigned register_outside(uint64_t set, unsigned otherwise)
+{
+    static const uint8_t scratch[] = {RCX, RDX, RSI, RDI, R8, R9, R10, R11, RAX};
+    for (size_t i = 0; i < COUNT_OF(scratch); i++)
+        if (!(set & x86_register_bit(scratch[i])))
+            return scratch[i];
+    return otherwise;
+}
+
+/* All blocks add to the same variable in turn, and on some processors each add waits five cycles for the one before
+ * unless its address names a register. */
+static void put_adds(Code *code, const Sequence *sequence, Position at)
+{
+    bool wants_zero = false;
+    for (size_t i = 0; i < sequence->count; i++)
+        wants_zero |= sequence->actions[i].kind == ACTION_ADD && code->layout->is_relocatable;
+    unsigned zero =
+        wants_zero ? register_outside(sequence->live, sequence->has_stack ? R11 : NO_REGISTER) : NO_REGISTER;
+    bool borrows = sequence->live & x86_register_bit(zero);
+    mark_probes(code, at, X86_PROBE_ONLY_ADDS | (borrows ? X86_PROBE_ON_STACK : 0));
+    if (borrows)
+        x86_put_wide_stack(code, OP_STORE, R11, X86_SLOT_RCX);
+    if (zero != NO_REGISTER)
+        x86_put_operation(code, false, OP_XOR, zero, register_operand(zero));
+    for (size_t i = 0; i < sequence->count; i++)
+        put_add(code, &sequence->actions[i], zero);
+    if (borrows)
+        x86_put_wide_stack(code, OP_LOAD, R11, X86_SLOT_RCX);
+}
+
+/* What is out of line is called, so that the usual path need not save its registers. */
+static bool is_inlined(const Action *action, bool is_aside)
+{
+    return action->snippet && action->snippet->can_inline && (!is_aside || !action->probe);
+}
+
+static uint64_t registers_changed(const Action *action, bool is_aside)
+{
+    uint64_t changed = action->kind == ACTION_SET ? x86_register_bit((unsigned)action->subject) : 0;
+    for (size_t i = 0; i < action->value_count; i++)
+        changed |= x86_formula_changes(&action->values[i]);
+    if (action->kind < ACTION_CALL)
+        return changed;
+    if (!is_inlined(action, is_aside))
+        return changed | x86_register_bit(RAX);
+    for (size_t i = 0; i < action->value_count; i++)
+        changed |= x86_register_bit(x86_argument_registers[i]);
+    return changed | action->snippet->written;
+}
+
+static Prober start_prober(Code *code, const Sequence *sequence)
+{
+    Prober prober = {code, sequence, x86_register_bit(R11), .saves_flags = sequence->keeps_flags};
+    uint64_t needed = sequence->live;
+    const Action *aside_end = sequence->actions;
+    for (const Action *action = sequence->actions; action < sequence->actions + sequence->count; action++) {
+        prober.changed |= registers_changed(action, action < aside_end);
+        prober.has_records |= action->kind == ACTION_RECORD;
+        needed |= action->kind == ACTION_SET ? x86_register_bit((unsigned)action->subject) : 0;
+        for (const Formula *value = action->values; value < action->values + action->value_count; value++) {
+            needed |= x86_register_bit(value->base) | x86_register_bit(value->index);
+            prober.saves_flags |= value->kind == FORMULA_TAKEN;
+        }
+        if (action->kind == ACTION_IF && action >= aside_end)
+            aside_end = action + 1 + action->amount;
+    }
+    prober.changed |= prober.saves_flags ? x86_register_bit(RAX) : 0;
+    if (prober.has_records) {
+        uint64_t taken = (needed & ~prober.changed) | x86_register_bit(R11);
+        prober.cursor = register_outside(taken | x86_register_bit(RAX), R10);
+        prober.spare = register_outside(taken | x86_register_bit(prober.cursor), R9);
+        prober.spare = prober.spare == prober.cursor ? R10 : prober.spare;
+        prober.changed |= x86_register_bit(prober.cursor) | x86_register_bit(prober.spare);
+    }
+    prober.saved = prober.changed & needed;
+    prober.dirty = x86_register_bit(R11) | (prober.saves_flags ? x86_register_bit(RAX) : 0);
+    return prober;
+}
+
+static uint32_t state_of(const Prober *prober)
+{
+    bool is_on_stack = prober->sequence->has_stack && (prober->saved & x86_register_bit(R11));
+    return (uint32_t)prober->saved << X86_PROBE_SAVED_SHIFT | (is_on_stack ? X86_PROBE_ON_STACK : 0) |
+           (prober->saves_flags ? X86_PROBE_FLAGS : 0);
+}
+
+static void put_other_registers(const Prober *prober, unsigned opcode)
+{
+    for (uint64_t rest = prober->saved & ~x86_register_bit(R11); rest; rest &= rest - 1) {
+        Source reg = (Source)__builtin_ctzll(rest);
+        x86_put_operation(prober->code, true, opcode, reg, x86_slot_of(prober, reg));
+    }
+}
+
+static void put_saves(Prober *prober)
+{
+    Code *code = prober->code;
+    Operand slot = x86_slot_of(prober, R11);
+    slot.base = slot.is_in_window ? NO_REGISTER : slot.base;
+    if (prober->saved & x86_register_bit(R11))
+        x86_put_operation(code, true, OP_STORE, R11, slot);
+    if (prober->saves_flags)
+        x86_put_constant(code, R11, 0);
+    else
+        x86_put_operation(code, false, OP_XOR, R11, register_operand(R11));
+    put_other_registers(prober, OP_STORE);
+    if (prober->saves_flags) {
+        x86_put_flags_to_rax(code);
+        x86_put_operation(code, false, OP_STORE, RAX, window_operand(PROBE_FLAGS));
+    }
+}
+
+static void put_record(Prober *prober, const Action *action)
+{
+    Code *code = prober->code;
+    x86_put_operation(code, true, OP_LOAD, prober->cursor, window_operand(PROBE_CURSOR));
+    prober->dirty |= x86_register_bit(prober->cursor);
+    x86_put_operation(code, false, OP_MOVE_CONSTANT, 0, memory_operand(prober->cursor, 0));
+    x86_put_sum(code, (Place){PLACE_SITE, (uint64_t)action->subject}, (int64_t)action->value_count << RECORD_ID_BITS);
+    int32_t size = sizeof(uint32_t);
+    for (size_t i = 0; i < action->value_count; i++, size += (int32_t)sizeof(uint64_t))
+        x86_store_formula(prober, &action->values[i], memory_operand(prober->cursor, size), prober->spare);
+    put_with_constant(code, EXTEND_ADD, register_operand(prober->cursor), size);
+    x86_put_operation(code, true, OP_STORE, prober->cursor, window_operand(PROBE_CURSOR));
+}
+
+static void put_inlined(Prober *prober, const Action *action)
+{
+    for (size_t i = 0; i < action->value_count; i++)
+        x86_put_formula(prober, &action->values[i], x86_argument_registers[i]);
+    put_bytes(&prober->code->bytes, action->snippet->code.data, action->snippet->code.size);
+    prober->dirty |= action->snippet->written;
+    if (action->snippet->written & x86_register_bit(R11))
+        x86_put_constant(prober->code, R11, 0);
+}
+
+static void put_call(Prober *prober, const Action *action)
+{
+    Code *code = prober->code;
+    for (int32_t i = 0; i < action->value_count; i++)
+        x86_store_formula(prober, &action->values[i], window_operand(PROBE_ARGUMENTS + 8 * i), RAX);
+    x86_put_constant(code, RAX, action->probe);
+    x86_put_operation(code, true, OP_STORE, RSP, x86_slot_of(prober, RSP));
+    x86_put_operation(code, true, OP_LOAD, RSP, window_operand(PROBE_STACK));
+    x86_put_operation(code, false, OP_INDIRECT, EXTEND_CALL, memory_operand(R11, PROBES_START + PROBES_CALLER));
+    x86_put_operation(code, true, OP_LOAD, RSP, x86_slot_of(prober, RSP));
+    prober->dirty |= x86_register_bit(RAX);
+}
+
+/* Gives the last action that it wrote, if any. */
+static const Action *put_actions(Prober *prober, const Action *action, const Action *end, bool is_aside)
+{
+    const Action *last = NULL;
+    for (; action < end; action += 1 + (action->kind == ACTION_IF ? action->amount : 0)) {
+        if (action->kind <= ACTION_ADD)
+            put_add(prober->code, action, R11);
+        else if (action->kind == ACTION_RECORD)
+            put_record(prober, action);
+        else
+            (is_inlined(action, is_aside) ? put_inlined : put_call)(prober, action);
+        prober->has_changed_flags = true;
+        if (action->kind == ACTION_SET) {
+            x86_put_operation(prober->code, true, OP_STORE, RAX, x86_slot_of(prober, (Source)action->subject));
+            prober->dirty |= x86_register_bit((unsigned)action->subject);
+        } else if (action->kind == ACTION_IF) {
+            PUT(prober->code, 0x84, 0xc0); /* test %al, %al */
+            x86_put_jump_if(prober->code, IF_NOT_EQUAL, label_of(prober->sequence, LABEL_THEN, action));
+            bind(prober, LABEL_RESUME, action);
+            prober->dirty = prober->changed;
+        }
+        last = action;
+    }
+    return last;
+}
+
+void x86_put_sequence(Code *code, const Sequence *sequence, Position at)
+{
+    code_mark(code, at);
+    if (only_adds(sequence)) {
+        put_adds(code, sequence, at);
+        return;
+    }
+    Prober prober = start_prober(code, sequence);
+    mark_probes(code, at, state_of(&prober));
+    put_saves(&prober);
+    const Action *last = put_actions(&prober, sequence->actions, sequence->actions + sequence->count, false);
+    if (prober.has_records && last->kind != ACTION_RECORD)
+        x86_put_operation(code, true, OP_LOAD, prober.cursor, window_operand(PROBE_CURSOR));
+    x86_put_operation(code, true, OP_CMP, prober.has_records ? prober.cursor : R11, window_operand(PROBE_LIMIT));
+
+    mark_probes(code, at, state_of(&prober) | X86_PROBE_TAIL | WAY_MIDWAY);
+    x86_put_jump_if(code, IF_ABOVE_OR_EQUAL, label_of(sequence, LABEL_SERVICE, NULL));
+    bind(&prober, LABEL_TAIL, NULL);
+    if (prober.saves_flags)
+        x86_put_saved_flags(code);
+    put_other_registers(&prober, OP_LOAD);
+    if (prober.saved & x86_register_bit(R11))
+        x86_put_operation(code, true, OP_LOAD, R11, x86_slot_of(&prober, R11));
+}
+
+void x86_put_aside(Code *code, const Sequence *sequence, Position at)
+{
+    if (only_adds(sequence))
+        return;
+    Prober prober = start_prober(code, sequence);
+    mark_probes(code, at, X86_PROBE_ASIDE | WAY_MIDWAY);
+    for (const Action *action = sequence->actions; action < sequence->actions + sequence->count; action++) {
+        if (action->kind != ACTION_IF)
+            continue;
+        bind(&prober, LABEL_THEN, action);
+        prober.dirty = prober.changed;
+        prober.has_changed_flags = true;
+        put_actions(&prober, action + 1, action + 1 + action->amount, true);
+        x86_put_jump(code, label_of(sequence, LABEL_RESUME, action));
+    }
+    bind(&prober, LABEL_SERVICE, NULL);
+    x86_put_wide_place(code, OP_LEA, R11, label_of(sequence, LABEL_TAIL, NULL));
+    x86_put_operation(code, false, OP_INDIRECT, EXTEND_JUMP,
+                      memory_operand(NO_REGISTER, PROBES_START + PROBES_SERVICE));
+}
+
+void x86_put_guard(Code *code, Guard guard, Place target)
+{
+    if (guard == GUARD_ALARM)
+        put_with_constant(code, EXTEND_COMPARE,
+                          (Operand){NO_REGISTER, NO_REGISTER, 1, PROBE_CLOCK, .is_in_window = true}, 0);
+    else
+        x86_put_window_access(code, OP_CMP, RSP, PROBE_WRAP_LIMIT);
+    x86_put_jump_if(code,
+                    guard == GUARD_ALARM           ? IF_NOT_NEGATIVE
+                    : guard == GUARD_WRAP_RETURNED ? IF_ABOVE
+                                                   : IF_ABOVE_OR_EQUAL,
+                    target);
+}
+
+void x86_put_capture(Code *code, unsigned reg, Source captured)
+{
+    x86_put_window_access(code, OP_STORE, reg, PROBE_CAPTURED + 8U * (captured - FIRST_CAPTURED));
+}

@@ -1,0 +1,44 @@
+/* requests.h: what the files behind inlay/instrument.h share. */
+#ifndef INLAY_TOOL_REQUESTS_H
+#define INLAY_TOOL_REQUESTS_H
+
+#include "tool/module.h"
+
+/* An InlayPoint's kind is a PointKind, or one of these. */
+enum { POINT_EXITS = POINT_NEXT + 1, POINT_NEVER };
+
+enum { DEEPEST_CONDITION = 8 };
+
+typedef struct {
+    InlayProbe name;
+    uint32_t address;
+    Snippet *snippet;
+} KnownProbe;
+
+typedef struct Drafts {
+    VEC(KnownProbe) probes;
+    /* The conditions that the next request may depend on, outermost first, each by a number of its own. */
+    uint32_t open_conditions[DEEPEST_CONDITION], open_count, condition_count;
+    const Insn *decoded; /* whose accesses these are */
+    size_t access_count;
+    Access accesses[MOST_ACCESSES];
+} Drafts;
+
+static inline const Probing *probing_of(const InlayModule *module)
+{
+    return module->flow->target->probes;
+}
+
+/* values.c. Fails the tool if the value cannot be had at the point. */
+Value resolve_value(InlayPoint point, InlayValue value);
+InlayValue value_of_note(void);
+InlayValue value_of_formula(Formula formula);
+
+/* requests.c. The address of a function in the probes' image. */
+uint32_t probe_address(InlayModule *module, const char *name);
+/* Calls a function of the probes' runtime if the guard is true. A `destination` other than NO_SOURCE gets its result.
+ */
+void request_guarded(InlayPoint point, Guard guard, Source destination, const char *name, const InlayValue *values,
+                     size_t count);
+
+#endif
