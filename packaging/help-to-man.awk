@@ -3,12 +3,14 @@
 # A line's shape says what it is. An option is indented and starts with a dash; an item of a list is indented and does
 # not; what is indented further continues either. A word and a colon start a section. The rest is prose.
 
-# escaped(text: string): string
-function escaped(text) {
-    gsub(/\\/, "\\\\e", text)
-    gsub(/-/, "\\\\-", text)
-    gsub(/'/, "\\\\(aq", text)
-    return "\\&" text
+# escaped(text: string): string. It goes by character, as awks disagree on backslashes in gsub's replacement.
+function escaped(text,    out, i, character) {
+    out = "\\&"
+    for (i = 1; i <= length(text); i++) {
+        character = substr(text, i, 1)
+        out = out (character in escapes ? escapes[character] : character)
+    }
+    return out
 }
 
 # end_values(): nothing. Ends the list of an option's values, if one is open.
@@ -41,6 +43,9 @@ function put_entry(line, gap) {
 }
 
 BEGIN {
+    escapes["\\"] = "\\e"
+    escapes["-"] = "\\-"
+    escapes["'"] = "\\(aq"
     print ".TH " toupper(name) " 1 \"\" \"" version "\" \"Inlay Manual\""
     print ".ad l"
     print ".nh"
@@ -104,7 +109,7 @@ END {
     start_section("SEE ALSO")
     count = split(others, pages, " ")
     for (i = 1; i <= count; i++)
-        print ".BR " pages[i] " (1)" (i < count ? "," : "")
+        print ".BR " escaped(pages[i]) " (1)" (i < count ? "," : "")
     print ".PP"
     print "The full manual is in share/doc/inlay, under the prefix that Inlay is installed in."
 }
