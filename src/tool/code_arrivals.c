@@ -107,7 +107,7 @@ static bool jumps_back(const Flow *flow, const Region *region, uint32_t owner)
     return false;
 }
 
-static bool is_part(const Flow *flow, const Region *region, const RegionWays *ways)
+static bool is_part(const Flow *flow, const Region *region, const RegionWays *ways, unsigned sources)
 {
     unsigned marks = flow_marks(flow, region->address);
     const Symbol *symbol = image_symbol_at(flow->image, region->address);
@@ -115,15 +115,17 @@ static bool is_part(const Flow *flow, const Region *region, const RegionWays *wa
         return false;
     if ((symbol && has_cold_name(symbol)) || (marks & MARK_LANDING_PAD) || starts_within_frame(flow, region->address))
         return true;
-    return !symbol && !(marks & MARK_TAKEN) && ways->visitors == 1 &&
+    return !symbol && !(marks & MARK_TAKEN) && (sources & FROM_JUMP) && ways->visitors == 1 &&
            (ways->is_branched_to || jumps_back(flow, region, ways->visitor));
 }
 
 bool inlay_function_is_part(InlayFunction function)
 {
-    RegionWays *ways = &ways_of(function.module)->regions[function.id];
+    const Ways *all = ways_of(function.module);
+    const Region *region = region_of(function);
+    RegionWays *ways = &all->regions[function.id];
     if (!ways->is_judged)
-        ways->is_part = is_part(function.module->flow, region_of(function), ways);
+        ways->is_part = is_part(function.module->flow, region, ways, all->sources[region->first_block]);
     ways->is_judged = true;
     return ways->is_part;
 }

@@ -60,6 +60,8 @@ static void test_facts_and_text(void **state)
         {"vsqrtpd {rz-sae},%zmm1,%zmm0", BYTES("\x62\xf1\xfd\x78\x51\xc1"), INLAY_FLOAT, 512, 8, 0},
         {"vgetmantpd $0x1,{sae},%zmm1,%zmm0", BYTES("\x62\xf3\xfd\x18\x26\xc1\x01"), INLAY_FLOAT, 512, 0, 0},
         {"vmulph %zmm2,%zmm1,%zmm0", BYTES("\x62\xf5\x74\x48\x59\xc2"), INLAY_FLOAT, 512, 32, 0},
+        {"blendvps %xmm0,%xmm2,%xmm1", BYTES("\x66\x0f\x38\x14\xca"), INLAY_MOVE, 128, 0, 0},
+        {"enter  $0x20,$0x0", BYTES("\xc8\x20\x00\x00"), INLAY_MOVE, 0, 0, STORES},
         {"fldt   (%rax)", BYTES("\xdb\x28"), INLAY_MOVE, 0, 0, LOADS},
         {"fsubrp %st,%st(1)", BYTES("\xde\xe9"), INLAY_FLOAT, 0, 1, 0},
         {"fidivl (%rax)", BYTES("\xda\x30"), INLAY_FLOAT, 0, 1, LOADS},

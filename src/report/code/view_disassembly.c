@@ -22,10 +22,10 @@ static FunctionList choose_functions(const Report *report)
     } Ranked;
     const ReportRequest *request = report->request;
     FunctionList functions = functions_that_pass(report->arena, report);
-    VEC(Ranked) ranked = {0};
-    VEC_EACH (function, functions)
-        VEC_PUSH(report->arena, ranked, (Ranked){UINT64_MAX - function->counts->executed, *function});
-    VEC_SORT(ranked);
+    Ranked *ranked = ARENA_NEW(report->arena, Ranked, functions.count);
+    for (size_t i = 0; i < functions.count; i++)
+        ranked[i] = (Ranked){UINT64_MAX - functions.items[i].counts->executed, functions.items[i]};
+    sort_by_address(ranked, functions.count, sizeof *ranked);
     size_t most = request->has_top ? request->top : request->functions.count ? 0 : DEFAULT_FUNCTIONS;
     if (most && most < functions.count) {
         report_note(report, "Showing the hottest %s of %s functions; --function chooses others, and --top 0 all.",
@@ -33,7 +33,7 @@ static FunctionList choose_functions(const Report *report)
         functions.count = most;
     }
     for (size_t i = 0; i < functions.count; i++)
-        functions.items[i] = ranked.items[i].function;
+        functions.items[i] = ranked[i].function;
     return functions;
 }
 

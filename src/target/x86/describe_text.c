@@ -17,7 +17,7 @@ __attribute__((format(printf, 2, 3))) static void add(Line *line, const char *fo
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line->text + line->size, sizeof line->text - line->size, format, arguments);
+    (void)vsnprintf(line->text + line->size, sizeof line->text - line->size, format, arguments);
     va_end(arguments);
     line->size += strlen(line->text + line->size);
 }
@@ -104,7 +104,9 @@ static bool is_shown(const Decoded *decoded, size_t index)
         return index == 0;
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) /* not the 1 of a shift */
         return operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
-    return index < info->operand_count_visible;
+    bool selects_by_xmm0 = operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == ZYDIS_REGISTER_XMM0 &&
+                           operand->actions == ZYDIS_OPERAND_ACTION_READ;
+    return index < info->operand_count_visible || selects_by_xmm0;
 }
 
 static void add_rounding(Line *line, const ZydisDecodedInstruction *info)
@@ -125,7 +127,7 @@ static void add_operands(Line *line, const Decoded *decoded, bool omits_last, ui
     for (size_t i = omits_last ? info->operand_count_visible - 1U : info->operand_count; i--;) {
         if (!is_shown(decoded, i))
             continue;
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        const ZydisDecodedOperand *operand = &decoded->operands[info->mnemonic == ZYDIS_MNEMONIC_ENTER ? 1 - i : i];
         if (!has_vector && operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             x86_register(operand->reg.value) == NO_REGISTER) {
             add_rounding(line, info);
