@@ -42,14 +42,14 @@ def test_flops(mode):
     want = {"scalar": (3, 1, 2, 0, 3, 0), "sse": (6, 4, 2, 0, 0, 6), "x87": (2, 0, 0, 2, 2, 0)}
     if has_fma:
         want |= {"avx": (13, 8, 5, 0, 1, 12), "fused": (10, 2, 8, 0, 2, 8)}
-    expect_equal("operations", {row["function"]: numbers(row, *columns) for row in rows("flops", "--module", "kernels")},
-                 {name: tuple(RUNS * count for count in counts) for name, counts in want.items()})
+    got = {row["function"]: numbers(row, *columns) for row in rows("flops", "--module", "kernels")}
+    expect_equal("operations", got, {name: tuple(RUNS * count for count in counts) for name, counts in want.items()})
 
 
 @each(MODES)
 def test_mix(mode):
     observe(mode)
-    expect_equal("all instructions", inlay.total(rows("mix"), "instructions"), inlay.total(rows("module"), "instructions"))
+    expect_equal("all instructions", *(inlay.total(rows(view), "instructions") for view in ("mix", "module")))
     got = {(row["class"], int(row["width"])): numbers(row, "instructions", "loads", "stores")
            for row in rows("mix", "--function", "sse", "--function", "scalar")}
     want = {("float", 128): (2 * RUNS, 0, 0), ("float", 0): (4 * RUNS, RUNS, 0), ("branch", 0): (2 * RUNS, 0, 0),

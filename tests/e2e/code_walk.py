@@ -71,15 +71,17 @@ def test_loops():
     loops = collections.defaultdict(list)
     for loop in walk(build("kernels"))["loop"]:
         loops[loop.function].append(loop)
-    want = {"nest": [1, 2, 3], "calling": [1], "switching": [1], "switching_unoptimised": [1], "main": [1, 1], "touch": []}
+    want = {"nest": [1, 2, 3], "calling": [1], "switching": [1], "switching_unoptimised": [1], "main": [1, 1],
+            "touch": []}
     expect_equal("depths", {name: [loop.depth for loop in loops[name]] for name in want}, want)
     expect_equal("blocks of the loops", [loop.blocks for name in ("nest", "calling", "biased") for loop in loops[name]],
                  [5, 3, 1, 3, 3])
     expect(loops["switching"][0].blocks > 6, f"the loop lacks its cases: {loops['switching']}")
 
 
-@each({"symbol": ("first_name", "first_name"), "alias": ("second_n*", "first_name"), "version": ("third_name", "versioned"),
-       "demangled": ("shapes::area", "_ZN6shapes4areaEi"), "parameters": ("shapes::area(int)", "_ZN6shapes4areaEi")})
+@each({"symbol": ("first_name", "first_name"), "alias": ("second_n*", "first_name"),
+       "version": ("third_name", "versioned"), "demangled": ("shapes::area", "_ZN6shapes4areaEi"),
+       "parameters": ("shapes::area(int)", "_ZN6shapes4areaEi")})
 def test_matching(glob, symbol):
     program = build("walked")
     matched = [function.address for function in walk(program, f"glob={glob}")["function"]
@@ -122,11 +124,13 @@ def test_earlier_counts():
     facts = walk(program.rename("moved"), f"earlier={inlay.PROFILE}")
     expect_equal("counts", [block.earlier for block in facts["block"]],
                  [counts.get((str(program), block.address), 0) for block in facts["block"]])
-    for hot in facts["hot"]:
-        enough = [least for least in set(counts.values())
-                  if 100 * sum(count for count in counts.values() if count >= least) >= hot.percent * sum(counts.values())]
-        expect_equal(f"hot count for {hot.percent}%", hot.count, max(enough) if hot.percent else 2**64 - 1)
-    expect_equal("counts in another file", {block.earlier for block in walk(build("walked"), f"earlier={inlay.PROFILE}")["block"]}, {0})
+    shares = {least: sum(count for count in counts.values() if count >= least) / sum(counts.values())
+              for least in {*counts.values(), 2**64 - 1}}
+    expect_equal("hot counts", dict(facts["hot"]),
+                 {percent: max(least for least, share in shares.items() if share >= percent / 100)
+                  for percent in range(0, 101, 25)})
+    others = walk(build("walked"), f"earlier={inlay.PROFILE}")["block"]
+    expect_equal("counts in another file", {block.earlier for block in others}, {0})
 
 
 @each({"missing": ("gone.prof", "gone.prof"), "without_counts": (inlay.PROFILE, "no instruction counts")})
@@ -134,5 +138,5 @@ def test_unusable_earlier_profile(path, message):
     program = build("kernels")
     inlay.MODES["none"].observe(program)
     result = run(places.INLAY, "rewrite", "-t", tool(f"earlier={path}"), program, "-o", "walked.inlay")
-    expect_equal("ending", result.ending, "exit 1")
+    expect_equal("ending", result.ending, "exit 2")
     expect_one_message(result, message)
