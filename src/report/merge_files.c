@@ -80,4 +80,3 @@ bool merge_files(Arena *arena, const MergeRequest *request, Error *err)
         output_discard(&file);
     return sound && output_commit(&file, err);
 }
-

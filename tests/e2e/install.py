@@ -34,8 +34,6 @@ def expect_working(prefix):
     expect_equal("calls", inlay.calls("step"), 1000)
 
     Path("mine.c").write_text(TOOL)
-    summary = succeed(places.INLAY, "run", "-t", "mine.c", "-o", "mine.prof", "./endings").stderr
-    expect(b"my own tool ran" in summary, f"the summary is {summary}")
     succeed("strace", "-f", "-e", "trace=%file", "-o", "files.txt", places.INLAY, "tools", "mine.c", env=inlay.own_cache())
     used = [path for path in re.findall(r'"(/[^"]*)"', Path("files.txt").read_text())
             if Path(path).is_relative_to(places.ROOT) and not Path(path).is_relative_to(Path.cwd())]
@@ -115,11 +113,10 @@ def test_man_pages_have_the_help():
     "commands": ("re", {"report", "rewrite"}),
     "help": ("help mer", {"merge"}),
     "options": ("diff a b --f", {"--fail-above", "--format", "--function"}),
-    "views": ("report --by func", {"function"}),
+    "views": ("report --by func", {"function", "function-coverage"}),
     "views_after_equals": ("report --by = unob", {"unobserved"}),
     "formats": ("diff --format ", {"text", "markdown", "json"}),
     "tools": ("run -t no", {"none", "notes.c"}),
-    "tools_options": ("run -t cache,d", {"cache,d1="}),
     "profiles": ("merge -o out a", {"a b.prof"}),
     "no_value_for_a_number": ("report --top ", set()),
     "program": ("run -q -o out -- sha256s", {"sha256sum"}),

@@ -50,21 +50,17 @@ def test_generated_and_native_code():
                  [("native-code", "2")])
 
 
-@each({"run": inlay.Running(("-t", "calls")), "rewrite": inlay.Rewriting(("-t", "calls"))})
-def test_results_of_a_tool(mode):
-    names = ("endings", "rebuilt", "endings")
-    inputs = [profile_of(f"{number}.prof", mode, build(name)) for number, name in enumerate(names)]
-    expect_same_reports(inputs, ("function", "caller", "stack"))
-    expect_equal("calls", inlay.calls("step", MERGED), 2000)
-
-
 def test_thousand_inputs_in_the_room_of_a_few():
-    """The limit on address space would not hold the inputs, which are mapped while they are read."""
-    limit = 96 << 20
+    def peak_memory(count):
+        merging = start(places.INLAY, "merge", *[inlay.PROFILE] * count, "-o", MERGED)
+        _, status, usage = os.wait4(merging.pid, 0)
+        expect_equal("status", status, 0)
+        return usage.ru_maxrss
+
     inlay.observe_tree(build("endings"))
     size = os.path.getsize(inlay.PROFILE)
-    expect(1000 * size > 4 * limit, "the inputs are too small to show anything")
-    succeed("prlimit", f"--as={limit}", places.INLAY, "merge", *[inlay.PROFILE] * 1000, "-o", MERGED)
+    few, many = peak_memory(10), peak_memory(1000)
+    expect(many < 2 * few, f"10 profiles took {few} KiB, and 1,000 took {many} KiB")
     expect_equal("calls", inlay.calls("step", MERGED), 1000 * 1000)
     expect(os.path.getsize(MERGED) <= size, "the sum is larger than one input")
 

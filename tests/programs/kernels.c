@@ -56,12 +56,24 @@ KEPT static void calling(long count, void (*function)(long))
     long i = 0;                                                                                                        \
     do {                                                                                                               \
         switch (i % 6) {                                                                                               \
-        case 0: sink += 3; break;                                                                                      \
-        case 1: sink ^= 5; break;                                                                                      \
-        case 2: sink -= i; break;                                                                                      \
-        case 3: sink *= 2; break;                                                                                      \
-        case 4: sink |= 9; break;                                                                                      \
-        case 5: sink &= 7; break;                                                                                      \
+        case 0:                                                                                                        \
+            sink += 3;                                                                                                 \
+            break;                                                                                                     \
+        case 1:                                                                                                        \
+            sink ^= 5;                                                                                                 \
+            break;                                                                                                     \
+        case 2:                                                                                                        \
+            sink -= i;                                                                                                 \
+            break;                                                                                                     \
+        case 3:                                                                                                        \
+            sink *= 2;                                                                                                 \
+            break;                                                                                                     \
+        case 4:                                                                                                        \
+            sink |= 9;                                                                                                 \
+            break;                                                                                                     \
+        case 5:                                                                                                        \
+            sink &= 7;                                                                                                 \
+            break;                                                                                                     \
         }                                                                                                              \
     } while (++i < count)
 
@@ -78,7 +90,10 @@ KEPT __attribute__((optimize("O0"))) static void switching_unoptimised(long coun
 /* The first branch is taken in 3 passes of 4. */
 KEPT static void biased(void)
 {
-    __asm__ volatile("mov %0, %%eax; 1: test $3, %%al; jnz 2f; nop; 2: dec %%eax; jnz 1b" : : "i"(PASSES) : "rax", "cc");
+    __asm__ volatile("mov %0, %%eax; 1: test $3, %%al; jnz 2f; nop; 2: dec %%eax; jnz 1b"
+                     :
+                     : "i"(PASSES)
+                     : "rax", "cc");
 }
 
 static int has_fma;

@@ -49,7 +49,8 @@ KEPT int frameless(int value)
 }
 }
 
-namespace shapes {
+namespace shapes
+{
 KEPT int area(int side)
 {
     if (side > 0)

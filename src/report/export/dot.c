@@ -126,7 +126,7 @@ static void write_caption(const Dot *dot, size_t edges_left_out)
     if (!dot->costs->report->results.contexts.count)
         write_label_line(dot, "Direct calls only; for all calls and inclusive costs, run with -t calls");
     if (functions_left_out || edges_left_out)
-        write_label_line(dot, arena_printf(arena, "Left out: %s and %s; --top 0 draws all",
+        write_label_line(dot, arena_printf(arena, "Left out: %s, and %s between the rest; --top 0 draws all",
                                            quantity(arena, functions_left_out, "function", "functions"),
                                            quantity(arena, edges_left_out, "arrow", "arrows")));
     (void)fputs("\";\n", dot->out);

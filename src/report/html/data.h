@@ -46,7 +46,7 @@ static inline void note_omission(PageData *data, const char *things, size_t show
                                                             grouped(arena, shown), grouped(arena, count)));
 }
 
-/* NULL if flow was not counted in the function. */
+/* A null if flow was not counted in the function. */
 json_t *flow_data(PageData *data, FunctionId id);
 json_t *source_data(PageData *data, FunctionId id);
 /* The tool's tables, and the code that ran unobserved. NULL is a failure. */

@@ -133,7 +133,7 @@ json_t *flow_data(PageData *data, FunctionId id)
 {
     const FunctionList *regions = &data->costs.functions[id].regions;
     if (!regions->count)
-        return NULL;
+        return json_null();
     /* Generated code can have several in turn at one address. */
     const Function *busiest = regions->items;
     VEC_EACH (region, *regions)

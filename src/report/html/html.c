@@ -57,19 +57,22 @@ static size_t list_functions(Page *page)
 {
     PageData *data = &page->data;
     const Ranking *listed = &data->costs.listed;
-    size_t count = 0, detailed = 0;
+    size_t count = 0, with_flow = 0, with_source = 0;
     for (; count < listed->count && count < MOST_FUNCTIONS; count++) {
         FunctionId id = listed->items[count].id;
         json_t *function = json_array_get(page->functions, (size_t)function_index(page, id));
-        if (data->instruction_count >= MOST_INSTRUCTIONS || data->line_count >= MOST_LINES)
-            continue;
-        json_t *flow = flow_data(data, id);
-        json_object_set_new(function, "flow", flow ? flow : json_null());
-        json_object_set_new(function, "source", source_data(data, id));
-        detailed++;
+        if (data->instruction_count < MOST_INSTRUCTIONS) {
+            json_object_set_new(function, "flow", flow_data(data, id));
+            with_flow++;
+        }
+        if (data->line_count < MOST_LINES) {
+            json_object_set_new(function, "source", source_data(data, id));
+            with_source++;
+        }
     }
     note_omission(data, "Functions", count, listed->count);
-    note_omission(data, "Functions with source and control flow", detailed, listed->count);
+    note_omission(data, "Functions with control flow", with_flow, count);
+    note_omission(data, "Functions with source", with_source, count);
     return count;
 }
 

@@ -84,8 +84,9 @@ static void choose_all(Chooser *chooser, Ranking ranking)
     bool is_whole = !chooser->report->request->functions.count;
     VEC_EACH (line, ranking) {
         uint32_t file = (uint32_t)(line->key >> 32);
-        choose(chooser, is_whole ? (LineRange){line_key(file, 1), line_key(file, UINT32_MAX)}
-                                 : (LineRange){line->key, line->key});
+        choose(chooser, (LineRange){line->key, line->key});
+        if (is_whole)
+            choose(chooser, (LineRange){line_key(file, 1), line_key(file, UINT32_MAX)});
     }
     VEC_EACH (function, chooser->annotations.functions)
         choose(chooser, *function);

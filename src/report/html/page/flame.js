@@ -66,12 +66,18 @@ function stepThroughFrames(event, frame) {
     }
 }
 
-/** @param {Frame} frame @param {number} row @param {number} left @param {number} width in pixels */
+/** @param {HTMLElement} node @param {number} row @param {number} left @param {number} width in pixels */
+function placeInFlame(node, row, left, width) {
+    Object.assign(node.style, {top: `${row * FRAME_HEIGHT}px`, left: `${left}px`, width: `${width}px`});
+    byId("flame").append(node);
+}
+
+/** @param {Frame} frame @param {number} row @param {number} left @param {number} width */
 function placeFrame(frame, row, left, width) {
     const description = describeFrame(frame);
     const made = button(width < NARROWEST_LABEL ? "" : frame.name, () => zoomTo(frame),
         {title: description, "aria-label": description, tabindex: frame === zoomedFrame ? 0 : -1});
-    Object.assign(made.style, {top: `${row * FRAME_HEIGHT}px`, left: `${left}px`, width: `${width}px`});
+    placeInFlame(made, row, left, width);
     made.style.setProperty("--hue", String(30 + 137.5 * frame.module));
     made.classList.toggle("root", frame === rootFrame);
     made.classList.toggle("dim", Boolean(choice.search) && !(frame.func >= 0 && matchesSearch(frame.func)));
@@ -91,15 +97,23 @@ function placeTree(frame, row, left, width) {
     const {metric} = choice;
     const sum = frame.children.reduce((sum, child) => sum + child.values[metric], 0);
     const scale = width / Math.max(frame.values[metric], sum, 1);
-    let rows = row + 1;
+    const end = left + sum * scale;
+    let rows = row + 1, placed = 0;
     for (const child of frame.children.sort((a, b) => b.values[metric] - a.values[metric])) {
         const childWidth = child.values[metric] * scale;
         if (childWidth < NARROWEST_FRAME || row === DEEPEST_ROW)
             break;
         rows = Math.max(rows, placeTree(child, row + 1, left, childWidth));
         left += childWidth;
+        placed++;
     }
-    return rows;
+    if (end - left < NARROWEST_FRAME)
+        return rows;
+    // Without this, they would look like the frame's own cost.
+    const rest = `${grouped(frame.children.length - placed)} more`;
+    placeInFlame(element("span", {title: `${rest}; zoom in to see them`}, end - left < 3 * NARROWEST_LABEL ? "" : rest),
+        row + 1, left, end - left);
+    return Math.max(rows, row + 2);
 }
 
 function drawFlame() {
@@ -108,9 +122,9 @@ function drawFlame() {
         if (ancestors.length < MOST_ANCESTORS || frame === rootFrame)
             ancestors.unshift(frame);
     frameButtons.clear();
+    holder.replaceChildren();
     ancestors.forEach((frame, row) => placeFrame(frame, row, 0, width));
     holder.style.height = `${FRAME_HEIGHT * placeTree(zoomedFrame, ancestors.length, 0, width)}px`;
-    holder.replaceChildren(...frameButtons.values());
     byId("flame-status").textContent = chosenMetric().hasContexts
         ? "Callers are above their callees. Choose a frame to zoom in, and the top one to zoom out."
         : "Modules and their functions. For call stacks, run with -t calls.";

@@ -1,6 +1,6 @@
 // flow.js: the selected function's control-flow graph, coloured by how often each block ran.
 
-const CHARACTER_WIDTH = 7.25, LINE_HEIGHT = 16, BLOCK_PADDING = 7, LONGEST_INSTRUCTION = 48, LOOP_REACH = 26;
+const CHARACTER_WIDTH = 7.25, LINE_HEIGHT = 16, BLOCK_PADDING = 7, LONGEST_INSTRUCTION = 56, LOOP_REACH = 26;
 
 const flowOptions = {showsCode: true, fits: false};
 
@@ -24,14 +24,13 @@ function blockShape({count, code}, text, {x, y, width, height}, greatest) {
 
 /** @param {Point[]} route from the top down @param {boolean} pointsUp */
 function pathAlong(route, pointsUp) {
-    const points = pointsUp ? [...route].reverse() : route, last = points.length - 1;
-    const tip = points[last][1] + (pointsUp ? ARROWHEAD : -ARROWHEAD);
-    const stopShort = (/** @type {number} */ y) => pointsUp ? Math.max(y, tip) : Math.min(y, tip);
+    const points = pointsUp ? [...route].reverse() : route;
+    points[points.length - 1][1] += pointsUp ? ARROWHEAD : -ARROWHEAD;
     return points.map(([x, y], index) => {
         if (!index)
             return `M${x},${y}`;
-        const [lastX, lastY] = points[index - 1], middle = (stopShort(lastY) + stopShort(y)) / 2;
-        return `C${lastX},${middle} ${x},${middle} ${x},${stopShort(y)}`;
+        const [lastX, lastY] = points[index - 1], middle = (lastY + y) / 2;
+        return `C${lastX},${middle} ${x},${middle} ${x},${y}`;
     }).join("");
 }
 

@@ -10,9 +10,10 @@
  * @property {number} layer
  * @property {number} x its centre
  * @property {number} y its top
- * @property {Spot[]} above
- * @property {Spot[]} below
+ * @property {Link[]} above
+ * @property {Link[]} below
  *
+ * @typedef {{spot: Spot, lane: Spot[]}} Link to a spot in the next layer
  * @typedef {[x: number, y: number]} Point
  */
 
@@ -51,8 +52,8 @@ function addLane(layers, a, b) {
         const spot = layer < bottom.layer ? newSpot(0, 0, layer) : bottom, previous = lane[lane.length - 1];
         if (spot !== bottom)
             layers[layer].push(spot);
-        previous.below.push(spot);
-        spot.above.push(previous);
+        previous.below.push({spot, lane});
+        spot.above.push({spot: previous, lane});
         lane.push(spot);
     }
     return lane;
@@ -62,13 +63,13 @@ function addLane(layers, a, b) {
  * Puts the spots in the order of their wishes, and as near to those as they can be without touching: neighbours that
  * would collide form a group, which moves to the mean of its members' wishes.
  * @param {Spot[]} layer
- * @param {(spot: Spot) => Spot[]} neighboursOf
+ * @param {(spot: Spot) => Link[]} neighboursOf
  */
 function settleLayer(layer, neighboursOf) {
     for (const spot of layer) {
         const neighbours = neighboursOf(spot);
         if (neighbours.length)
-            spot.x = neighbours.reduce((sum, {x}) => sum + x, 0) / neighbours.length;
+            spot.x = neighbours.reduce((sum, link) => sum + link.spot.x, 0) / neighbours.length;
     }
     layer.sort((a, b) => a.x - b.x);
     let end = 0;
@@ -87,20 +88,19 @@ function settleLayer(layer, neighboursOf) {
         .forEach((shift, index) => layer[index].x = packed[index] + shift);
 }
 
-/** Where the edge to `other` meets a spot. @param {Spot} spot @param {Spot[]} side @param {Spot} other */
-function portOf(spot, side, other) {
-    const rank = side.filter(({x}) => x < other.x).length;
+/** Where a lane meets one side of a spot, at which the lanes keep the order of their other ends. */
+function portOf(/** @type {Spot} */ spot, /** @type {Link[]} */ side, /** @type {Spot[]} */ lane) {
+    const rank = side.sort((a, b) => a.spot.x - b.spot.x).findIndex((link) => link.lane === lane);
     return spot.x + spot.width * 0.6 * ((rank + 0.5) / side.length - 0.5);
 }
 
 /** For each spot of a lane, where the edge enters its layer and where it leaves. @returns {Point[]} */
 function routeOf(/** @type {Spot[]} */ lane, /** @type {number[]} */ heights) {
     return lane.flatMap((spot, index) => {
-        const previous = lane[index - 1], next = lane[index + 1];
-        const x = next ? portOf(spot, spot.below, next) : portOf(spot, spot.above, previous);
-        /** @type {Point[]} */
-        const points = [[x, spot.y + (previous ? 0 : spot.height)], [x, spot.y + heights[spot.layer]]];
-        return next ? points : points.slice(0, 1);
+        const isLast = index === lane.length - 1, x = portOf(spot, isLast ? spot.above : spot.below, lane);
+        const top = spot.y + (index ? 0 : spot.height), bottom = isLast ? top : spot.y + heights[spot.layer];
+        // The line has to stop short of its end for the arrowhead, so a short straight part is left out.
+        return (bottom > top + 2 * ARROWHEAD ? [top, bottom] : [top]).map((y) => /** @type {Point} */ ([x, y]));
     });
 }
 
