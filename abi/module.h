@@ -21,13 +21,14 @@
 enum { RUNTIME_VERSION = 2 };
 
 enum {
-    MODULE_HAS_LOADER = 1,     /* the dynamic loader sets up a thread pointer before any of its code runs */
-    MODULE_CALLS_CLONE = 2,    /* it may start threads that share a thread pointer */
-    MODULE_IS_LIBC = 4,        /* it makes the system call for fork, so no other module need watch for it */
-    MODULE_IS_PROGRAM = 8,     /* it is never unloaded */
-    MODULE_OWNS_WINDOW = 16,   /* it uses the window register itself, so all threads share counters in its data */
-    MODULE_PACKS_TABLE = 32,   /* see table_index */
-    MODULE_HAS_SEQUENCES = 64, /* some of its code is restartable, and works only at its own address */
+    MODULE_HAS_LOADER = 1,        /* the dynamic loader sets up a thread pointer before any of its code runs */
+    MODULE_CALLS_CLONE = 2,       /* it may start threads that share a thread pointer */
+    MODULE_IS_LIBC = 4,           /* it makes the system call for fork, so no other module need watch for it */
+    MODULE_IS_PROGRAM = 8,        /* it is never unloaded */
+    MODULE_OWNS_WINDOW = 16,      /* it uses the window register itself, so all threads share counters in its data */
+    MODULE_PACKS_TABLE = 32,      /* see table_index */
+    MODULE_HAS_SEQUENCES = 64,    /* some of its code is restartable, and works only at its own address */
+    MODULE_SETS_CANCELLING = 128, /* it may let a thread be cancelled at any instruction */
 };
 
 /* Where only functions are looked up, most targets are multiples of 16. Rotating the low bits of the offset brings

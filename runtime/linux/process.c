@@ -55,6 +55,8 @@ static void run_locked(void *argument)
     if (task->function == attach_slowly &&
         (inlay_descriptor.flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC | MODULE_CALLS_CLONE)) == MODULE_HAS_LOADER)
         watch_ends(process);
+    if (task->function == attach_slowly && (inlay_descriptor.flags & MODULE_SETS_CANCELLING))
+        watch_cancellation(process);
 }
 
 /* If the program has used up its address space, its own stack has to do. */

@@ -69,7 +69,8 @@ typedef struct {
         char first_page[PAGE];
     };
     uint64_t signature;
-    bool has_started, watches_forks, watches_ends;
+    bool has_started, watches_forks, watches_ends, watches_cancellation;
+    uintptr_t cancel_handler;        /* that of the C library */
     uint64_t probes_identity;        /* 0 if the tool has none */
     uintptr_t lasting_copy, set_key; /* of a runtime; pthread_setspecific, once there is an `end_key` */
     unsigned end_key;
@@ -142,6 +143,9 @@ void adopt_probes(Process *process, const ModuleDescriptor *descriptor);
 void start_thread_probes(const Process *process);
 /* Not under the lock. */
 void watch_ends(Process *process);
+
+/* cancel.c. Not under the lock. */
+void watch_cancellation(Process *process);
 
 #pragma GCC visibility pop
 

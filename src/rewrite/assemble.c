@@ -169,6 +169,7 @@ static uint64_t module_flags(const Assembly *assembly)
                       (!is_program && !image->header.e_entry);
     return (is_program ? MODULE_IS_PROGRAM : 0U) | (has_loader ? MODULE_HAS_LOADER : 0U) |
            (image_imports(image, "clone") ? MODULE_CALLS_CLONE : 0U) |
+           (image_imports(image, "pthread_setcanceltype") ? MODULE_SETS_CANCELLING : 0U) |
            (image_exports(image, "__register_atfork") ? MODULE_IS_LIBC : 0U) |
            (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U) |
            (assembly->translation->layout.packs_table ? MODULE_PACKS_TABLE : 0U);

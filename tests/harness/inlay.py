@@ -115,3 +115,8 @@ COUNTING_MODES = {name: mode for name, mode in MODES.items() if mode.counts}
 COUNTING_REWRITING_MODES = {name: mode for name, mode in REWRITING_MODES.items() if mode.counts}
 observe = MODES["count"].observe
 observe_tree = MODES["run"].observe
+
+
+def modes_for(tool):
+    """Both ways to deliver a tool, which is given as it would be to -t."""
+    return {"rewrite": Rewriting(("-t", tool)), "run": Running(("-t", tool))}

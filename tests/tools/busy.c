@@ -1,0 +1,87 @@
+/* Uses every cheap form everywhere. With `checks`, for programs that take no signals and call nothing unobserved, its
+ * probes compare what they were told would happen with what does, and speak only if those differ. */
+#include <inlay/tool.h>
+
+INLAY_SETTING bool checks;
+INLAY_PER_THREAD uint64_t steps, next_pc, early_sum, late_sum, said_taken, seen_taken;
+
+INLAY_PROBE(step, void)
+{
+    steps++;
+}
+
+INLAY_PROBE(add_early, uint64_t address, uint64_t size)
+{
+    early_sum = early_sum * 3 + address + size;
+}
+
+INLAY_PROBE(add_late, uint64_t address, uint64_t size)
+{
+    late_sum = late_sum * 3 + address + size;
+}
+
+INLAY_PROBE(predict, uint64_t is_taken, uint64_t target, uint64_t otherwise)
+{
+    next_pc = is_taken ? target : otherwise;
+    said_taken += is_taken;
+}
+
+INLAY_PROBE(see_taken, void)
+{
+    seen_taken++;
+}
+
+INLAY_CONDITION(is_amiss, uint64_t pc, uint64_t executed)
+{
+    return checks &
+           ((next_pc && pc != next_pc) | (executed != steps) | (early_sum != late_sum) | (said_taken != seen_taken));
+}
+
+INLAY_PROBE(complain, uint64_t pc, uint64_t executed)
+{
+    inlay_print("at %#lx for %#lx; %lu instructions for %lu; sum %#lx for %#lx; %lu taken for %lu\n", pc, next_pc,
+                executed, steps, late_sum, early_sum, seen_taken, said_taken);
+    checks = false;
+}
+
+INLAY_ON(thread_start, void)
+{
+    inlay_keep_records(false);
+}
+
+static void configure(void)
+{
+    checks = inlay_option_flag("checks");
+    INLAY_SET(checks);
+}
+
+static void block(InlayBlock block)
+{
+    InlayInstruction first = inlay_instruction(block, 0);
+    InlayValue pc = inlay_pc(first);
+    inlay_call(inlay_if(inlay_before(first), is_amiss, pc, inlay_executed()), complain, pc, inlay_executed());
+    inlay_count(inlay_on_arrival(block));
+}
+
+static void instruction(InlayInstruction at)
+{
+    inlay_call(inlay_before(at), step);
+    for (size_t i = 0; i < inlay_operand_count(at); i++) {
+        InlayOperand operand = inlay_operand(at, i);
+        inlay_call(inlay_before(at), add_early, inlay_address_of(operand), inlay_size_of(operand));
+        inlay_call(inlay_in_block(at.block), add_late, inlay_address_of(operand), inlay_size_of(operand));
+        inlay_record(inlay_class(at) == INLAY_CALL ? inlay_before(at) : inlay_after(at), inlay_address_of(operand),
+                     inlay_stack_pointer());
+    }
+    if (at.index + 1 < inlay_instruction_count(at.block))
+        return;
+    InlayInstruction next = {.address = at.address + at.size};
+    inlay_call(inlay_before(at), predict, inlay_is_taken(at), inlay_target_of(at), inlay_pc(next));
+    if (inlay_class(at) >= INLAY_JUMP && inlay_class(at) <= INLAY_RETURN)
+        inlay_call(inlay_on_taken(at), see_taken);
+}
+
+static const InlayOption options[] = {{"checks", "no", "compare"}, {0}};
+
+INLAY_TOOL(busy, .options = options, .counts_instructions = true, .configure = configure, .function = inlay_count_flow,
+           .block = block, .instruction = instruction);
