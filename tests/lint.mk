@@ -18,14 +18,14 @@ LINTED := $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_EXAMPLES) $(LINTED_RUNTIME)
 TIDY = clang-tidy --quiet $(1) -- -Wno-unknown-warning-option
 QUIETLY = output=$$($(1) 2>&1) || { echo "$$output"; exit 1; }
 
-.PHONY: lint lint-all lint-format lint-scripts $(LINTED)
+.PHONY: lint lint-all lint-format lint-scripts lint-javascript $(LINTED)
 
 lint:
 	@scripts/install-packages build lint
 	@$(MAKE) $(PARALLEL_MAKE_FLAGS) --keep-going lint-all
 	@echo "lint: clean"
 
-lint-all: lint-format lint-scripts $(LINTED)
+lint-all: lint-format lint-scripts lint-javascript $(LINTED)
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)
@@ -33,6 +33,11 @@ lint-format:
 lint-scripts:
 	@shellcheck $(call SCRIPTS_FOR,sh$$)
 	@pyflakes3 bench tests $(call SCRIPTS_FOR,python3)
+
+# The types are in JSDoc comments.
+lint-javascript:
+	@tsc --allowJs --checkJs --noEmit --strict --noUnusedLocals --skipLibCheck --target es2022 --module es2022 \
+	    $(PAGE_SCRIPTS) $(wildcard tests/harness/*.mjs)
 
 $(LINTED_HOST) $(LINTED_EXAMPLES): LINT_FLAGS = $(HOST_FLAGS) $(CPPFLAGS) -O2
 $(LINTED_RUNTIME): LINT_FLAGS = $(RUNTIME_FLAGS)

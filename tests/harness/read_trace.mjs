@@ -1,11 +1,10 @@
-// read_trace.mjs ENGINE TRACE: prints, as JSON, the threads and the trees of events that Chrome's trace engine finds.
-import {pathToFileURL} from "node:url";
+// read_trace.mjs ENGINE_URL TRACE: prints, as JSON, the threads and the trees of events that Chrome's trace engine finds.
 
 /** @typedef {{entry: {name: string, ts: number, dur: number}, children: TreeNode[]}} TreeNode */
 /** @typedef {{stack: string[], start: number, duration: number}} Call */
 
-const [engine, path] = process.argv.slice(2);
-const {analyzeTrace} = await import(pathToFileURL(`${engine}/analyze-trace.mjs`).href);
+const [engine, path] = /** @type {string[]} */ (Reflect.get(globalThis, "process").argv).slice(2);
+const {analyzeTrace} = await import(`${engine}/analyze-trace.mjs`);
 const {data} = (await analyzeTrace(path)).parsedTrace;
 
 /** @param {TreeNode} node @param {string[]} callers @returns {Call[]} */

@@ -91,7 +91,7 @@ def install_trace_engine(shared):
 def trace_engine(path):
     """The threads; see read_trace.mjs."""
     engine = places.built_once("trace-engine", install_trace_engine) / "engine"
-    return json.loads(succeed("node", Path(__file__).with_name("read_trace.mjs"), engine, path).text)
+    return json.loads(succeed("node", Path(__file__).with_name("read_trace.mjs"), engine.as_uri(), path).text)
 
 
 def bolt(program, path, *options):

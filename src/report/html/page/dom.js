@@ -81,7 +81,10 @@ function arrow(path, count, greatest) {
 
 const ARROWHEAD = 8; // how far it reaches past the end of its line
 
-/** A picture that can hold arrows. @param {Attributes} attributes */
+/**
+ * A picture that can hold arrows.
+ * @param {Attributes} attributes
+ */
 function drawing(attributes) {
     const head = shape("marker", {id: "arrowhead", markerUnits: "userSpaceOnUse", orient: "auto", overflow: "visible"},
         shape("path", {d: `M-1,-5L${ARROWHEAD},0L-1,5Z`}));
@@ -124,7 +127,10 @@ function percentage(value, total) {
     return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
 }
 
-/** A figure of the chosen metric, with its name and share. @param {number} value */
+/**
+ * A figure of the chosen metric, with its name and share.
+ * @param {number} value
+ */
 function describeCost(value) {
     const {name, total, addsUp} = chosenMetric();
     return `${grouped(value)} ${name}${addsUp ? ` (${percentage(value, total)})` : ""}`;

@@ -34,7 +34,10 @@ function buildFrames() {
     }
 }
 
-/** The frames that are drawn. @type {Map<Frame, HTMLElement>} */
+/**
+ * The frames that are drawn.
+ * @type {Map<Frame, HTMLElement>}
+ */
 const frameButtons = new Map();
 
 /** @param {Frame} frame */

@@ -10,7 +10,10 @@ function shareBar(value, total) {
     return bar;
 }
 
-/** The chosen metric comes first, so that it is in sight on a narrow screen. @returns {Column<number>[]} */
+/**
+ * The chosen metric comes first, so that it is in sight on a narrow screen.
+ * @returns {Column<number>[]}
+ */
 function functionColumns() {
     const {functions, metrics} = profile, chosen = choice.metric, {total, addsUp, hasContexts} = chosenMetric();
     /** @type {(metric: number) => Column<number>} */

@@ -24,7 +24,11 @@ function newSpot(width, height, layer) {
     return {width, height, layer, x: 0, y: 0, above: [], below: []};
 }
 
-/** Each node goes below all that lead to it in a depth-first search. @param {Spot[]} nodes @param {FlowEdge[]} edges */
+/**
+ * Each node goes below all that lead to it in a depth-first search.
+ * @param {Spot[]} nodes
+ * @param {FlowEdge[]} edges
+ */
 function assignLayers(nodes, edges) {
     const successors = nodes.map((_, id) => edges.filter(([from]) => from === id).map(([, to]) => to));
     const seen = new Set(), /** @type {number[]} */ order = [];
@@ -43,7 +47,12 @@ function assignLayers(nodes, edges) {
     });
 }
 
-/** The spots that an edge passes, from the top down. @param {Spot[][]} layers @param {Spot} a @param {Spot} b */
+/**
+ * The spots that an edge passes, from the top down.
+ * @param {Spot[][]} layers
+ * @param {Spot} a
+ * @param {Spot} b
+ */
 function addLane(layers, a, b) {
     if (a === b)
         return [a];
@@ -94,7 +103,10 @@ function portOf(/** @type {Spot} */ spot, /** @type {Link[]} */ side, /** @type 
     return spot.x + spot.width * 0.6 * ((rank + 0.5) / side.length - 0.5);
 }
 
-/** For each spot of a lane, where the edge enters its layer and where it leaves. @returns {Point[]} */
+/**
+ * For each spot of a lane, where the edge enters its layer and where it leaves.
+ * @returns {Point[]}
+ */
 function routeOf(/** @type {Spot[]} */ lane, /** @type {number[]} */ heights) {
     return lane.flatMap((spot, index) => {
         const isLast = index === lane.length - 1, x = portOf(spot, isLast ? spot.above : spot.below, lane);

@@ -74,7 +74,10 @@ function setUpSearch() {
     });
 }
 
-/** On a narrow screen the selected function is below the table, and may be out of sight. @param {Event} event */
+/**
+ * On a narrow screen the selected function is below the table, and may be out of sight.
+ * @param {Event} event
+ */
 function revealSelected({target}) {
     if (target instanceof HTMLAnchorElement)
         byId("selected-name").scrollIntoView({block: "nearest"});

@@ -83,7 +83,10 @@ function matchesSearch(id) {
         moduleNames[func.module].toLowerCase().includes(choice.search);
 }
 
-/** Selection goes through the address's fragment, so the browser's history follows it. @param {number} id */
+/**
+ * Selection goes through the address's fragment, so the browser's history follows it.
+ * @param {number} id
+ */
 function linkTo(id) {
     return `#${id}`;
 }

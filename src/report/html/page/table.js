@@ -78,7 +78,10 @@ class SortableTable {
     }
 }
 
-/** One of the tool's tables, or that of unobserved code. @param {ExtraTable} table */
+/**
+ * One of the tool's tables, or that of unobserved code.
+ * @param {ExtraTable} table
+ */
 function extraTable({title, summary, columns, rows}) {
     const holder = element("div", {class: "scroller"});
     new SortableTable(holder, columns.map(({name, isNumber}, index) =>
