@@ -84,8 +84,10 @@ class SortableTable {
  */
 function extraTable({title, summary, columns, rows}) {
     const holder = element("div", {class: "scroller"});
-    new SortableTable(holder, columns.map(({name, isNumber}, index) =>
-        ({title: name, kind: isNumber ? "number" : "text", value: (row) => row[index]})), rows, -1);
+    /** @type {Column<(string | number | null)[]>[]} */
+    const sortable = columns.map(({name, isNumber}, index) =>
+        ({title: name, kind: isNumber ? "number" : "text", value: (row) => row[index]}));
+    new SortableTable(holder, sortable, rows, -1);
     return element("section", {"aria-label": title},
         element("div", {class: "bar"}, element("h2", {}, title), element("p", {class: "quiet"}, summary)), holder);
 }
