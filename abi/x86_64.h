@@ -54,6 +54,8 @@
 #define X86_MEASURE_SPAN 4    /* from the first lane that the mask lets through to the last */
 #define X86_MEASURE_PACKED 5  /* as many elements as it lets through */
 #define X86_MEASURE_GATHER 6
+#define X86_MEASURE_TABLE 7 /* the byte that the count's lowest byte picks */
+#define X86_MEASURE_BIT 8   /* the element that holds the bit with that signed number */
 #define X86_MEASURE_UNTIL_EQUAL (1L << 48)
 #define X86_MEASURE_VECTOR_MASK (1L << 49) /* the mask is the signs of a vector's lanes, not a mask register */
 #define X86_MEASURE_WIDE_INDEX (1L << 50)

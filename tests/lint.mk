@@ -7,10 +7,10 @@ SCRIPTS_FOR = $(shell grep -rlI -E '^.!/.*$(1)' .ci $(wildcard bench examples pa
 # These do odd things on purpose and have build lines of their own, so the compiler's warnings do not apply.
 LINTED_PROGRAMS := $(addprefix lint/,$(wildcard tests/cases/*.c tests/cases/*.cc tests/programs/*.c))
 LINTED_HOST := $(addprefix lint/,$(SOURCES) $(wildcard tests/unit/*.c tests/witness/*.c bench/*.c))
-LINTED_EXAMPLES := $(addprefix lint/,$(wildcard examples/*.c examples/*/*.c))
+LINTED_EXAMPLES := $(addprefix lint/,$(wildcard examples/*.c examples/*/*.c tests/tools/*.c))
 LINTED_RUNTIME := $(addprefix lint/,$(sort $(filter %.c,$(RUNTIME_SOURCES))))
 # A tool is checked a second time, as it is compiled for the program.
-TOOL_SOURCES := $(PROBING_TOOLS:%=tools/%.c) $(wildcard examples/tools/*.c)
+TOOL_SOURCES := $(PROBING_TOOLS:%=tools/%.c) $(wildcard examples/tools/*.c tests/tools/*.c)
 LINTED_PROBES := $(addprefix lint-probes/,$(TOOL_SOURCES))
 LINTED := $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_EXAMPLES) $(LINTED_RUNTIME) $(LINTED_PROBES)
 

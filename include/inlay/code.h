@@ -119,7 +119,7 @@ typedef struct {
     size_t index;
     uint32_t size; /* in bytes; if `varies`, of one element */
     bool reads, writes;
-    bool varies; /* it is repeated or masked, so only inlay_size_of tells its size, which can be 0 */
+    bool varies; /* it is repeated, masked or the like, so only inlay_size_of tells its size, which can be 0 */
 } InlayOperand;
 
 size_t inlay_operand_count(InlayInstruction instruction);

@@ -49,7 +49,7 @@ InlayValue inlay_constant(uint64_t number);
 InlayValue inlay_site_id(InlaySite site); /* it fits in 32 bits, is never 0, and is unique in the process */
 
 /* These are about an instruction, which must be the point's own, or an earlier one in its block. Addresses are those
- * in the process, as the program itself sees them. */
+ * in the process, and never those of moved code: to ask where a function returns to turns on `rewrite --precise`. */
 InlayValue inlay_pc(InlayInstruction instruction);
 InlayValue inlay_address_of(InlayOperand operand); /* of the lowest byte that is touched */
 InlayValue inlay_size_of(InlayOperand operand);    /* from there to the highest */

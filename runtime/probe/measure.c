@@ -104,12 +104,22 @@ static Extent measure_vector(uint64_t how, uint64_t address)
     return (Extent){address + first * element, (end - first) * element};
 }
 
+static Extent measure_indexed(uint64_t how, uint64_t address, uint64_t index)
+{
+    unsigned element = field(how, X86_MEASURE_ELEMENT_SHIFT), unused = 64 - 8 * element;
+    if (field(how, X86_MEASURE_KIND_SHIFT) == X86_MEASURE_TABLE)
+        return (Extent){address + (uint8_t)index, 1};
+    return (Extent){address + ((uint64_t)((int64_t)(index << unused) >> unused >> 3) & -(uint64_t)element), element};
+}
+
 /* Leaves the address and the size in two of the thread's captured values. */
 FOR_THE_COPY void inlay_measure(uint64_t slot, uint64_t how, uint64_t address, uint64_t count, uint64_t other);
 void inlay_measure(uint64_t slot, uint64_t how, uint64_t address, uint64_t count, uint64_t other)
 {
-    Extent extent = field(how, X86_MEASURE_KIND_SHIFT) <= X86_MEASURE_SCAN ? measure_string(how, address, count, other)
-                                                                           : measure_vector(how, address);
+    unsigned kind = field(how, X86_MEASURE_KIND_SHIFT);
+    Extent extent = kind <= X86_MEASURE_SCAN    ? measure_string(how, address, count, other)
+                    : kind >= X86_MEASURE_TABLE ? measure_indexed(how, address, count)
+                                                : measure_vector(how, address);
     this_thread()->scratch.captured[slot] = extent.address;
     this_thread()->scratch.captured[slot + 1] = extent.size;
 }

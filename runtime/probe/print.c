@@ -48,7 +48,7 @@ static void add_integer(Text *out, const Conversion *how, char kind, uint64_t nu
     const char *first = put_digits(end, is_negative ? -number : number, base, kind == 'X' ? 'A' : 'a', least);
     add_field(out, how,
               is_negative                                                ? "-"
-              : kind == 'p' || (how->has_prefix && base == 16 && number) ? "0x"
+              : kind == 'p' || (how->has_prefix && base == 16 && number) ? (kind == 'X' ? "0X" : "0x")
                                                                          : "",
               first, (size_t)(end - first));
 }

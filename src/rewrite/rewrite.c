@@ -63,6 +63,11 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     bool precise = options->precise || !has_frames || has_v8 || reads_return_addresses(image);
     flow_analyse(&flow, precise);
     Probes probes = apply_tool(arena, options->tool, &flow);
+    if (probes.sees_returns && !precise) { /* the blocks come out the same, so the requests still hold */
+        precise = true;
+        flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
+        flow_analyse(&flow, precise);
+    }
     Doors doors = plan_doors(arena, &flow, (DoorOptions){precise, .copies_own_code = has_v8});
     Translation translation;
     translate(arena, &(TranslateRequest){&flow, &probes, precise, .has_door = doors.has_door}, &translation);

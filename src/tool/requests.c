@@ -228,8 +228,9 @@ void inlay_wrap_values(InlayPoint point, InlayProbe leaving, InlayProbe entering
     at.address += is_call ? at.size : 0;
     Formula slot =
         formula_of(FORMULA_SUM, probing_of(module)->stack_pointer, is_call ? -module->flow->target->word_size : 0);
-    InlayValue wrap[] = {value_of_formula(slot), is_call ? inlay_constant(0) : inlay_return_address(), inlay_pc(at),
-                         inlay_constant(probe_address(module, leaving)), value_of_note()};
+    InlayValue wrap[] = {value_of_formula(slot),
+                         is_call ? inlay_constant(0) : value_of_formula(probing_of(module)->return_address),
+                         inlay_pc(at), inlay_constant(probe_address(module, leaving)), value_of_note()};
     inlay_call_values(point, "inlay_enter_wrap", wrap, COUNT_OF(wrap));
 }
 

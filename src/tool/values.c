@@ -103,6 +103,7 @@ InlayValue inlay_is_taken(InlayInstruction branch)
 
 InlayValue inlay_target_of(InlayInstruction transfer)
 {
+    transfer.block.module->probes.sees_returns |= insn_of(transfer)->flow == FLOW_RETURN;
     return value_about(transfer, probing_of(transfer.block.module)->target_of(insn_of(transfer), bytes_of(transfer)));
 }
 
@@ -181,6 +182,7 @@ static Formula formula_for_target(InlayPoint point, Value value)
     case VALUE_ARGUMENT:
         return probing->argument((unsigned)number, point.kind == POINT_BEFORE && flow_is_call(insn->flow));
     case VALUE_RETURN_ADDRESS:
+        point.block.module->probes.sees_returns = true;
         return probing->return_address;
     case VALUE_RESULT:
         return formula_of(FORMULA_SUM, probing->result, 0);

@@ -63,6 +63,18 @@ static void note_repeat(const ZydisDecodedInstruction *info, Access *access)
     access->other = kind == X86_MEASURE_SCAN ? RAX : access->address.base == RSI ? RDI : RSI;
 }
 
+/* Two kinds of instruction add a register to their operand's address in ways that no formula can say. */
+static void note_index(const Decoded *decoded, Access *access)
+{
+    bool is_table = decoded->info.mnemonic == ZYDIS_MNEMONIC_XLAT;
+    if (!is_table &&
+        (decoded->info.meta.category != ZYDIS_CATEGORY_BITBYTE || decoded->info.operand_count_visible != 2 ||
+         decoded->operands[1].type != ZYDIS_OPERAND_TYPE_REGISTER))
+        return;
+    access->measure = measuring(is_table ? X86_MEASURE_TABLE : X86_MEASURE_BIT, access->size, 0, 0);
+    access->count = is_table ? RAX : source_of(decoded->operands[1].reg.value);
+}
+
 static bool has_mask_register(const ZydisDecodedInstruction *info)
 {
     return info->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && info->avx.mask.reg > ZYDIS_REGISTER_K0;
@@ -151,6 +163,7 @@ size_t x86_accesses(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCE
             note_repeat(&decoded.info, &access);
         else
             note_mask(&decoded, operand, &access);
+        note_index(&decoded, &access);
         bool goes_first = count && !out[0].reads;
         out[count++] = goes_first ? out[0] : access;
         out[0] = goes_first ? access : out[0];
