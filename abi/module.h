@@ -10,12 +10,17 @@
 #define WINDOW_LIBRARIES 0x1000000 /* libraries prefer places from here on, and leave the start to the program */
 #define WINDOW_SIZE 0x8000000
 
+/* A 32-bit process has little room for each thread, so there the libraries' places start and end sooner. */
+#define NARROW_WINDOW_LIBRARIES 0x200000
+#define NARROW_WINDOW_SIZE 0x400000
+
 #define DESCRIPTOR_SIZE 240
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
+#include "abi/word.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Rewritten files of different versions cannot share a process. Raise this when their shared state changes. */
 enum { RUNTIME_VERSION = 2 };
@@ -35,10 +40,15 @@ enum {
  * their entries together, on a sixteenth of the pages. The table then covers a whole number of TABLE_PERIOD bytes. */
 enum { TABLE_PERIOD = 1 << 16, TABLE_ROTATION = 4 };
 
-static inline uint64_t table_index(uint64_t offset, bool is_packed)
+static inline uintptr_t table_index(uintptr_t offset, bool is_packed)
 {
-    uint64_t low = offset % TABLE_PERIOD;
+    uintptr_t low = offset % TABLE_PERIOD;
     return is_packed ? offset - low + (low * TABLE_PERIOD + low) / (1 << TABLE_ROTATION) % TABLE_PERIOD : offset;
+}
+
+static inline uint32_t window_libraries(uint64_t word_size)
+{
+    return word_size == 4 ? NARROW_WINDOW_LIBRARIES : WINDOW_LIBRARIES;
 }
 
 enum { ENTRY_STRIDE = 32 };
@@ -53,39 +63,39 @@ typedef struct {
 
 /* Read-only, at the start of the runtime's code. Places are offsets from the descriptor itself. */
 typedef struct {
-    uint64_t identity; /* a hash of the map */
-    int64_t data;      /* a ModuleData */
-    int64_t base;      /* the lowest original address */
-    int64_t code;      /* the original code that the look-up table covers */
-    uint64_t code_size;
-    int64_t copy;
-    uint64_t copy_size;
-    int64_t table; /* for each byte of code, and one more for all other addresses: a uint32_t, filled on first use */
-    int64_t way_groups, way_shapes, way_spans;
-    uint64_t way_group_count;
-    int64_t starts; /* a bit for each byte of code: an instruction starts here, and lies inside no other */
-    int64_t entry_index,
+    WideSlot identity; /* a hash of the map */
+    OffsetSlot data;   /* a ModuleData */
+    OffsetSlot base;   /* the lowest original address */
+    OffsetSlot code;   /* the original code that the look-up table covers */
+    WordSlot code_size;
+    OffsetSlot copy;
+    WordSlot copy_size;
+    OffsetSlot table; /* for each byte of code, and one more for all other addresses: a uint32_t, filled on first use */
+    OffsetSlot way_groups, way_shapes, way_spans;
+    WordSlot way_group_count;
+    OffsetSlot starts; /* a bit for each byte of code: an instruction starts here, and lies inside no other */
+    OffsetSlot entry_index,
         entries; /* hosted modules: an EntryIndex for each ENTRY_STRIDE bytes of code; uint32_t offsets in the copy */
-    int64_t map;
-    uint64_t map_size;
-    uint64_t counter_count;
-    uint64_t site_count;       /* the last of those counters are the words of the tool's sites */
-    int64_t probes;            /* a rewritten module's ProbeHeader (probes.h) and what follows it; or 0 */
-    uint64_t preferred_offset; /* of its counter chunk in the window */
-    int64_t counter_fields;    /* the fields in the copy that assume that offset */
-    uint64_t counter_fields_size;
-    int64_t original_fields; /* hosted: the same for those that assume its distance from the original */
-    uint64_t original_fields_size;
-    int64_t shared_counters; /* MODULE_OWNS_WINDOW: the counter chunk */
-    int64_t pointer_sources; /* int32_t offsets from the descriptor, which become... */
-    int64_t pointers;        /* ...the addresses in this array at start-up */
-    uint64_t pointer_count;
-    uint64_t flags; /* MODULE_* */
+    OffsetSlot map;
+    WordSlot map_size;
+    WordSlot counter_count;
+    WordSlot site_count;       /* the last of those counters are the words of the tool's sites */
+    OffsetSlot probes;         /* a rewritten module's ProbeHeader (probes.h) and what follows it; or 0 */
+    WordSlot preferred_offset; /* of its counter chunk in the window */
+    OffsetSlot counter_fields; /* the fields in the copy that assume that offset */
+    WordSlot counter_fields_size;
+    OffsetSlot original_fields; /* hosted: the same for those that assume its distance from the original */
+    WordSlot original_fields_size;
+    OffsetSlot shared_counters; /* MODULE_OWNS_WINDOW: the counter chunk */
+    OffsetSlot pointer_sources; /* int32_t offsets from the descriptor, which become... */
+    OffsetSlot pointers;        /* ...the addresses in this array at start-up */
+    WordSlot pointer_count;
+    WordSlot flags; /* MODULE_* */
 } ModuleDescriptor;
 
 _Static_assert(sizeof(ModuleDescriptor) == DESCRIPTOR_SIZE, "assembly reserves this much");
 
-static inline uint64_t table_outside_index(uint64_t code_size)
+static inline uintptr_t table_outside_index(uintptr_t code_size)
 {
     return (code_size + TABLE_PERIOD - 1) / TABLE_PERIOD * TABLE_PERIOD;
 }
@@ -93,19 +103,19 @@ static inline uint64_t table_outside_index(uint64_t code_size)
 enum { MOST_EVENT_TABLES = 16 };
 
 /* The size of a process's event chunks, from the first on. */
-static inline uint64_t event_table_size(uint64_t index)
+static inline uintptr_t event_table_size(uintptr_t index)
 {
-    return UINT64_C(8192) << index;
+    return (uintptr_t)8192 << index;
 }
 
 /* Writable, and zero until the module is first entered. */
 typedef struct {
-    uint64_t checks_quickly; /* a thread that has a window may skip the runtime when it enters the module */
-    uint64_t code;           /* the descriptor's places, as addresses */
-    uint64_t outside_index;  /* of the entry for addresses outside the module */
-    uint64_t table_quarter;  /* the table's address over 4, so that adding an index and scaling finds an entry */
-    uint64_t table_origin;   /* what an entry is added to; the entry 0 leads to the runtime, which fills it in */
-    uint32_t is_attached;
+    WordSlot checks_quickly; /* a thread that has a window may skip the runtime when it enters the module */
+    WordSlot code;           /* the descriptor's places, as addresses */
+    WordSlot outside_index;  /* of the entry for addresses outside the module */
+    WordSlot table_quarter;  /* the table's address over 4, so that adding an index and scaling finds an entry */
+    WordSlot table_origin;   /* what an entry is added to; the entry 0 leads to the runtime, which fills it in */
+    _Alignas(8) uint32_t is_attached;
     uint32_t index; /* in the process's list */
 } ModuleData;
 #endif

@@ -37,9 +37,10 @@
 #define PROBES_TRAITS 104
 
 #ifndef __ASSEMBLER__
+#include "abi/word.h"
+
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 /* A record is a uint32_t, with its site's id in the low bits and the number of its values above, and then those values,
  * of 8 bytes each. A site's id is the offset of its word in the window. */
@@ -53,28 +54,28 @@ enum { MOST_REGISTERS = 32, MOST_ARGUMENTS = 6, MOST_CAPTURED = 256 };
 
 /* What the copy keeps between its instructions. A signal handler must leave it as it was. */
 typedef struct {
-    uint64_t flags, saved[MOST_REGISTERS]; /* the program's, during probes */
-    uint64_t arguments[MOST_ARGUMENTS];    /* of a probe that is called */
-    uint64_t stack;                        /* the top of the probes' own */
-    uint64_t back;                         /* where the copy goes on after service */
-    uint64_t captured[MOST_CAPTURED];      /* values for a probe later in the block */
+    uint64_t flags, saved[MOST_REGISTERS];        /* the program's, during probes */
+    uint64_t arguments[MOST_ARGUMENTS];           /* of a probe that is called */
+    WordSlot stack;                               /* the top of the probes' own */
+    WordSlot back;                                /* where the copy goes on after service */
+    _Alignas(8) uint64_t captured[MOST_CAPTURED]; /* values for a probe later in the block */
 } ProbeScratch;
 
 /* It takes the last page of a CHUNK_THREAD (profile.h). Addresses in it are those of the program's process. */
 typedef struct {
-    uint64_t self;
-    uint64_t cursor; /* where the next record goes; all before it in the buffer are whole */
-    uint64_t limit;  /* from here on the copy asks for service; 0 while a signal waits */
-    int64_t clock;   /* instructions executed, less `alarm` */
+    WordSlot self;
+    WordSlot cursor;  /* where the next record goes; all before it in the buffer are whole */
+    WordSlot limit;   /* from here on the copy asks for service; 0 while a signal waits */
+    OffsetSlot clock; /* instructions executed, less `alarm` */
     ProbeScratch scratch;
     uint64_t alarm;
     uint64_t number;     /* in the profile */
-    uint64_t wrap_limit; /* the lowest place on the stack that holds the return address of a wrapped call */
-    uint64_t odd_flags;  /* the program's flags during a call, if C could not run with them; else 0 */
+    WordSlot wrap_limit; /* the lowest place on the stack that holds the return address of a wrapped call */
+    WordSlot odd_flags;  /* the program's flags during a call, if C could not run with them; else 0 */
 
     /* The buffer being filled, which lies in a CHUNK_RING. Its records are not wanted if `discards`. */
-    uint64_t buffer;
-    uint32_t discards;
+    WordSlot buffer;
+    _Alignas(8) uint32_t discards;
     uint32_t has_ended;
     uint32_t filled_sizes[RING_BUFFERS];
     /* How many buffers have been handed over, and emptied. The one being filled is number `produced`, modulo
@@ -82,14 +83,14 @@ typedef struct {
      * `is_waiting`. A rewritten program has one buffer, and counts its CHUNK_STREAM blocks in `produced`. */
     uint32_t produced, is_waiting;
     _Alignas(64) uint32_t consumed;
-    uint64_t ticks_per_second, first_tick, first_nanosecond; /* the last two are of one moment */
+    WideSlot ticks_per_second, first_tick, first_nanosecond; /* the last two are of one moment */
 } ProbeThread;
 
 /* What the runtime of `run` or `rewrite` does for the probes'. */
 typedef struct {
     /* Maps a new chunk of the calling thread, of `size` bytes with its header, at `address` unless that is 0. Gives the
      * header's address, or 0 after noting the loss. */
-    uintptr_t (*map_chunk)(uint32_t kind, uint64_t size, uintptr_t address);
+    uintptr_t (*map_chunk)(uint32_t kind, size_t size, uintptr_t address);
     /* Wakes the supervisor, and gives whether it is still there; NULL in a rewritten program. */
     bool (*wake_consumer)(void);
 } ProbeHost;
@@ -109,12 +110,12 @@ typedef enum {
 
 /* At PROBES_START. Code and constants follow, and then, from a page boundary, the variables. */
 typedef struct {
-    uint64_t caller, service; /* the copy's ways in */
-    uint64_t notify;          /* void (ProbeEvent, uint64_t, uint64_t, uint64_t), with signals blocked */
-    uint64_t hold_signal;     /* see runtime/probe/signals.c */
-    uint64_t code, code_end, data, data_end, end;
-    uint64_t variables, variables_size, variables_room; /* the per-thread ones: their initial values, and their size */
-    uint64_t identity, traits;                          /* `inlay` fills these in */
+    WordSlot caller, service; /* the copy's ways in */
+    WordSlot notify;          /* void (ProbeEvent, uintptr_t, uintptr_t, uintptr_t), with signals blocked */
+    WordSlot hold_signal;     /* see runtime/probe/signals.c */
+    WordSlot code, code_end, data, data_end, end;
+    WordSlot variables, variables_size, variables_room; /* the per-thread ones: their initial values, and their size */
+    WideSlot identity, traits;                          /* `inlay` fills these in */
 } ProbeHeader;
 
 enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2 };

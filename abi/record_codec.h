@@ -143,7 +143,7 @@ static inline size_t encode_records(RecordCodec *codec, const uint32_t *next, co
     BitWriter bits = {out + sizeof(uint32_t), 0, 0};
     const uint32_t *start = next;
     uint64_t previous = 0;
-    for (uint32_t previous_head = 0; next < end && 2 * (*next >> RECORD_ID_BITS) < end - next;) {
+    for (uint32_t previous_head = 0; next < end && 2 * (*next >> RECORD_ID_BITS) < (size_t)(end - next);) {
         uint32_t head = *next++;
         codec_put_head(codec, &bits, previous_head, head);
         for (uint32_t i = 0; i < head >> RECORD_ID_BITS; i++, next += 2) {
@@ -228,7 +228,7 @@ static inline uint32_t *decode_records(RecordCodec *codec, const uint8_t *block,
     const uint32_t *end = out + words;
     for (uint32_t head = 0; out < end;) {
         head = *out++ = codec_get_head(codec, &bits, head);
-        if (2 * (head >> RECORD_ID_BITS) > end - out)
+        if (2 * (head >> RECORD_ID_BITS) > (size_t)(end - out))
             return NULL;
         for (uint32_t i = 0; i < head >> RECORD_ID_BITS; i++, out += 2)
             previous = *(CodecWord *)out = codec_get_value(codec, &bits, &codec->values[codec_slot(head, i)], previous);

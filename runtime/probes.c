@@ -3,8 +3,7 @@
 
 void load_probes(const ProbeHeader *image, ProbeHost host)
 {
-    if (SYSTEM(SYS_mmap, PROBES_START, whole_pages(image->end) - PROBES_START, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) != PROBES_START)
+    if (!map_if_free(PROBES_START, whole_pages(image->end) - PROBES_START))
         give_up("the addresses from 0x100000 to 0x1e0000 are not free");
     memcpy(fixed_address(PROBES_START), image, image->data_end - PROBES_START);
     if (SYSTEM(SYS_mprotect, PROBES_START, image->data - PROBES_START, PROT_READ | PROT_EXEC) < 0)
@@ -12,9 +11,9 @@ void load_probes(const ProbeHeader *image, ProbeHost host)
     notify_probes(PROBES_PROGRAM_START, (uintptr_t)&host, 0, 0);
 }
 
-void introduce_module(const ModuleDescriptor *module, uint64_t offset)
+void introduce_module(const ModuleDescriptor *module, uintptr_t offset)
 {
-    uint64_t first_site = module->counter_count - module->site_count;
+    size_t first_site = module->counter_count - module->site_count;
     uintptr_t code = module_address(module, module->code);
     notify_probes(PROBES_SITES, offset + sizeof(ChunkHeader) + first_site * sizeof(uint64_t),
                   module->site_count * sizeof(uint64_t), 0);

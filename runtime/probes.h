@@ -14,15 +14,15 @@ static inline const ProbeHeader *loaded_probes(void)
 }
 
 /* Signals must be blocked. */
-static inline void notify_probes(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+static inline void notify_probes(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
 {
-    ((void (*)(ProbeEvent, uint64_t, uint64_t, uint64_t))loaded_probes()->notify)(event, a, b, c);
+    ((void (*)(ProbeEvent, uintptr_t, uintptr_t, uintptr_t))loaded_probes()->notify)(event, a, b, c);
 }
 
 /* probes.c */
 void load_probes(const ProbeHeader *image, ProbeHost host);
 /* Its counters are at `offset` in the windows. */
-void introduce_module(const ModuleDescriptor *module, uint64_t offset);
+void introduce_module(const ModuleDescriptor *module, uintptr_t offset);
 
 /* x86_64/probing.c. If the signal came in the middle of probes, either changes the context to what it will be after
  * them, or does not return: the signal then comes again at `handler`. `find` gives the module of a copy, or NULL. */

@@ -110,7 +110,7 @@ typedef struct {
 
 void text_cut(Text *text, size_t length);
 void text_add(Text *text, const char *more);
-void text_add_number(Text *text, uint64_t number);
+void text_add_number(Text *text, uintptr_t number);
 
 #pragma GCC visibility pop
 

@@ -1,7 +1,7 @@
 /* strings.c: the little of libc that the runtime needs. */
 #include "runtime/runtime.h"
 
-typedef uint64_t __attribute__((aligned(1), may_alias)) Word;
+typedef uintptr_t __attribute__((aligned(1), may_alias)) Word;
 
 /* The stores are volatile, or the compiler would turn the loops into calls to these very functions. */
 void *memcpy(void *to, const void *from, size_t size)
@@ -60,7 +60,7 @@ void text_add(Text *text, const char *more)
     text->bytes[text->length] = 0;
 }
 
-void text_add_number(Text *text, uint64_t number)
+void text_add_number(Text *text, uintptr_t number)
 {
     char digits[24], *first = digits + sizeof digits - 1;
     *first = 0;

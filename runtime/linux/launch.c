@@ -75,12 +75,21 @@ static void read_environment_file(Variables *variables)
     SYSTEM(SYS_close, file);
 }
 
+static bool has_changed_identity(void)
+{
+#ifdef SYS_getuid32
+    return SYSTEM(SYS_getuid32) != SYSTEM(SYS_geteuid32) || SYSTEM(SYS_getgid32) != SYSTEM(SYS_getegid32);
+#else
+    return SYSTEM(SYS_getuid) != SYSTEM(SYS_geteuid) || SYSTEM(SYS_getgid) != SYSTEM(SYS_getegid);
+#endif
+}
+
 static void read_proc(Launch *launch, Variables *variables)
 {
     uintptr_t auxiliary[MOST_AUXILIARY_WORDS + 2] = {0};
     launch->command_size = (uint32_t)read_small_file("/proc/self/cmdline", launch->command, PROFILE_COMMAND_SIZE);
     read_small_file("/proc/self/auxv", auxiliary, MOST_AUXILIARY_WORDS * sizeof *auxiliary);
-    launch->is_privileged = SYSTEM(SYS_getuid) != SYSTEM(SYS_geteuid) || SYSTEM(SYS_getgid) != SYSTEM(SYS_getegid);
+    launch->is_privileged = has_changed_identity();
     read_auxiliary(launch, auxiliary);
     read_environment_file(variables);
 }

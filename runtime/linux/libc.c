@@ -7,11 +7,21 @@
 
 #include <elf.h>
 
+#if UINTPTR_MAX == UINT32_MAX
+#define NATIVE(type) Elf32_##type
+#else
+#define NATIVE(type) Elf64_##type
+#endif
+
+typedef NATIVE(Dyn) ElfDyn;
+typedef NATIVE(Phdr) ElfPhdr;
+typedef NATIVE(Sym) ElfSym;
+
 /* The parts of the loader's r_debug and link_map that are its interface to debuggers. */
 typedef struct LoadedModule {
     uintptr_t bias;
     const char *name;
-    const Elf64_Dyn *dynamic;
+    const ElfDyn *dynamic;
     const struct LoadedModule *next;
 } LoadedModule;
 
@@ -23,7 +33,7 @@ typedef struct {
 typedef int RegisterHandlers(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner);
 
 /* Some loaders relocate these entries in place, and some do not. */
-static const void *dynamic_pointer(const Elf64_Dyn *dynamic, uintptr_t bias, int64_t tag)
+static const void *dynamic_pointer(const ElfDyn *dynamic, uintptr_t bias, int64_t tag)
 {
     for (; dynamic && dynamic->d_tag != DT_NULL; dynamic++)
         if (dynamic->d_tag == tag && dynamic->d_un.d_ptr)
@@ -33,7 +43,7 @@ static const void *dynamic_pointer(const Elf64_Dyn *dynamic, uintptr_t bias, int
 
 static const LoadedModule *first_module(const Launch *launch)
 {
-    const Elf64_Phdr *headers = launch->program_headers;
+    const ElfPhdr *headers = launch->program_headers;
     uintptr_t bias = 0, dynamic = 0;
     bool has_bias = false;
     for (size_t i = 0; headers && i < launch->program_header_count; i++) {
@@ -45,14 +55,14 @@ static const LoadedModule *first_module(const Launch *launch)
         }
     }
     const LoaderState *debug =
-        has_bias && dynamic ? dynamic_pointer((const Elf64_Dyn *)(bias + dynamic), 0, DT_DEBUG) : NULL;
+        has_bias && dynamic ? dynamic_pointer((const ElfDyn *)(bias + dynamic), 0, DT_DEBUG) : NULL;
     return debug ? debug->first : NULL;
 }
 
 static uintptr_t find_function(const LoadedModule *module, const char *name)
 {
     const uint32_t *table = dynamic_pointer(module->dynamic, module->bias, DT_GNU_HASH);
-    const Elf64_Sym *symbols = dynamic_pointer(module->dynamic, module->bias, DT_SYMTAB);
+    const ElfSym *symbols = dynamic_pointer(module->dynamic, module->bias, DT_SYMTAB);
     const char *names = dynamic_pointer(module->dynamic, module->bias, DT_STRTAB);
     if (!table || !symbols || !names || !table[0])
         return 0;
@@ -62,7 +72,7 @@ static uintptr_t find_function(const LoadedModule *module, const char *name)
     const uint32_t *buckets = table + 4 + table[2] * (sizeof(uintptr_t) / sizeof *table),
                    *chains = buckets + bucket_count;
     for (uint32_t index = buckets[hash % bucket_count]; index >= first_hashed && index; index++) {
-        const Elf64_Sym *symbol = &symbols[index];
+        const ElfSym *symbol = &symbols[index];
         if (symbol->st_shndx != SHN_UNDEF && same_bytes(names + symbol->st_name, name, text_length(name) + 1))
             return module->bias + symbol->st_value;
         if (chains[index - first_hashed] & 1)

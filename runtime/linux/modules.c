@@ -6,6 +6,8 @@
 
 #include <linux/resource.h>
 
+#define LIBRARIES window_libraries(sizeof(uintptr_t))
+
 enum { SHARE_OF_LIMIT = 64 };
 
 bool is_loaded(const Module *module)
@@ -28,13 +30,13 @@ const ModuleDescriptor *find_module(uintptr_t address)
     return NULL;
 }
 
-static uint64_t chunk_size(const ModuleDescriptor *descriptor)
+static uintptr_t chunk_size(const ModuleDescriptor *descriptor)
 {
     return whole_pages(sizeof(ChunkHeader) + descriptor->counter_count * sizeof(uint64_t));
 }
 
 /* The first free place from `offset` on, or 0. */
-static uint64_t find_room(const Process *process, uint64_t offset, uint64_t size)
+static uintptr_t find_room(const Process *process, uintptr_t offset, uintptr_t size)
 {
     for (size_t i = 0; i < process->module_count;) {
         const Module *other = &process->modules[i++];
@@ -48,21 +50,21 @@ static uint64_t find_room(const Process *process, uint64_t offset, uint64_t size
 
 /* The first module settles the windows' size. No other can join a static program, and under a limit on address space
  * the libraries must make do with little. */
-static uint64_t choose_window_size(const ModuleDescriptor *descriptor, uint64_t size)
+static uintptr_t choose_window_size(const ModuleDescriptor *descriptor, uintptr_t size)
 {
     struct rlimit64 limit = {RLIM64_INFINITY, RLIM64_INFINITY};
     SYSTEM(SYS_prlimit64, 0, RLIMIT_AS, 0, &limit);
-    uint64_t room = whole_pages(limit.rlim_cur / SHARE_OF_LIMIT);
-    room = room < WINDOW_SIZE - WINDOW_LIBRARIES ? room : WINDOW_SIZE - WINDOW_LIBRARIES;
+    uint64_t share = limit.rlim_cur / SHARE_OF_LIMIT;
+    uintptr_t room = share < WINDOW_SIZE - LIBRARIES ? whole_pages((uintptr_t)share) : WINDOW_SIZE - LIBRARIES;
     if ((descriptor->flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC | MODULE_IS_PROGRAM)) == MODULE_IS_PROGRAM)
         return WINDOW_COUNTERS + size;
-    return WINDOW_LIBRARIES + room + (size < room / 2 ? 0 : size);
+    return LIBRARIES + room + (size < room / 2 ? 0 : size);
 }
 
 static void place_counters(Process *process, Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
-    uint64_t size = chunk_size(descriptor);
+    uintptr_t size = chunk_size(descriptor);
     for (const Module *other = process->modules; other < module; other++)
         if ((other->size == 0) != ((descriptor->flags & MODULE_OWNS_WINDOW) != 0))
             give_up("it uses the %gs register, which some of its modules count through; rewrite them all with "
@@ -73,7 +75,7 @@ static void place_counters(Process *process, Module *module)
         process->window_size = choose_window_size(descriptor, size);
     module->offset = find_room(process, descriptor->preferred_offset, size);
     if (!module->offset)
-        module->offset = find_room(process, WINDOW_LIBRARIES, size);
+        module->offset = find_room(process, LIBRARIES, size);
     if (!module->offset)
         give_up("there is no room for the counters of all its rewritten modules; rewrite fewer");
     module->size = size;

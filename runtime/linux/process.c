@@ -10,8 +10,7 @@ enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000 };
 static void map_process(void)
 {
     Process *process = the_process();
-    if (SYSTEM(SYS_mmap, process, sizeof *process, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == WINDOW_CONTROL) {
+    if (map_if_free(WINDOW_CONTROL, sizeof *process)) {
         SYSTEM(SYS_madvise, process, PAGE, MADV_WIPEONFORK);
         __atomic_store_n(&process->signature, SIGNATURE_BASE + RUNTIME_VERSION, __ATOMIC_RELEASE);
         return;
@@ -99,7 +98,7 @@ static void become_live(Process *process, const uintptr_t *start)
 
 static bool has_own_window(void)
 {
-    return (inlay_descriptor.flags & MODULE_OWNS_WINDOW) || CONTROL_WORD(tid) == (uint64_t)SYSTEM(SYS_gettid);
+    return (inlay_descriptor.flags & MODULE_OWNS_WINDOW) || CONTROL_WORD(tid) == (uintptr_t)SYSTEM(SYS_gettid);
 }
 
 static void attach_slowly(Process *process, void *start)

@@ -15,7 +15,7 @@ enum { MOST_MODULES = 1024 };
 /* At WINDOW_CONTROL in each window. A child of fork sees it as zeros, and so finds that it has no window yet. */
 typedef struct {
     uintptr_t negated_thread_pointer; /* of its owner; inlay_check reads this */
-    uint64_t tid, number;             /* `number` is the thread's in the profile */
+    uintptr_t tid, number;            /* `number` is the thread's in the profile */
     uintptr_t window;
 } Control;
 
@@ -23,7 +23,7 @@ typedef struct {
     const ModuleDescriptor *descriptor;
     uintptr_t base, start, end; /* the last two are of its code and copy */
     uint64_t identity, counter_count;
-    uint64_t offset, size;  /* of its counter chunk in every window; the size is 0 if it has none there */
+    uintptr_t offset, size; /* of its counter chunk in every window; the size is 0 if it has none there */
     uint32_t number;        /* in the profile */
     uint32_t shared_thread; /* MODULE_OWNS_WINDOW: the thread that its counts are filed under */
     bool is_in_profile;
@@ -74,7 +74,7 @@ typedef struct {
     uint64_t probes_identity;        /* 0 if the tool has none */
     uintptr_t lasting_copy, set_key; /* of a runtime; pthread_setspecific, once there is an `end_key` */
     unsigned end_key;
-    uint64_t window_size;
+    uintptr_t window_size;
     Thread *threads;
     size_t thread_count, next_to_probe, module_count;
     Profile profile;
@@ -115,8 +115,6 @@ size_t read_small_file(const char *path, void *buffer, size_t size);
 
 /* profile_name.c. Opens and locks this process's file, and sets the path. Gives the descriptor or an error. */
 long claim_profile(Profile *profile, const Launch *launch, bool is_child);
-/* In nanoseconds. */
-uint64_t clock_now(int clock);
 
 /* profile_file.c */
 void start_profile(Process *process, bool is_child);

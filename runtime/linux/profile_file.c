@@ -2,31 +2,32 @@
  *
  * No descriptor is kept, since the program may close or count them. Disk space is reserved before it is mapped,
  * because a store to a hole on a full disk is SIGBUS. Whatever goes wrong, the program runs on. */
+#include "runtime/linux/files.h"
 #include "runtime/linux/process.h"
 
 #include <linux/resource.h>
 #include <linux/time.h>
-#include <linux/uio.h>
 
 typedef struct {
     const void *data;
-    uint64_t size;
+    size_t size;
 } Bytes;
 
 static bool succeeds(Profile *profile, long result)
 {
-    if (result < 0 && !profile->failure)
+    if (is_error(result) && !profile->failure)
         profile->failure = result;
-    return result >= 0;
+    return !is_error(result);
 }
 
-static long write_all(long file, const void *data, uint64_t size, uint64_t offset)
+static long write_all(long file, const void *data, size_t size, uint64_t offset)
 {
-    for (uint64_t done = 0; done < size;) {
-        long written = SYSTEM(SYS_pwrite64, file, (const char *)data + done, size - done, offset + done);
+    for (size_t done = 0; done < size;) {
+        long written =
+            transfer_at(SYS_pwritev, file, &(struct iovec){(char *)data + done, size - done}, 1, offset + done);
         if (written <= 0)
             return written ? written : -ENOSPC;
-        done += (uint64_t)written;
+        done += (size_t)written;
     }
     return 0;
 }
@@ -48,8 +49,8 @@ static long write_zeros(long file, uint64_t offset, uint64_t end)
     while (offset < end) {
         size_t count = 0;
         for (uint64_t at = offset; at < end && count < PIECES; at += pieces[count++].iov_len)
-            pieces[count] = (struct iovec){zeros, PAGE - at % PAGE};
-        long written = SYSTEM(SYS_pwritev, file, pieces, count, offset, 0);
+            pieces[count] = (struct iovec){zeros, PAGE - (size_t)at % PAGE};
+        long written = transfer_at(SYS_pwritev, file, pieces, count, offset);
         if (written <= 0)
             return written ? written : -ENOSPC;
         offset += (uint64_t)written;
@@ -68,22 +69,21 @@ static long write_pages(long file, uint64_t offset, uint64_t size, Bytes head, B
     return result ? result : write_all(file, head.data, head.size, offset);
 }
 
-static long map_file(long file, uintptr_t address, uint64_t size, uint64_t offset)
+static long map_file(long file, uintptr_t address, size_t size, uint64_t offset)
 {
-    return SYSTEM(SYS_mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0), file,
-                  offset);
+    return map_pages(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0), file, offset);
 }
 
 static bool reopen(Profile *profile)
 {
     if (profile->descriptor >= 0)
         return true;
-    struct stat status = {0};
+    struct statx status = {0};
     profile->descriptor = open_file(profile->path.bytes, O_RDWR);
     if (!succeeds(profile, profile->descriptor))
         return false;
-    if (SYSTEM(SYS_fstat, profile->descriptor, &status) == 0 && status.st_dev == profile->device &&
-        status.st_ino == profile->inode)
+    if (get_status(profile->descriptor, "", &status) == 0 && device_of(&status) == profile->device &&
+        status.stx_ino == profile->inode)
         return true;
     SYSTEM(SYS_close, profile->descriptor);
     profile->descriptor = -1;
@@ -96,11 +96,12 @@ bool append_chunk(Profile *profile, ChunkHeader chunk, const void *payload, uint
         return false;
     long file = profile->descriptor;
     uint64_t offset = profile->header->end;
-    chunk.size = whole_pages(sizeof chunk + chunk.payload_size);
-    Bytes head = {&chunk, sizeof chunk}, rest = {payload, payload ? chunk.payload_size : 0};
+    chunk.size = whole_pages(sizeof chunk + (size_t)chunk.payload_size);
+    Bytes head = {&chunk, sizeof chunk}, rest = {payload, payload ? (size_t)chunk.payload_size : 0};
     if (!succeeds(profile, write_pages(file, offset, chunk.size, head, rest)) ||
-        (address && !succeeds(profile, map_file(file, address, chunk.size, offset)))) {
-        SYSTEM(SYS_ftruncate, file, offset); /* a full disk needs the space back */
+        (address && !succeeds(profile, map_file(file, address, (size_t)chunk.size, offset)))) {
+        if (offset <= INTPTR_MAX)
+            SYSTEM(SYS_ftruncate, file, offset); /* a full disk needs the space back */
         return false;
     }
     __atomic_store_n(&profile->header->end, offset + chunk.size, __ATOMIC_RELEASE);
@@ -133,11 +134,11 @@ void start_profile(Process *process, bool is_child)
     profile->header = NULL;
     if (launch->is_discarded || !succeeds(profile, launch->is_privileged ? -EPERM : 0))
         return;
-    struct stat status = {0};
+    struct statx status = {0};
     long file = profile->descriptor = claim_profile(profile, launch, is_child);
-    if (!succeeds(profile, file) || !succeeds(profile, SYSTEM(SYS_fstat, file, &status)))
+    if (!succeeds(profile, file) || !succeeds(profile, get_status(file, "", &status)))
         return;
-    if (!status.st_size && !succeeds(profile, write_header(file, launch))) {
+    if (!status.stx_size && !succeeds(profile, write_header(file, launch))) {
         SYSTEM(SYS_unlinkat, AT_FDCWD, profile->path.bytes, 0);
         return;
     }
@@ -145,8 +146,8 @@ void start_profile(Process *process, bool is_child)
     if (!succeeds(profile, header))
         return;
     profile->header = (ProfileHeader *)header;
-    profile->device = status.st_dev;
-    profile->inode = status.st_ino;
+    profile->device = device_of(&status);
+    profile->inode = status.stx_ino;
     add_event_table(profile);
 }
 
@@ -200,7 +201,7 @@ void finish_writing(Profile *profile)
     text_add(&message, ": ");
     text_add(&message, cause ? cause : "error ");
     if (!cause)
-        text_add_number(&message, (uint64_t)-profile->failure);
+        text_add_number(&message, (uintptr_t)-profile->failure);
     text_add(&message, "; running on (set INLAY_PROFILE to a writable path)\n");
     SYSTEM(SYS_write, 2, message.bytes, message.length);
     profile->has_complained = true;

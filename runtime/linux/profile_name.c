@@ -3,22 +3,15 @@
  * A process holds a lock on its profile for as long as it has it mapped. If the name that was asked for is locked,
  * the newcomer adds its process id to it. If it holds a finished profile, that one is renamed in the same way, so the
  * name always leads to the newest run. After an exec, a process finds its own file again and adds to it. */
+#include "runtime/linux/files.h"
 #include "runtime/linux/process.h"
 
 #include <linux/fs.h>
-#include <linux/stat.h>
 #include <linux/time.h>
 
-enum { MOST_ATTEMPTS = 100, NANOSECONDS = 1000000000, TICKS = 100 };
+enum { MOST_ATTEMPTS = 100, TICKS = 100 };
 
 typedef enum { FILE_EMPTY, FILE_MINE, FILE_FINISHED, FILE_IN_USE, FILE_OTHER } Occupant;
-
-uint64_t clock_now(int clock)
-{
-    struct timespec now = {0};
-    SYSTEM(SYS_clock_gettime, clock, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
-}
 
 /* Process ids come round again, in containers at every run. */
 static bool started_before(uint64_t time)
@@ -38,25 +31,25 @@ static bool started_before(uint64_t time)
 
 static Occupant find_occupant(long file, const char *path, uint32_t *pid)
 {
-    struct stat opened = {0}, named = {0};
-    if (SYSTEM(SYS_flock, file, LOCK_EX | LOCK_NB) == -EWOULDBLOCK || SYSTEM(SYS_fstat, file, &opened) < 0 ||
-        SYSTEM(SYS_newfstatat, AT_FDCWD, path, &named) < 0 || opened.st_ino != named.st_ino)
+    struct statx opened = {0}, named = {0};
+    if (SYSTEM(SYS_flock, file, LOCK_EX | LOCK_NB) == -EWOULDBLOCK || get_status(file, "", &opened) < 0 ||
+        get_status(AT_FDCWD, path, &named) < 0 || opened.stx_ino != named.stx_ino)
         return FILE_IN_USE;
-    if (!S_ISREG(opened.st_mode))
+    if (!S_ISREG(opened.stx_mode))
         return FILE_OTHER;
-    if (opened.st_size == 0)
+    if (opened.stx_size == 0)
         return FILE_EMPTY;
     ProfileHeader header = {0};
-    SYSTEM(SYS_pread64, file, &header, sizeof header, 0);
+    transfer_at(SYS_preadv, file, &(struct iovec){&header, sizeof header}, 1, 0);
     if (!same_bytes(header.magic, PROFILE_MAGIC, sizeof header.magic))
         return FILE_OTHER;
     *pid = header.pid;
-    bool is_mine = header.version == PROFILE_VERSION && header.pid == SYSTEM(SYS_getpid) &&
-                   header.end <= (uint64_t)opened.st_size && started_before(header.created);
+    bool is_mine = header.version == PROFILE_VERSION && header.pid == (uint32_t)SYSTEM(SYS_getpid) &&
+                   header.end <= opened.stx_size && started_before(header.created);
     return is_mine ? FILE_MINE : FILE_FINISHED;
 }
 
-static void name_for(Text *name, const Launch *launch, uint64_t pid, uint64_t attempt)
+static void name_for(Text *name, const Launch *launch, uint32_t pid, uint32_t attempt)
 {
     text_cut(name, 0);
     text_add(name, launch->request.bytes);
@@ -74,7 +67,7 @@ static long set_aside(const Launch *launch, uint32_t pid)
 {
     Text name;
     long file = -EEXIST;
-    for (uint64_t attempt = 0; file == -EEXIST; attempt++) {
+    for (uint32_t attempt = 0; file == -EEXIST; attempt++) {
         name_for(&name, launch, pid, attempt);
         file = SYSTEM(SYS_renameat2, AT_FDCWD, launch->request.bytes, AT_FDCWD, name.bytes, RENAME_NOREPLACE);
         if (file == -EINVAL && (file = open_file(name.bytes, O_WRONLY | O_CREAT | O_EXCL)) >= 0) {
@@ -109,8 +102,8 @@ static long claim_requested(Profile *profile, const Launch *launch)
 /* Goes through the names with this process's id: to its own earlier file, or else to the first that is free. */
 static long claim_numbered(Profile *profile, const Launch *launch, bool may_create)
 {
-    for (uint64_t attempt = 0;; attempt++) {
-        name_for(&profile->path, launch, (uint64_t)SYSTEM(SYS_getpid), attempt);
+    for (uint32_t attempt = 0;; attempt++) {
+        name_for(&profile->path, launch, (uint32_t)SYSTEM(SYS_getpid), attempt);
         long file = may_create ? open_file(profile->path.bytes, O_RDWR | O_CREAT | O_EXCL) : -EEXIST;
         if (file >= 0)
             SYSTEM(SYS_flock, file, LOCK_EX | LOCK_NB);

@@ -35,7 +35,7 @@ static void take_window(Thread *thread)
     thread->pid = (int32_t)SYSTEM(SYS_getpid);
     thread->tid = (int32_t)SYSTEM(SYS_gettid);
     *(Control *)(thread->window + WINDOW_CONTROL) =
-        (Control){.tid = (uint64_t)thread->tid, thread->number, thread->window};
+        (Control){.tid = (uintptr_t)thread->tid, thread->number, thread->window};
     set_window(thread->window);
 }
 
@@ -68,6 +68,20 @@ static uintptr_t window_start(const Process *process)
     return process->probes_identity ? (uintptr_t)-PROBES_BELOW_WINDOW : WINDOW_CONTROL;
 }
 
+/* With 32 bits, only the first window can be large. When a second is needed, the libraries that the program starts with
+ * are known, and a little room is left for more. */
+static void trim_first_window(Process *process)
+{
+    uintptr_t size = NARROW_WINDOW_SIZE;
+    for (const Module *module = process->modules; module < process->modules + process->module_count; module++)
+        size = module->offset + module->size > size ? module->offset + module->size : size;
+    size += NARROW_WINDOW_SIZE;
+    if (size >= process->window_size)
+        return;
+    SYSTEM(SYS_munmap, process->threads[0].window + size, process->window_size - size);
+    process->window_size = size;
+}
+
 static uintptr_t reserve_window(const Process *process)
 {
     uintptr_t start = map_memory(0, process->window_size - window_start(process), PROT_NONE);
@@ -85,6 +99,8 @@ void add_thread(Process *process)
                          process->profile.failure;
     if (prefers_reuse && take_over(process))
         return;
+    if (sizeof(uintptr_t) == 4 && process->thread_count == 1)
+        trim_first_window(process);
     if (!process->threads)
         process->threads = (Thread *)map_memory(0, PROFILE_MAX_THREADS * sizeof(Thread), PROT_READ | PROT_WRITE);
     uintptr_t window = process->threads && process->thread_count < PROFILE_MAX_THREADS ? reserve_window(process) : 0;

@@ -12,13 +12,13 @@ typedef struct {
 static void append_tool_chunk(Process *process, void *argument)
 {
     Mapping *mapping = argument;
-    mapping->is_mapped = append_chunk(&process->profile, mapping->header, NULL, mapping->header.address);
+    mapping->is_mapped = append_chunk(&process->profile, mapping->header, NULL, (uintptr_t)mapping->header.address);
     if (!mapping->is_mapped)
         note_loss(&process->profile, PROFILE_LOST_EVENT);
 }
 
 /* The probes for a thread's or a module's start run under the lock. */
-static uintptr_t map_chunk(uint32_t kind, uint64_t size, uintptr_t address)
+static uintptr_t map_chunk(uint32_t kind, size_t size, uintptr_t address)
 {
     Process *process = the_process();
     uintptr_t place = address ? address : map_memory(0, size, PROT_NONE);
@@ -46,7 +46,7 @@ void adopt_probes(Process *process, const ModuleDescriptor *descriptor)
     uintptr_t mapper = lasting_address(process, (uintptr_t)map_chunk);
     if (!mapper)
         give_up("there is no memory for its probes");
-    load_probes(image, (ProbeHost){(uintptr_t(*)(uint32_t, uint64_t, uintptr_t))mapper, NULL});
+    load_probes(image, (ProbeHost){(uintptr_t(*)(uint32_t, size_t, uintptr_t))mapper, NULL});
     process->probes_identity = image->identity;
 }
 
@@ -60,7 +60,7 @@ static void notify_of_end(Process *process, void *event)
 {
     if (!process->is_live)
         return;
-    if (CONTROL_WORD(tid) != (uint64_t)SYSTEM(SYS_gettid))
+    if (CONTROL_WORD(tid) != (uintptr_t)SYSTEM(SYS_gettid))
         add_thread(process);
     notify_probes((ProbeEvent)(uintptr_t)event, 0, 0, 0);
 }

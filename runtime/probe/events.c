@@ -8,7 +8,7 @@ static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
     Private *private = (Private *)(window + PRIVATE_START);
     if (is_readable(private))
         inlay_drop_chunks(private);
-    uint64_t size = whole_pages(sizeof(ChunkHeader) + inlay_header.variables_room) + PAGE;
+    size_t size = whole_pages(sizeof(ChunkHeader) + inlay_header.variables_room) + PAGE;
     if (!map_memory((uintptr_t) private, sizeof *private, PROT_READ | PROT_WRITE) ||
         !map_memory(window + STACK_START, STACK_END - STACK_START, PROT_READ | PROT_WRITE))
         give_up("there is no memory for its probes");
@@ -22,7 +22,7 @@ static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
     thread->self = window;
     thread->number = number;
     thread->scratch.stack = window + STACK_END;
-    thread->wrap_limit = UINT64_MAX;
+    thread->wrap_limit = UINTPTR_MAX;
     private->is_unselected = private->is_idle = is_idle;
     private->tid = SYSTEM(SYS_gettid);
 }
@@ -51,7 +51,7 @@ static __attribute__((noipa)) void end_thread(bool ends_program)
         inlay_on_program_end();
 }
 
-static __attribute__((noipa)) void on_thread_event(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+static __attribute__((noipa)) void on_thread_event(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
 {
     if (event == PROBES_THREAD_GONE) {
         inlay_note_time();
@@ -69,7 +69,7 @@ static __attribute__((noipa)) void on_thread_event(ProbeEvent event, uint64_t a,
     }
 }
 
-void inlay_notify(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
 {
     switch (event) {
     case PROBES_PROGRAM_START:

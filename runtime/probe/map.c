@@ -10,7 +10,7 @@ typedef struct InlayMapEntry {
 
 static size_t home_of(const InlayMap *map, uint64_t key)
 {
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - __builtin_ctzll(map->capacity));
+    return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - __builtin_ctzl(map->capacity)));
 }
 
 /* The key's entry, or the free one where it belongs. */

@@ -9,7 +9,7 @@ enum { UNLOCKED, LOCKED, CONTENDED };
 
 /* What comes before each allocation. Small ones are powers of two, kept on a list for their size once they are free. */
 typedef struct Allocation {
-    size_t size;
+    _Alignas(ALIGNMENT) size_t size;
     struct Allocation *next_free;
 } Allocation;
 
@@ -39,12 +39,12 @@ void inlay_unlock(InlayLock *lock)
 /* The hint keeps it away from where the program's own mappings go. */
 static uintptr_t map_plain(size_t size)
 {
-    static uintptr_t hint = 0x7d0000000000;
-    long address = size > INT64_MAX / 2
-                       ? -1
-                       : SYSTEM(SYS_mmap, __atomic_fetch_add(&hint, whole_pages(size), __ATOMIC_RELAXED), size,
-                                PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    if (address < 0)
+    static uintptr_t hint = (uintptr_t)(sizeof hint == 4 ? 0x60000000 : 0x7d0000000000);
+    long address = size > INTPTR_MAX / 2
+                       ? -ENOMEM
+                       : map_pages(__atomic_fetch_add(&hint, whole_pages(size), __ATOMIC_RELAXED), size,
+                                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (is_error(address))
         give_up("there is no memory for its probes");
     return (uintptr_t)address;
 }
@@ -72,7 +72,7 @@ static Allocation *allocate_small(unsigned bits)
 
 void *inlay_allocate(size_t size)
 {
-    size = size < INT64_MAX ? size + sizeof(Allocation) : size;
+    size = size < INTPTR_MAX ? size + sizeof(Allocation) : size;
     Allocation *allocation =
         size <= 1U << LARGEST_BITS ? allocate_small(bits_for(size)) : (Allocation *)map_plain(size);
     allocation->size = size;
@@ -102,7 +102,7 @@ void inlay_reset_allocator(void)
         allocator = (Allocator){0};
 }
 
-uintptr_t inlay_new_chunk(ChunkKind kind, uint64_t size)
+uintptr_t inlay_new_chunk(ChunkKind kind, size_t size)
 {
     Private *private = this_private();
     uint64_t mask = block_signals();
@@ -112,7 +112,7 @@ uintptr_t inlay_new_chunk(ChunkKind kind, uint64_t size)
     return chunk ? chunk : map_plain(size);
 }
 
-uintptr_t inlay_own_chunk(ChunkKind kind, uint64_t size)
+uintptr_t inlay_own_chunk(ChunkKind kind, size_t size)
 {
     Private *private = this_private();
     uintptr_t chunk = inlay_new_chunk(kind, size);
@@ -137,7 +137,7 @@ void inlay_drop_chunks(const Private *private)
 void *inlay_keep(size_t size)
 {
     Private *private = this_private();
-    if (size > INT64_MAX / 2)
+    if (size > INTPTR_MAX / 2)
         give_up("there is no memory for its probes");
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size >= private->kept_end - private->kept) {
@@ -155,9 +155,10 @@ void *inlay_keep(size_t size)
 size_t inlay_read(void *to, uint64_t address, size_t size)
 {
     size_t readable = 0;
-    for (uint64_t page = address & ~(uint64_t)(PAGE - 1); readable < size && page && is_readable((const void *)page);
+    uintptr_t start = address > UINTPTR_MAX ? 0 : (uintptr_t)address;
+    for (uintptr_t page = start & ~(uintptr_t)(PAGE - 1); readable < size && page && is_readable((const void *)page);
          page += PAGE)
-        readable = page + PAGE - address < size ? page + PAGE - address : size;
-    memcpy(to, (const void *)address, readable);
+        readable = page + PAGE - start < size ? page + PAGE - start : size;
+    memcpy(to, (const void *)start, readable);
     return readable;
 }

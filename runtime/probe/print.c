@@ -67,17 +67,20 @@ static void add_double(Text *out, const Conversion *how, uint64_t bits)
     int precision = how->precision < 0                ? DEFAULT_PRECISION
                     : how->precision < MOST_PRECISION ? how->precision
                                                       : MOST_PRECISION;
-    __uint128_t fixed = (__uint128_t)(fraction | UINT64_C(1) << FRACTION_BITS) << (64 - FRACTION_BITS + WIDEST);
-    fixed = WIDEST - exponent < 128 ? fixed >> (WIDEST - exponent) : 0; /* with 64 bits after the point */
-    uint64_t scale = 1;
-    for (int i = 0; i < precision; i++)
-        scale *= 10;
-    uint64_t part = (uint64_t)(((__uint128_t)(uint64_t)fixed * scale + (UINT64_C(1) << WIDEST)) >> 64);
+    uint64_t significand = (fraction | UINT64_C(1) << FRACTION_BITS) << (WIDEST - FRACTION_BITS);
+    uint64_t whole = exponent < 0 ? 0 : significand >> (WIDEST - exponent);
+    uint64_t rest = exponent >= 0     ? significand << (exponent + 1)
+                    : exponent >= -64 ? significand >> (-1 - exponent)
+                                      : 0;
+    uint64_t scale = 1, part = 0;
+    for (int i = 0; i < precision; i++, scale *= 10, rest *= 10) /* `rest` is the 64 bits after the point */
+        part = 10 * part + (((rest >> 32) * 10 + ((rest & UINT32_MAX) * 10 >> 32)) >> 32);
+    part += rest >> WIDEST;
     char digits[LONGEST_NUMBER], *end = digits + sizeof digits,
                                  *first = put_digits(end, part % scale, 10, 0, precision);
     if (precision)
         *--first = '.';
-    first = put_digits(first, (uint64_t)(fixed >> 64) + part / scale, 10, 0, 1);
+    first = put_digits(first, whole + part / scale, 10, 0, 1);
     add_field(out, how, sign, first, (size_t)(end - first));
 }
 
@@ -104,7 +107,7 @@ static Conversion read_conversion(const char **format, va_list *arguments)
         how.precision = read_number(format, arguments);
     }
     for (; **format == 'l' || **format == 'z' || **format == 'j' || **format == 't' || **format == 'h'; ++*format)
-        how.is_long |= **format != 'h';
+        how.is_long |= **format != 'h' && (sizeof(long) == sizeof(uint64_t) || **format == 'j' || (*format)[1] == 'l');
     return how;
 }
 
@@ -156,7 +159,7 @@ void inlay_print(const char *format, ...)
         else if (*format == 'f' || *format == 'g' || *format == 'e')
             add_double(&out, &how, next_double(doubles, &doubles_used, &arguments));
         else
-            add_integer(&out, &how, *format, va_arg(arguments, uint64_t));
+            add_integer(&out, &how, *format, how.is_long ? va_arg(arguments, uint64_t) : va_arg(arguments, uintptr_t));
     }
     va_end(arguments);
     for (size_t done = 0; done < out.length && !this_private()->is_unselected;) {

@@ -92,7 +92,7 @@ typedef struct {
 } Served;
 
 /* events.c */
-void inlay_notify(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c);
+void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c);
 
 /* signals.c */
 void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler);
@@ -107,9 +107,9 @@ void inlay_note_sites(uint64_t offset, uint64_t size);
 
 /* memory.c */
 /* A chunk of whole pages; plain memory if the thread is idle or the chunk cannot be had. */
-uintptr_t inlay_new_chunk(ChunkKind kind, uint64_t size);
+uintptr_t inlay_new_chunk(ChunkKind kind, size_t size);
 /* The same, and the window's next owner unmaps it. */
-uintptr_t inlay_own_chunk(ChunkKind kind, uint64_t size);
+uintptr_t inlay_own_chunk(ChunkKind kind, size_t size);
 void inlay_drop_chunks(const Private *private);
 void inlay_reset_allocator(void);
 

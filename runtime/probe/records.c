@@ -17,7 +17,7 @@ static struct {
 } site_ranges[MOST_SITE_RANGES];
 static size_t site_range_count;
 
-static uint64_t true_limit(void)
+static uintptr_t true_limit(void)
 {
     const Private *private = this_private();
     return private->has_ring ? this_thread()->buffer + RING_BUFFER_SIZE - RECORD_SLACK
@@ -26,7 +26,7 @@ static uint64_t true_limit(void)
 
 static void set_limit(void)
 {
-    volatile uint64_t *limit = &this_thread()->limit;
+    volatile uintptr_t *limit = &this_thread()->limit;
     *limit = true_limit();
     if (*(volatile int *)&this_private()->held.number)
         *limit = 0;

@@ -3,7 +3,7 @@
 
 #include <linux/time.h>
 
-enum { NANOSECONDS = 1000000000, FIRST_MEASUREMENT = 50000, ATTEMPTS = 3 };
+enum { FIRST_MEASUREMENT = 50000, ATTEMPTS = 3 };
 
 typedef struct {
     uint64_t tick, nanosecond;
@@ -18,12 +18,10 @@ static Moment now(void)
     Moment best = {0};
     uint64_t least = UINT64_MAX;
     for (int i = 0; i < ATTEMPTS; i++) {
-        struct timespec time = {0};
-        uint64_t before = inlay_time();
-        SYSTEM(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+        uint64_t before = inlay_time(), time = clock_now(CLOCK_MONOTONIC);
         uint64_t ticks = inlay_time() - before;
         if (ticks < least)
-            best = (Moment){before + ticks / 2, (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec};
+            best = (Moment){before + ticks / 2, time};
         least = ticks < least ? ticks : least;
     }
     return best;

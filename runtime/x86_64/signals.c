@@ -18,7 +18,7 @@ static bool is_fresh_frame(const SignalFrame *frame)
            !same_bytes((const void *)frame->return_address, inlay_signal_return, RETURN_MARK_SIZE);
 }
 
-static void tell_probes(ProbeEvent event, uint64_t a, uint64_t b, uint64_t c)
+static void tell_probes(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
 {
     if (!the_process()->probes_identity)
         return;

@@ -80,6 +80,12 @@ const Symbol *image_symbol_at(const Image *image, uint64_t address);
 bool image_imports(const Image *image, const char *name);
 bool image_exports(const Image *image, const char *name);
 
+/* Sums of addresses wrap around at the machine's word size. */
+static inline uint64_t wrap_address(uint64_t sum, size_t word_size)
+{
+    return word_size == 4 ? (uint32_t)sum : sum;
+}
+
 static inline bool image_is_program(const Image *image)
 {
     return image->header.e_type == ET_EXEC || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);

@@ -8,14 +8,16 @@ static uint64_t word_at(const Image *image, uint64_t address)
     return get_uint(&in, image->word_size);
 }
 
-static bool get_relocation(const Image *image, Elf_Data *table, int index, GElf_Rela *out)
+static bool get_relocation(const Image *image, Elf_Data *table, bool is_for_plt, int index, GElf_Rela *out)
 {
     GElf_Rel plain;
     if (table->d_type == ELF_T_RELA)
         return gelf_getrela(table, index, out);
     if (!gelf_getrel(table, index, &plain))
         return false;
-    *out = (GElf_Rela){plain.r_offset, plain.r_info, (int64_t)word_at(image, plain.r_offset)};
+    /* The addend is in the word itself, but a PLT's slot holds the way to the lazy binder instead. */
+    bool is_lazy_slot = is_for_plt && GELF_R_SYM(plain.r_info);
+    *out = (GElf_Rela){plain.r_offset, plain.r_info, is_lazy_slot ? 0 : (int64_t)word_at(image, plain.r_offset)};
     return true;
 }
 
@@ -24,15 +26,16 @@ static bool add_table(Image *image, const SymbolTable *symbols, uint64_t address
     if (!address || !size)
         return true;
     Elf_Data *table = image_table_at(image, address, size, type);
+    bool is_for_plt = address == image_dynamic_value(image, DT_JMPREL);
     GElf_Rela entry;
-    for (int i = 0; table && get_relocation(image, table, i, &entry); i++) {
+    for (int i = 0; table && get_relocation(image, table, is_for_plt, i, &entry); i++) {
         Relocation relocation = {entry.r_offset, (uint64_t)entry.r_addend, "", .type = GELF_R_TYPE(entry.r_info)};
         GElf_Sym symbol;
         if (GELF_R_SYM(entry.r_info) && gelf_getsym(symbols->symbols, (int)GELF_R_SYM(entry.r_info), &symbol)) {
             relocation.name = symbol_name(symbols, &symbol);
             relocation.is_defined_here = symbol.st_shndx != SHN_UNDEF;
             if (relocation.is_defined_here)
-                relocation.value += symbol.st_value;
+                relocation.value = wrap_address(relocation.value + symbol.st_value, image->word_size);
             else
                 VEC_PUSH(image->arena, image->imports, relocation.name);
         }

@@ -49,9 +49,9 @@ uint64_t get_encoded(TableReader *table, uint8_t encoding)
         return 0;
     uint64_t position = table_position(table), value = get_number(table, encoding & FORMAT_BITS);
     if ((encoding & BASE_BITS) == DW_EH_PE_pcrel)
-        return value ? position + value : 0;
+        return value ? wrap_address(position + value, table->word_size) : 0;
     table->in.failed |= (encoding & BASE_BITS) != DW_EH_PE_absptr;
-    return value;
+    return wrap_address(value, table->word_size);
 }
 
 /* Narrows a reader to its next `size` bytes, and moves the original past them. */

@@ -102,8 +102,9 @@ static void put_tables(Assembly *assembly)
     const ModuleParts *parts = assembly->parts;
     TableSpace space = {&assembly->out->segment, assembly->out->address, .origin = assembly->origin};
     find_vacant_space(assembly, &space);
-    bool has_own_place = (assembly->descriptor.flags & MODULE_IS_PROGRAM) &&
-                         WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <= WINDOW_LIBRARIES;
+    bool has_own_place =
+        (assembly->descriptor.flags & MODULE_IS_PROGRAM) &&
+        WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <= window_libraries(assembly->image->word_size);
     MapFacts facts = {parts->tool->identity, parts->doors->gaps.items, parts->doors->gaps.count};
     describe_translation(assembly->translation, &facts,
                          !has_own_place && !assembly->translation->layout.shares_counters, &space, &assembly->placement,
@@ -146,8 +147,9 @@ static void place_data(Assembly *assembly)
     placement->data = reserve_data(out, sizeof(ModuleData), 1);
     if (descriptor->pointer_count)
         placement->pointers = reserve_data(out, descriptor->pointer_count * assembly->image->word_size, COPY_ALIGNMENT);
-    uint64_t chunk = translation->layout.shares_counters ? reserve_data(out, chunk_size, out->page_size)
-                                                         : preferred_counter_offset(descriptor, chunk_size);
+    uint64_t chunk = translation->layout.shares_counters
+                         ? reserve_data(out, chunk_size, out->page_size)
+                         : preferred_counter_offset(descriptor, chunk_size, assembly->image->word_size);
     place_counters(translation, chunk + sizeof(ChunkHeader), placement);
     placement->table =
         reserve_data(out, (table_outside_index(translation->layout.code_size) + 1) * sizeof(uint32_t), COPY_ALIGNMENT);

@@ -205,7 +205,8 @@ static void put_site(Buffer *out, const FrameSources *sources, const RegionCode 
         pad == NO_BLOCK ? site->landing_pad : sources->copy + translation_entry(sources->translation, pad);
     put_uleb(out, start);
     put_uleb(out, end - start);
-    put_uleb(out, site->landing_pad ? address - (sources->copy + region->offset) : 0);
+    put_uleb(out,
+             site->landing_pad ? wrap_address(address - (sources->copy + region->offset), flow->image->word_size) : 0);
     put_uleb(out, site->action);
 }
 
@@ -214,8 +215,8 @@ static void put_site(Buffer *out, const FrameSources *sources, const RegionCode 
 void put_call_sites(Arena *scratch, Buffer *out, uint64_t address, const FrameSources *sources,
                     const RegionCode *region, const Frame *frame)
 {
-    enum { WRAPPED_SIZE = 10 };
     const Flow *flow = sources->translation->flow;
+    size_t word_size = flow->image->word_size, wrapped_size = (8 * word_size + 6) / 7;
     Handlers handlers;
     read_handlers(scratch, flow->image, frame, &handlers);
     VEC(SiteStep) steps = {0};
@@ -238,7 +239,7 @@ void put_call_sites(Arena *scratch, Buffer *out, uint64_t address, const FrameSo
     put_u8(out, DW_EH_PE_omit);
     put_u8(out, handlers.types_encoding);
     if (handlers.types_encoding != DW_EH_PE_omit)
-        put_uleb(out, handlers.types - (address + out->size + WRAPPED_SIZE));
+        put_uleb(out, wrap_address(handlers.types - (address + out->size + wrapped_size), word_size));
     put_u8(out, DW_EH_PE_uleb128);
     put_uleb(out, sites.size);
     put_bytes(out, sites.data, sites.size);

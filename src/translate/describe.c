@@ -11,12 +11,12 @@ uint64_t counter_chunk_size(const Translation *translation)
 }
 
 /* A program's counters start the window. Libraries, translated apart, spread out by their hashes and seldom meet. */
-uint64_t preferred_counter_offset(const ModuleDescriptor *descriptor, uint64_t chunk_size)
+uint64_t preferred_counter_offset(const ModuleDescriptor *descriptor, uint64_t chunk_size, size_t word_size)
 {
-    uint64_t room = WINDOW_SIZE - WINDOW_LIBRARIES;
+    uint64_t room = (word_size == 4 ? NARROW_WINDOW_SIZE : WINDOW_SIZE) - window_libraries(word_size);
     if (descriptor->flags & MODULE_IS_PROGRAM)
         return WINDOW_COUNTERS;
-    return WINDOW_LIBRARIES +
+    return window_libraries(word_size) +
            (chunk_size < room ? descriptor->identity % ((room - chunk_size) / PROFILE_PAGE) * PROFILE_PAGE : 0);
 }
 
