@@ -5,7 +5,7 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wconversion
-HOST_FLAGS := -std=c11 -D_GNU_SOURCE -DINLAY_VERSION='"$(VERSION)"' -DRUNTIME_FOLDER='"$(BUILD)/runtime"' -Isrc -Iinclude -I. -pthread
+HOST_FLAGS := -std=c11 -D_GNU_SOURCE -DINLAY_VERSION='"$(VERSION)"' -Isrc -Iinclude -I. -pthread
 LIBRARIES := -lZydis -ldw -lelf -lzstd -lz -lxxhash -ljansson -liberty -lm -pthread
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c tools/*.c))

@@ -8,14 +8,17 @@ SCRIPTS_FOR = $(shell grep -rlI -E '^.!/.*$(1)' .ci $(wildcard bench examples pa
 LINTED_PROGRAMS := $(addprefix lint/,$(wildcard tests/cases/*.c tests/cases/*.cc tests/programs/*.c))
 LINTED_HOST := $(addprefix lint/,$(SOURCES) $(wildcard tests/unit/*.c tests/witness/*.c bench/*.c))
 LINTED_EXAMPLES := $(addprefix lint/,$(wildcard examples/*.c examples/*/*.c tests/tools/*.c))
-LINTED_RUNTIME := $(addprefix lint/,$(sort $(filter %.c,$(RUNTIME_SOURCES))))
+# A runtime's source is checked for the first target that has it.
+runtime_checks = $(addprefix lint/,$(filter %.c,$($(1)_SOURCES)))
+LINTED_RUNTIME := $(sort $(foreach name,$(BUILT_TARGETS),$(call runtime_checks,$(name))))
+linted_target = $(firstword $(foreach name,x86_64 $(BUILT_TARGETS),$(if $(filter $@,$(call runtime_checks,$(name))),$(name))))
 # A tool is checked a second time, as it is compiled for the program.
 TOOL_SOURCES := $(PROBING_TOOLS:%=tools/%.c) $(wildcard examples/tools/*.c tests/tools/*.c)
 LINTED_PROBES := $(addprefix lint-probes/,$(TOOL_SOURCES))
 LINTED := $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_EXAMPLES) $(LINTED_RUNTIME) $(LINTED_PROBES)
 
 # clang does not know all of gcc's -f and -m options, and needs none but -ffreestanding to read the code.
-TIDY = clang-tidy --quiet $(1) -- -Wno-unknown-warning-option
+TIDY = clang-tidy --quiet $(1) -- -Wno-unknown-warning-option $(TIDY_TARGET)
 QUIETLY = output=$$($(1) 2>&1) || { echo "$$output"; exit 1; }
 
 .PHONY: lint lint-all lint-format lint-scripts lint-javascript $(LINTED)
@@ -40,11 +43,13 @@ lint-javascript:
 	    $(PAGE_SCRIPTS) $(wildcard tests/harness/*.mjs)
 
 $(LINTED_HOST) $(LINTED_EXAMPLES): LINT_FLAGS = $(HOST_FLAGS) $(CPPFLAGS) -O2
-$(LINTED_RUNTIME): LINT_FLAGS = $(RUNTIME_FLAGS)
-$(LINTED_PROBES): LINT_FLAGS = $(IN_PROGRAM_FLAGS)
+$(LINTED_RUNTIME): LINT_FLAGS = $(call runtime_flags,$(linted_target))
+$(LINTED_RUNTIME): LINT_CC = $($(linted_target)_CC)
+$(LINTED_RUNTIME): TIDY_TARGET = --target=$($(linted_target)_TRIPLET)
+$(LINTED_PROBES): LINT_FLAGS = $(call in_program_flags,x86_64)
 
 define check_source
-@$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -S $< -o - >/dev/null
+@$(or $(LINT_CC),$(CC)) $(LINT_FLAGS) $(WARNINGS) -Werror -S $< -o - >/dev/null
 @$(call QUIETLY,$(call TIDY,$<) $(filter-out -f% -m%,$(LINT_FLAGS)) $(filter -ffreestanding,$(LINT_FLAGS)))
 endef
 

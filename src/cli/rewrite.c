@@ -121,7 +121,7 @@ int command_rewrite(int argc, char **argv)
     Arena arena = {0};
     Tool loaded;
     request.options.tool = &loaded;
-    int status = load_tool(&arena, tool, &loaded);
+    int status = load_tool(&arena, target_of_file(request.inputs[0]), tool, &loaded);
     if (status == STATUS_OK && !rewrite_all(&arena, &request, &err))
         status = report_failure(&err);
     arena_free(&arena);

@@ -10,10 +10,10 @@ static int report_unloaded(const Tool *tool, const Error *err)
     return tool->is_misused ? report_usage("tools", "%s", err->message) : report_failure(err);
 }
 
-int load_tool(Arena *arena, const char *request, Tool *out)
+int load_tool(Arena *arena, const Target *target, const char *request, Tool *out)
 {
     Error err;
-    return tool_load(arena, request, out, &err) ? STATUS_OK : report_unloaded(out, &err);
+    return tool_load_for(arena, target, request, out, &err) ? STATUS_OK : report_unloaded(out, &err);
 }
 
 static int print_help(void)

@@ -5,6 +5,6 @@
 #include "tool/tool.h"
 
 /* tool_load, which prints any error and gives a status. */
-int load_tool(Arena *arena, const char *request, Tool *out);
+int load_tool(Arena *arena, const Target *target, const char *request, Tool *out);
 
 #endif

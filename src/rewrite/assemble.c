@@ -213,7 +213,7 @@ bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Err
     const Flow *flow = parts->translation->flow;
     const Target *target = flow->target;
     Assembly assembly = {arena, parts, parts->translation, flow->image, .out = out};
-    Slice runtime = {target->runtime, (size_t)(target->runtime_end - target->runtime)};
+    Slice runtime = target_file(target, "runtime.elf");
     if (!image_open(arena, "Inlay's runtime", runtime, &assembly.runtime, err) ||
         !image_read_tables(&assembly.runtime, err))
         return false;

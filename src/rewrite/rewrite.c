@@ -7,15 +7,49 @@
 
 #include <string.h>
 
-static bool open_input(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
+static bool refuse_architecture(Arena *arena, const Image *image, Error *err)
+{
+    const char *names = target_at(0)->name;
+    for (size_t i = 1; target_at(i); i++)
+        names = arena_printf(arena, "%s, %s", names, target_at(i)->name);
+    return fail(err, "%s: is for another architecture (%zu-bit, ELF machine %u); Inlay rewrites %s files", image->path,
+                8 * image->word_size, image->header.e_machine, names);
+}
+
+static bool open_for_target(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
 {
     if (!image_open(arena, path, file, image, err))
         return false;
     *target =
         image->header.e_ident[EI_DATA] == ELFDATA2LSB ? find_target(image->header.e_machine, image->word_size) : NULL;
     if (!*target)
-        return fail(err, "%s: is for another architecture (%zu-bit, ELF machine %u); Inlay rewrites x86-64 files", path,
-                    8 * image->word_size, image->header.e_machine);
+        return refuse_architecture(arena, image, err);
+    return target_file(*target, "runtime.elf").size ||
+           fail(err,
+                "%s: is for %s, and this Inlay was built without a compiler for that; install one and run make again",
+                path, (*target)->name);
+}
+
+const Target *target_of_file(const char *path)
+{
+    MappedFile file;
+    Error ignored;
+    if (!file_map(path, &file, &ignored))
+        return host_target();
+    Arena arena = {0};
+    Image image;
+    const Target *target;
+    bool is_known = open_for_target(&arena, path, file.bytes, &image, &target, &ignored);
+    image_close(&image);
+    arena_free(&arena);
+    file_unmap(&file);
+    return is_known ? target : host_target();
+}
+
+static bool open_input(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
+{
+    if (!open_for_target(arena, path, file, image, target, err))
+        return false;
     if (image_is_rewritten(image))
         return fail(err, "%s: is already instrumented by Inlay; rewrite the original file instead", path);
     return check_translatable(image, err) && image_read_tables(image, err);
@@ -49,6 +83,10 @@ static bool reads_return_addresses(const Image *image)
 static bool translate_and_write(Arena *arena, const Image *image, const Target *target, const RewriteOptions *options,
                                 FILE *stream, Error *err)
 {
+    if (options->tool->probes && options->tool->probes->target != target)
+        return fail(err,
+                    "%s: is for %s, unlike the first file; rewrite each target's files with a command of their own",
+                    image->path, target->name);
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
     flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);

@@ -15,5 +15,7 @@ typedef struct {
 /* Writes the result to `output_path`, and leaves it for the caller to commit or discard. */
 bool rewrite_file(const char *path, const char *output_path, const RewriteOptions *options, OutputFile *output,
                   Error *err);
+/* The host's, if the file cannot be rewritten. */
+const Target *target_of_file(const char *path);
 
 #endif

@@ -11,7 +11,7 @@
 static bool find_runtime(Arena *arena, const Target *target, Slice *code, Slice *bootstrap, Error *err)
 {
     Image runtime;
-    Slice file = {target->hosted_runtime, (size_t)(target->hosted_runtime_end - target->hosted_runtime)};
+    Slice file = target_file(target, "hosted.elf");
     bool is_read = image_open(arena, "Inlay's runtime", file, &runtime, err) && image_read_tables(&runtime, err);
     *code = image_bytes_at(&runtime, 0);
     VEC_EACH (symbol, runtime.symbols)

@@ -1,12 +1,28 @@
 #include "target/target.h"
 
+#include <elf.h>
+#include <link.h>
+
 extern const Target target_x86_64;
+
+static const Target *const targets[] = {&target_x86_64};
+
+const Target *target_at(size_t index)
+{
+    return index < COUNT_OF(targets) ? targets[index] : NULL;
+}
 
 const Target *find_target(unsigned machine, size_t word_size)
 {
-    static const Target *const targets[] = {&target_x86_64};
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (targets[i]->machine == machine && targets[i]->word_size == word_size)
             return targets[i];
     return NULL;
+}
+
+const Target *host_target(void)
+{
+    extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
+    const Target *target = find_target(own_header.e_machine, sizeof(void *));
+    return target ? target : targets[0];
 }

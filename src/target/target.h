@@ -135,6 +135,7 @@ typedef struct {
  * holds once they have had their effect. */
 typedef struct Target {
     const char *name;
+    const char *folder; /* under runtime/ */
     uint16_t machine;
     uint8_t word_size;
     uint32_t page_size;
@@ -146,8 +147,6 @@ typedef struct Target {
     int32_t free_red_zone; /* a region may use the stack down to this offset without meeting borrowed registers */
     uint8_t filler;        /* a byte that traps */
     JumpForm near_jump, far_jump;
-    const uint8_t *hosted_runtime, *hosted_runtime_end; /* an ELF file */
-    const uint8_t *runtime, *runtime_end;               /* an ELF file */
 
     const struct Describer *describer;
 
@@ -210,5 +209,11 @@ typedef struct Target {
 
 /* The target for an ELF machine number and word size, or NULL. */
 const Target *find_target(unsigned machine, size_t word_size);
+/* Each in turn, and then NULL. */
+const Target *target_at(size_t index);
+/* The one that `inlay` itself runs on, if that is one. */
+const Target *host_target(void);
+/* A file that runtime/runtime.mk builds, such as "runtime.elf"; empty if the target's compiler was not there. */
+Slice target_file(const Target *target, const char *name);
 
 #endif

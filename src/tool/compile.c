@@ -30,7 +30,6 @@ static const char exports[] = "{ global: inlay_tool_*; local: *; };\n";
 
 #define EMBED_HEADER(name) EMBED_FILE(header_##name, "include/inlay/" #name ".h");
 PUBLIC_HEADERS(EMBED_HEADER)
-EMBED_FILE(probe_runtime, PROBE_OBJECT);
 EMBED_FILE(probe_script, PROBE_SCRIPT);
 
 #define HEADER_ROW(name) {"inlay/" #name ".h", header_##name, header_##name##_end},
@@ -38,12 +37,12 @@ static const struct {
     const char *name;
     const uint8_t *start, *end;
 } kit[] = {{"exports", (const uint8_t *)exports, (const uint8_t *)exports + sizeof exports - 1},
-           {"runtime.o", probe_runtime, probe_runtime_end},
            {"probe.ld", probe_script, probe_script_end},
            PUBLIC_HEADERS(HEADER_ROW)};
 
 typedef struct {
     Arena *arena;
+    const Target *target;
     const char *file; /* as the compiler is told it */
     char *folder;
     sigset_t mask; /* for the compiler */
@@ -52,7 +51,7 @@ typedef struct {
 
 /* One run of the compiler. It writes the files NAME, NAME.d and NAME.log. */
 typedef struct {
-    const char *name;
+    const char *name, *compiler;
     pid_t pid;
     int error; /* why it could not be started, or 0 */
 } Compilation;
@@ -82,15 +81,19 @@ static const char *log_of(const Workshop *shop, const Compilation *compilation)
     return (const char *)read_product(shop, compilation->name, ".log").data;
 }
 
+static bool unpack(const Workshop *shop, const char *name, Slice contents)
+{
+    FILE *out = fopen(path_in(shop, name, ""), "we");
+    bool is_written = out && fwrite(contents.data, contents.size, 1, out) == 1;
+    return out && fclose(out) == 0 && is_written;
+}
+
 static bool unpack_kit(const Workshop *shop)
 {
     bool is_written = mkdir(path_in(shop, "inlay", ""), S_IRWXU) == 0;
-    for (size_t i = 0; is_written && i < COUNT_OF(kit); i++) {
-        FILE *out = fopen(path_in(shop, kit[i].name, ""), "we");
-        is_written = out && fwrite(kit[i].start, (size_t)(kit[i].end - kit[i].start), 1, out) == 1;
-        is_written = out && fclose(out) == 0 && is_written;
-    }
-    return is_written;
+    for (size_t i = 0; is_written && i < COUNT_OF(kit); i++)
+        is_written = unpack(shop, kit[i].name, (Slice){kit[i].start, (size_t)(kit[i].end - kit[i].start)});
+    return is_written && unpack(shop, "runtime.o", target_file(shop->target, "probe.o"));
 }
 
 static void add_words(Arena *arena, Words *words, const char *text)
@@ -113,11 +116,12 @@ static char **compiler_environment(Arena *arena)
 }
 
 /* `paths` are further arguments, which may hold spaces; they end with NULL. */
-static Compilation start_compiler(const Workshop *shop, const char *name, const char *flags, const char *const *paths)
+static Compilation start_compiler(const Workshop *shop, const char *name, const char *compiler, const char *flags,
+                                  const char *const *paths)
 {
     Arena *arena = shop->arena;
     Words words = {0};
-    const char *const named[] = {COMPILER,   shop->file,
+    const char *const named[] = {compiler,   shop->file,
                                  "-isystem", shop->folder,
                                  "-MF",      path_in(shop, name, ".d"),
                                  "-o",       path_in(shop, name, "")};
@@ -139,9 +143,9 @@ static Compilation start_compiler(const Workshop *shop, const char *name, const 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &shop->mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    Compilation compilation = {.name = name};
+    Compilation compilation = {name, .compiler = compiler};
     compilation.error =
-        posix_spawnp(&compilation.pid, COMPILER, &streams, &attributes, words.items, compiler_environment(arena));
+        posix_spawnp(&compilation.pid, compiler, &streams, &attributes, words.items, compiler_environment(arena));
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&streams);
     return compilation;
@@ -150,13 +154,17 @@ static Compilation start_compiler(const Workshop *shop, const char *name, const 
 static Compilation start_library(const Workshop *shop)
 {
     return start_compiler(
-        shop, "library", LIBRARY_FLAGS,
+        shop, "library", COMPILER, LIBRARY_FLAGS,
         (const char *[]){"-Xlinker", "--version-script", "-Xlinker", path_in(shop, "exports", ""), NULL});
 }
 
 static Compilation start_probes(const Workshop *shop, bool uses_vectors)
 {
-    return start_compiler(shop, "probes", uses_vectors ? PROGRAM_FLAGS : "-mgeneral-regs-only " PROGRAM_FLAGS,
+    Slice recipe = target_file(shop->target, "probe.txt");
+    char *lines = arena_printf(shop->arena, "%.*s", (int)recipe.size, recipe.data);
+    const char *compiler = strsep(&lines, "\n"), *flags = strsep(&lines, "\n"), *integer_flags = strsep(&lines, "\n");
+    return start_compiler(shop, "probes", compiler,
+                          arena_printf(shop->arena, "%s %s", flags, uses_vectors ? "" : integer_flags),
                           (const char *[]){path_in(shop, "runtime.o", ""), "-T", path_in(shop, "probe.ld", ""), NULL});
 }
 
@@ -169,8 +177,8 @@ static bool succeeds(const Compilation *compilation)
 static bool explain(const Workshop *shop, const Compilation *compilation, Error *err)
 {
     if (compilation->error)
-        return fail(err, "%s: cannot run the C compiler '" COMPILER "': %s; install gcc, or put one in PATH",
-                    shop->file, strerror(compilation->error));
+        return fail(err, "%s: cannot run the C compiler '%s': %s; install gcc, or put one in PATH", shop->file,
+                    compilation->compiler, strerror(compilation->error));
     const char *log = log_of(shop, compilation);
     if (!check_probes_needs(shop->arena, shop->file, log, err))
         return false;
@@ -281,10 +289,10 @@ static bool compile_in_folder(Workshop *shop, CompiledTool *out, Error *err)
 }
 
 /* A request to end waits until the folder is gone. If SIGCHLD were ignored, there would be no status to wait for. */
-bool compile_tool(Arena *arena, const char *file, CompiledTool *out, Error *err)
+bool compile_tool(Arena *arena, const Target *target, const char *file, CompiledTool *out, Error *err)
 {
     bool looks_like_option = *file == '-' || *file == '@';
-    Workshop shop = {arena, .file = looks_like_option ? arena_printf(arena, "./%s", file) : file};
+    Workshop shop = {arena, target, .file = looks_like_option ? arena_printf(arena, "./%s", file) : file};
     clock_gettime(CLOCK_REALTIME, &shop.started);
     sigset_t endings;
     sigemptyset(&endings);

@@ -1,9 +1,9 @@
-/* compile.h: compile a user's tool with the system's `cc`, for `inlay` and for the program. */
+/* compile.h: compile a user's tool with the system's compilers, for `inlay` and for the program. */
 #ifndef INLAY_TOOL_COMPILE_H
 #define INLAY_TOOL_COMPILE_H
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "target/target.h"
 
 /* A file that the compiler read. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     bool is_settled; /* `sources` are just what the compiler saw: none changed while it ran */
 } CompiledTool;
 
-bool compile_tool(Arena *arena, const char *file, CompiledTool *out, Error *err);
+bool compile_tool(Arena *arena, const Target *target, const char *file, CompiledTool *out, Error *err);
 
 /* Links are not followed, since they can be pointed elsewhere later. */
 const char *absolute_path(Arena *arena, const char *path);

@@ -9,6 +9,7 @@ typedef struct {
     const InlayTool *definition;
     Slice probes; /* their linked ELF file; empty if it has none */
     bool uses_vectors;
+    bool lacks_probes; /* it has some, but not for this target */
 
     /* The rest is only for a user's tool. */
     const char *path;     /* absolute */
@@ -18,10 +19,13 @@ typedef struct {
 } BuiltTool;
 
 /* stock.c */
-bool find_stock_tool(const char *name, BuiltTool *out);
+bool find_stock_tool(const Target *target, const char *name, BuiltTool *out);
+
+/* load.c. Gives false. */
+bool refuse_probes(const Target *target, const char *name, Error *err);
 
 /* user_tool.c. The first compiles the file unless that has been done, and the second never does. */
-bool open_user_tool(Arena *arena, const char *file, BuiltTool *out, Error *err);
+bool open_user_tool(Arena *arena, const Target *target, const char *file, BuiltTool *out, Error *err);
 bool reopen_user_tool(Arena *arena, const char *path, uint64_t fingerprint, BuiltTool *out);
 
 /* options.c. Gives the tool the options in `text`, and runs its `configure`. Then adds them to its identity, and that

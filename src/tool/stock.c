@@ -1,17 +1,15 @@
 /* stock.c: the tools that are built in. tools/tools.mk lists them, and links their probes. */
-#include "base/embed.h"
 #include "tool/load.h"
 
 #define DECLARE(name) extern const InlayTool inlay_tool_##name;
-#define DECLARE_WITH_PROBES(name) DECLARE(name) EMBED_FILE(stock_probes_##name, PROBES_FOLDER "/" #name ".elf");
 FLOW_TOOLS(DECLARE)
-PROBING_TOOLS(DECLARE_WITH_PROBES)
+PROBING_TOOLS(DECLARE)
 
-#define ROW(name) {&inlay_tool_##name, NULL, NULL},
-#define ROW_WITH_PROBES(name) {&inlay_tool_##name, stock_probes_##name, stock_probes_##name##_end},
+#define ROW(name) {&inlay_tool_##name, NULL},
+#define ROW_WITH_PROBES(name) {&inlay_tool_##name, #name ".probes"},
 static const struct {
     const InlayTool *definition;
-    const uint8_t *probes, *probes_end;
+    const char *probes;
 } tools[] = {FLOW_TOOLS(ROW) PROBING_TOOLS(ROW_WITH_PROBES)};
 
 const InlayTool *stock_tool(size_t index)
@@ -19,12 +17,13 @@ const InlayTool *stock_tool(size_t index)
     return index < COUNT_OF(tools) ? tools[index].definition : NULL;
 }
 
-bool find_stock_tool(const char *name, BuiltTool *out)
+bool find_stock_tool(const Target *target, const char *name, BuiltTool *out)
 {
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         if (strcmp(tools[i].definition->name, name) == 0) {
-            Slice probes = {tools[i].probes, (size_t)(tools[i].probes_end - tools[i].probes)};
-            *out = (BuiltTool){tools[i].definition, probes, .warnings = ""};
+            Slice probes = tools[i].probes ? target_file(target, tools[i].probes) : (Slice){0};
+            *out = (BuiltTool){tools[i].definition, probes, .lacks_probes = tools[i].probes && !probes.size,
+                               .warnings = ""};
             return true;
         }
     }

@@ -20,6 +20,8 @@ const InlayTool *stock_tool(size_t index);
 
 /* `request` is a stock tool's name or a C file, with any options after commas. */
 bool tool_load(Arena *arena, const char *request, Tool *out, Error *err);
+/* The same, for programs of another target than the host's. */
+bool tool_load_for(Arena *arena, const Target *target, const char *request, Tool *out, Error *err);
 /* The same, but the tool gets no options and is not configured: it can only be described. */
 bool tool_inspect(Arena *arena, const char *request, Tool *out, Error *err);
 /* Loads the tool that a profile names. A user's tool must be in the cache, unless `file` names its source. */

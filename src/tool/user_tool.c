@@ -27,11 +27,12 @@ static Slice text_slice(const char *text)
 }
 
 /* These two variables change which headers the compiler finds. */
-static CacheKey latest_key(Arena *arena, const char *path)
+static CacheKey latest_key(Arena *arena, const Target *target, const char *path)
 {
     const char *any = getenv("CPATH"), *for_c = getenv("C_INCLUDE_PATH");
-    return cache_key(text_slice(arena_printf(arena, "tool %s:%s", any ? any : "", for_c ? for_c : "")),
-                     text_slice(path));
+    return cache_key(
+        text_slice(arena_printf(arena, "tool %s:%s:%s", target->folder, any ? any : "", for_c ? for_c : "")),
+        text_slice(path));
 }
 
 static CacheKey version_key(const char *path, uint64_t fingerprint)
@@ -46,7 +47,7 @@ static bool take_fingerprint(Arena *arena, const char *file, const CompiledTool 
     ProbeImage image;
     if (!probe_image_read(arena, file, compiled->probes, compiled->uses_vectors, &image, err))
         return false;
-    *out = 0;
+    *out = image.target->machine;
     VEC_EACH (source, compiled->sources)
         *out += source->is_own ? source->hash : 0;
     VEC_EACH (symbol, image.symbols)
@@ -148,11 +149,11 @@ static bool load_library(Arena *arena, const char *file, int descriptor, Slice l
     return out->definition || explain_unloadable(file, err);
 }
 
-static bool find_fresh(Arena *arena, const Cache *cache, const char *path, CacheEntry *entry)
+static bool find_fresh(Arena *arena, const Target *target, const Cache *cache, const char *path, CacheEntry *entry)
 {
     Slice library;
     BuiltTool built;
-    if (!cache_find(cache, latest_key(arena, path), entry))
+    if (!cache_find(cache, latest_key(arena, target, path), entry))
         return false;
     if (!is_fresh(unpack_entry(arena, entry->contents, path, &library, &built))) {
         cache_release(entry);
@@ -165,31 +166,35 @@ static bool find_fresh(Arena *arena, const Cache *cache, const char *path, Cache
     return true;
 }
 
-static bool compile_and_keep(Arena *arena, const Cache *cache, const char *file, const char *path, CacheEntry *entry,
-                             Error *err)
+static bool compile_and_keep(Arena *arena, const Target *target, const Cache *cache, const char *file, const char *path,
+                             CacheEntry *entry, Error *err)
 {
     CompiledTool compiled;
     uint64_t fingerprint;
-    if (!compile_tool(arena, file, &compiled, err) || !take_fingerprint(arena, file, &compiled, &fingerprint, err))
+    if (!compile_tool(arena, target, file, &compiled, err) ||
+        !take_fingerprint(arena, file, &compiled, &fingerprint, err))
         return false;
     Slice contents = pack_entry(arena, &compiled, fingerprint);
-    if (compiled.is_settled && cache_store(cache, latest_key(arena, path), contents, entry))
+    if (compiled.is_settled && cache_store(cache, latest_key(arena, target, path), contents, entry))
         cache_release(entry);
     return cache_store(cache, version_key(path, fingerprint), contents, entry) ||
            fail(err, "%s: there is no room for the compiled tool; raise the limits that `ulimit -a` shows", file);
 }
 
 /* Like the library, the entry is held to the end of the process. */
-static bool load_entry(Arena *arena, const char *file, const char *path, const CacheEntry *entry, BuiltTool *out, Error *err)
+static bool load_entry(Arena *arena, const char *file, const char *path, const CacheEntry *entry, BuiltTool *out,
+                       Error *err)
 {
     Slice library;
     unpack_entry(arena, entry->contents, path, &library, out);
     return load_library(arena, file, entry->descriptor, library, out, err);
 }
 
-bool open_user_tool(Arena *arena, const char *file, BuiltTool *out, Error *err)
+bool open_user_tool(Arena *arena, const Target *target, const char *file, BuiltTool *out, Error *err)
 {
     MappedFile source;
+    if (!target_file(target, "probe.o").size)
+        return refuse_probes(target, file, err);
     if (!file_map(file, &source, err))
         return false;
     file_unmap(&source);
@@ -197,7 +202,8 @@ bool open_user_tool(Arena *arena, const char *file, BuiltTool *out, Error *err)
     Cache cache;
     CacheEntry entry;
     cache_open(&cache);
-    bool is_there = find_fresh(arena, &cache, path, &entry) || compile_and_keep(arena, &cache, file, path, &entry, err);
+    bool is_there = find_fresh(arena, target, &cache, path, &entry) ||
+                    compile_and_keep(arena, target, &cache, file, path, &entry, err);
     cache_close(&cache);
     return is_there && load_entry(arena, file, path, &entry, out, err);
 }

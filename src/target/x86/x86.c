@@ -1,17 +1,7 @@
-/* x86.c: the facts about x86-64, and its runtime. */
+/* x86.c: the facts about x86-64. */
 #include "target/x86/describe.h"
 
 #include <elf.h>
-
-#define EMBED(name, file)                                                                                              \
-    extern const uint8_t name[], name##_end[];                                                                         \
-    __asm__(".pushsection .rodata\n"                                                                                   \
-            ".balign 16\n"                                                                                             \
-            ".globl " #name ", " #name "_end\n" #name ": .incbin \"" RUNTIME_FOLDER "/" file "\"\n" #name "_end:\n"    \
-            ".popsection")
-
-EMBED(x86_64_runtime, "x86_64.elf");
-EMBED(x86_64_hosted_runtime, "x86_64-hosted.elf");
 
 static bool is_relative_field(unsigned form)
 {
@@ -71,6 +61,7 @@ static const Probing probing = {
 
 const Target target_x86_64 = {
     .name = "x86-64",
+    .folder = "x86_64",
     .machine = EM_X86_64,
     .word_size = 8,
     .page_size = 4096,
@@ -83,10 +74,6 @@ const Target target_x86_64 = {
     .filler = 0xcc,
     .near_jump = {2, 2 + INT8_MIN, 2 + INT8_MAX},
     .far_jump = {5, 5 + (int64_t)INT32_MIN, 5 + (int64_t)INT32_MAX},
-    .hosted_runtime = x86_64_hosted_runtime,
-    .hosted_runtime_end = x86_64_hosted_runtime_end,
-    .runtime = x86_64_runtime,
-    .runtime_end = x86_64_runtime_end,
     .describer = &x86_describer,
     .probes = &probing,
     .relocation_kind = relocation_kind,

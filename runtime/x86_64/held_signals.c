@@ -1,4 +1,4 @@
-/* signals.c: keep signal handlers out of the middle of probes.
+/* held_signals.c: keep signal handlers out of the middle of probes.
  *
  * A handler runs probes too, on the same variables, stack and buffer. So a signal that finds its thread in probes has
  * its frame put aside, and the thread goes on with every signal blocked. All probes end by comparing with the buffer's

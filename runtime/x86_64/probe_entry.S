@@ -1,4 +1,4 @@
-/* entry.S: the header, and the copy's two ways into the probes' runtime. The copy has saved the flags and r11. */
+/* probe_entry.S: the header, and the copy's two ways into the probes' runtime. The copy has saved the flags and r11. */
 #include "abi/probes.h"
 #include "abi/x86_64.h"
 
