@@ -45,6 +45,7 @@ typedef struct {
     /* END_CALL, END_JUMP: the block at `target` is a stub that only jumps on, and this block did that in its stead.
      * Each run of the last instruction here is also an entry to, and a run of, that block. */
     bool skips_stub;
+    bool mode; /* it is in the machine's second encoding, such as Thumb */
 } GraphBlock;
 
 typedef struct {

@@ -85,6 +85,11 @@ static bool read_sections(Image *image, Error *err)
     return true;
 }
 
+uint8_t mode_mask_of(const GElf_Ehdr *header)
+{
+    return header->e_machine == EM_ARM;
+}
+
 bool image_open(Arena *arena, const char *path, Slice file, Image *image, Error *err)
 {
     *image = (Image){.arena = arena, .path = path, .file = file};
@@ -98,6 +103,7 @@ bool image_open(Arena *arena, const char *path, Slice file, Image *image, Error 
         return fail(err, "%s: is %s; name a linked executable or shared library", path,
                     image->header.e_type == ET_REL ? "an object file" : "an ELF file that cannot be run");
     image->word_size = gelf_fsize(image->elf, ELF_T_ADDR, 1, EV_CURRENT);
+    image->mode_mask = mode_mask_of(&image->header);
     return read_segments(image, err) && read_sections(image, err);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     bool is_function; /* else it is a label of no stated type */
     bool is_exported;
     bool is_local;
+    uint8_t mode; /* the bits that a pointer to it has beside the address */
 } Symbol;
 
 /* A word that the loader fills in. */
@@ -39,6 +40,7 @@ typedef struct {
     Elf *elf;
     GElf_Ehdr header;
     size_t word_size;
+    uint8_t mode_mask;  /* the bits of a pointer to code that say how it is encoded, and are no part of its address */
     uint64_t base, end; /* all segments lie between these addresses */
     VEC(GElf_Phdr) segments;
     VEC(Section) sections; /* may be empty */

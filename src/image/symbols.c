@@ -54,6 +54,12 @@ const char *symbol_name(const SymbolTable *table, const GElf_Sym *symbol)
     return get_string(&in);
 }
 
+/* Assemblers for ARM note where each kind of code, and data, begins. */
+static bool is_mapping_symbol(const char *name)
+{
+    return name[0] == '$' && name[1] && (!name[2] || name[2] == '.');
+}
+
 static void add_symbols(Image *image, const SymbolTable *table, bool is_dynamic)
 {
     GElf_Sym entry;
@@ -63,12 +69,14 @@ static void add_symbols(Image *image, const SymbolTable *table, bool is_dynamic)
         const char *name = symbol_name(table, &entry);
         const GElf_Phdr *segment = image_segment_at(image, entry.st_value);
         if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || !segment || !(segment->p_flags & PF_X) ||
-            !(is_function || (type == STT_NOTYPE && *name)))
+            !(is_function || (type == STT_NOTYPE && *name && !is_mapping_symbol(name))))
             continue;
         bool is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
         name = arena_copy(image->arena, name, strlen(name) + 1);
-        VEC_PUSH(image->arena, image->symbols,
-                 (Symbol){entry.st_value, entry.st_size, name, is_function, is_dynamic && !is_local, is_local});
+        uint8_t mode = entry.st_value & image->mode_mask;
+        VEC_PUSH(
+            image->arena, image->symbols,
+            (Symbol){entry.st_value - mode, entry.st_size, name, is_function, is_dynamic && !is_local, is_local, mode});
     }
 }
 
@@ -95,6 +103,9 @@ static void add_debug_file_symbols(Image *image, const char *path)
     if (!path || !file_map(path, &file, &ignored))
         return;
     Elf *elf = elf_memory((char *)file.bytes.data, file.bytes.size);
+    GElf_Ehdr header;
+    if (gelf_getehdr(elf, &header))
+        image->mode_mask = mode_mask_of(&header);
     add_static_symbols(image, elf);
     elf_end(elf);
     file_unmap(&file);

@@ -10,6 +10,7 @@ typedef struct {
     Slice names;
 } SymbolTable;
 
+uint8_t mode_mask_of(const GElf_Ehdr *header);
 bool fail_malformed(const Image *image, const char *cause, Error *err);
 /* `size` bytes at an address as an array of `type`, or NULL if the file does not hold them. */
 Elf_Data *image_table_at(const Image *image, uint64_t address, uint64_t size, Elf_Type type);

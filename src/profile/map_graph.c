@@ -12,7 +12,8 @@ enum {
     ODD_NEXT = 2,    /* its ending has a `next`, and that is not the block after it */
     ODD_TAKEN = 4,   /* its ending has a `taken`, and that is outside the region */
     ODD_STUB = 8,    /* skips_stub */
-    ODD_ALL = 15,
+    ODD_MODE = 16,   /* its mode is not that of the block before it, or 0 */
+    ODD_ALL = 31,
 };
 
 enum { COUNTED_WITHIN = 1 << EDGE_ENTRY | 1 << EDGE_BODY, COUNTED_EXITS = 1 << EDGE_TAKEN | 1 << EDGE_NEXT };
@@ -36,6 +37,11 @@ static unsigned exit_shift(Ending ending)
 static uint64_t block_end(const RegionGraph *graph, const GraphBlock *block)
 {
     return instruction_address(graph, block, block->instructions);
+}
+
+static bool mode_before(const RegionGraph *graph, uint32_t id)
+{
+    return id && graph->blocks.items[id - 1].mode;
 }
 
 void streams_join(Buffer *out, const GraphStreams *streams)
@@ -72,7 +78,8 @@ static void encode_block(Buffer *streams, const RegionGraph *graph, uint32_t id,
     unsigned counted = (block->counted & COUNTED_WITHIN) | (block->counted >> exit_shift(ending) & COUNTED_EXITS);
     unsigned odd = (block->address != usual_address ? ODD_ADDRESS : 0) |
                    (has_next(ending) && block->next != id + 1 ? ODD_NEXT : 0) |
-                   (has_taken(ending) && block->taken == NO_BLOCK ? ODD_TAKEN : 0) | (block->skips_stub ? ODD_STUB : 0);
+                   (has_taken(ending) && block->taken == NO_BLOCK ? ODD_TAKEN : 0) |
+                   (block->skips_stub ? ODD_STUB : 0) | (block->mode != mode_before(graph, id) ? ODD_MODE : 0);
 
     put_u8(&streams[STREAM_SHAPES], ending | (block->is_entry ? SHAPE_ENTRY : 0) | counted << SHAPE_COUNTED_SHIFT);
     put_uleb(&streams[STREAM_SIZES], (uint64_t)block->instructions << 1 | (odd != 0));
@@ -163,6 +170,7 @@ static bool decode_block(Reader *streams, RegionGraph *graph, uint32_t id)
     block->counted = (uint8_t)((counted & COUNTED_WITHIN) | (counted & COUNTED_EXITS) << exit_shift(ending));
     block->instructions = size >> 1;
     block->skips_stub = odd & ODD_STUB;
+    block->mode = mode_before(graph, id) != ((odd & ODD_MODE) != 0);
     block->taken = block->next = NO_BLOCK;
     if (odd & ODD_ADDRESS)
         block->address += (uint64_t)get_sleb(outline);
