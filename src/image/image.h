@@ -40,7 +40,6 @@ typedef struct {
     Elf *elf;
     GElf_Ehdr header;
     size_t word_size;
-    uint8_t mode_mask;  /* the bits of a pointer to code that say how it is encoded, and are no part of its address */
     uint64_t base, end; /* all segments lie between these addresses */
     VEC(GElf_Phdr) segments;
     VEC(Section) sections; /* may be empty */
@@ -50,6 +49,7 @@ typedef struct {
     VEC(const char *) imports;
     VEC(Relocation) relocations; /* by address */
     bool is_go;
+    uint8_t mode_mask; /* the bits of a pointer to code that say how it is encoded, and are no part of its address */
 } Image;
 
 /* Reads the headers, which is enough to tell what machine the file is for. `file` must outlive the image. */

@@ -73,7 +73,7 @@ static void add_symbols(Image *image, const SymbolTable *table, bool is_dynamic)
             continue;
         bool is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
         name = arena_copy(image->arena, name, strlen(name) + 1);
-        uint8_t mode = entry.st_value & image->mode_mask;
+        uint8_t mode = (uint8_t)(entry.st_value & image->mode_mask);
         VEC_PUSH(
             image->arena, image->symbols,
             (Symbol){entry.st_value - mode, entry.st_size, name, is_function, is_dynamic && !is_local, is_local, mode});
