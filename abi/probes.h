@@ -19,17 +19,18 @@
 /* Offsets in a ProbeThread. The busiest come first, where instructions are shortest. */
 #define PROBE_CURSOR 8
 #define PROBE_LIMIT 16
-#define PROBE_CLOCK 24
 #define PROBE_FLAGS 32
 #define PROBE_SAVED 40
 #define PROBE_ARGUMENTS 296
 #define PROBE_STACK 344
 #define PROBE_BACK 352
 #define PROBE_CAPTURED 360
-#define PROBE_ALARM 2408
 #define PROBE_NUMBER 2416
 #define PROBE_WRAP_LIMIT 2424
 #define PROBE_ODD_FLAGS 2432
+#define PROBE_CLOCK 2624
+#define PROBE_PATIENCE 2656
+#define PROBE_SUMS 2720
 
 /* Offsets in a ProbeHeader. */
 #define PROBES_CALLER 0
@@ -52,6 +53,10 @@ enum { RING_BUFFERS = 16, RING_BUFFER_SIZE = 1 << 18, RECORD_SLACK = 1 << 14 };
 
 enum { MOST_REGISTERS = 32, MOST_ARGUMENTS = 6, MOST_CAPTURED = 256 };
 
+/* An add to a word waits several cycles for the one before, which is longer than most blocks take. So what many blocks
+ * add to is spread over stripes. */
+enum { CLOCK_STRIPES = 4, PATIENCE_STRIPES = 8, MOST_SUMS = 4, SUM_STRIPES = 32 };
+
 /* What the copy keeps between its instructions. A signal handler must leave it as it was. */
 typedef struct {
     uint64_t flags, saved[MOST_REGISTERS];        /* the program's, during probes */
@@ -64,14 +69,14 @@ typedef struct {
 /* It takes the last page of a CHUNK_THREAD (profile.h). Addresses in it are those of the program's process. */
 typedef struct {
     WordSlot self;
-    WordSlot cursor;  /* where the next record goes; all before it in the buffer are whole */
-    WordSlot limit;   /* from here on the copy asks for service; 0 while a signal waits */
-    OffsetSlot clock; /* instructions executed, less `alarm` */
+    WordSlot cursor; /* where the next record goes; all before it in the buffer are whole */
+    WordSlot limit;  /* from here on the copy asks for service; 0 while a signal waits */
+    WideSlot alarm;  /* in instructions executed */
     ProbeScratch scratch;
-    uint64_t alarm;
-    uint64_t number;     /* in the profile */
-    WordSlot wrap_limit; /* the lowest place on the stack that holds the return address of a wrapped call */
-    WordSlot odd_flags;  /* the program's flags during a call, if C could not run with them; else 0 */
+    int16_t summed[MOST_SUMS]; /* where the variable is that each row of `sums` belongs to, or 0 */
+    uint64_t number;           /* in the profile */
+    WordSlot wrap_limit;       /* the lowest place on the stack that holds the return address of a wrapped call */
+    WordSlot odd_flags;        /* the program's flags during a call, if C could not run with them; else 0 */
 
     /* The buffer being filled, which lies in a CHUNK_RING. Its records are not wanted if `discards`. */
     WordSlot buffer;
@@ -84,7 +89,34 @@ typedef struct {
     uint32_t produced, is_waiting;
     _Alignas(64) uint32_t consumed;
     WideSlot ticks_per_second, first_tick, first_nanosecond; /* the last two are of one moment */
+
+    _Alignas(64) int64_t clock[CLOCK_STRIPES]; /* together, the instructions executed */
+    int64_t patience[PATIENCE_STRIPES];        /* loops use it up; once one is negative, the alarm is looked at */
+    uint64_t sums[MOST_SUMS][SUM_STRIPES];     /* what is yet to be added to those variables */
 } ProbeThread;
+
+static inline uint64_t thread_executed(const ProbeThread *thread)
+{
+    uint64_t executed = 0;
+    for (size_t i = 0; i < CLOCK_STRIPES; i++)
+        executed += (uint64_t)thread->clock[i];
+    return executed;
+}
+
+/* Brings the per-thread variables below it up to date. */
+static inline void gather_sums(ProbeThread *thread, size_t variables_room)
+{
+    for (size_t row = 0; row < MOST_SUMS; row++) {
+        ptrdiff_t offset = thread->summed[row];
+        for (size_t i = 0; offset <= -8 && (size_t)-offset <= variables_room && i < SUM_STRIPES; i++) {
+            uint64_t word;
+            __builtin_memcpy(&word, (char *)thread + offset, sizeof word);
+            word += thread->sums[row][i];
+            thread->sums[row][i] = 0;
+            __builtin_memcpy((char *)thread + offset, &word, sizeof word);
+        }
+    }
+}
 
 /* What the runtime of `run` or `rewrite` does for the probes'. */
 typedef struct {
@@ -122,7 +154,8 @@ enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2 };
 
 _Static_assert(offsetof(ProbeThread, scratch.arguments) == PROBE_ARGUMENTS &&
                    offsetof(ProbeThread, scratch.captured) == PROBE_CAPTURED &&
-                   offsetof(ProbeThread, odd_flags) == PROBE_ODD_FLAGS && sizeof(ProbeThread) <= 4096,
+                   offsetof(ProbeThread, odd_flags) == PROBE_ODD_FLAGS && offsetof(ProbeThread, clock) == PROBE_CLOCK &&
+                   offsetof(ProbeThread, sums) == PROBE_SUMS && sizeof(ProbeThread) <= 4096,
                "assembly knows these offsets");
 #endif
 

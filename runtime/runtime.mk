@@ -22,7 +22,7 @@ PROBE_SCRIPT := runtime/probe/probe.ld
 PROBE_FLAGS := -O2 -fno-pic -fno-pie -ftls-model=local-exec -ffunction-sections -fdata-sections -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fno-builtin-printf -fno-builtin-fprintf -fno-math-errno -fno-tree-vectorize \
 	-falign-jumps=1 -falign-loops=1 -falign-labels=1 -U_FORTIFY_SOURCE
-PROBE_LINK_FLAGS := -nostdlib -static -no-pie -Wl,--gc-sections,--build-id=none,-z,noexecstack
+PROBE_LINK_FLAGS := -nostdlib -static -no-pie -Wl,--gc-sections,--emit-relocs,--build-id=none,-z,noexecstack
 
 TARGETS_FOLDER := $(BUILD)/targets
 HOST_TRIPLET := $(shell $(CC) -dumpmachine)

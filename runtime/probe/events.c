@@ -2,6 +2,7 @@
 #include "runtime/probe/probe.h"
 
 ProbeHost inlay_host;
+int16_t inlay_summed[MOST_SUMS]; /* `inlay` fills this in */
 
 static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
 {
@@ -21,6 +22,7 @@ static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
     ProbeThread *thread = (ProbeThread *)window;
     thread->self = window;
     thread->number = number;
+    memcpy(thread->summed, inlay_summed, sizeof inlay_summed);
     thread->scratch.stack = window + STACK_END;
     thread->wrap_limit = UINTPTR_MAX;
     private->is_unselected = private->is_idle = is_idle;
@@ -44,6 +46,7 @@ static __attribute__((noipa)) void end_thread(bool ends_program)
 {
     static bool has_ended;
     Private *private = this_private();
+    gather_sums(this_thread(), inlay_header.variables_room);
     if (!private->has_said_end && inlay_on_thread_end)
         inlay_on_thread_end();
     private->has_said_end = true;
@@ -103,10 +106,21 @@ void inlay_before_system_call(uint64_t number)
         end_thread(number == SYS_exit_group);
 }
 
+/* Loops only estimate what they use, so the look comes early. */
+static void renew_patience(uint64_t executed)
+{
+    enum { LONGEST_PATIENCE = 1 << 18 };
+    ProbeThread *thread = this_thread();
+    uint64_t share = thread->alarm > executed ? (thread->alarm - executed) / PATIENCE_STRIPES : 0;
+    for (size_t i = 0; i < PATIENCE_STRIPES; i++)
+        thread->patience[i] = share < LONGEST_PATIENCE ? (int64_t)share : LONGEST_PATIENCE;
+}
+
 FOR_THE_COPY void inlay_ring_alarm(uint64_t executed);
 void inlay_ring_alarm(uint64_t executed)
 {
-    if (this_thread()->clock < 0)
+    renew_patience(executed);
+    if (executed < this_thread()->alarm)
         return;
     inlay_set_alarm(INT64_MAX);
     if (inlay_on_alarm)
@@ -115,10 +129,8 @@ void inlay_ring_alarm(uint64_t executed)
 
 void inlay_set_alarm(uint64_t executed)
 {
-    ProbeThread *thread = this_thread();
-    executed = executed < INT64_MAX / 2 ? executed : INT64_MAX / 2;
-    thread->clock += (int64_t)(thread->alarm - executed);
-    thread->alarm = executed;
+    this_thread()->alarm = executed;
+    renew_patience(thread_executed(this_thread()));
 }
 
 uint32_t inlay_thread(void)

@@ -12,11 +12,9 @@ static int32_t read_field(const uint8_t *at)
 }
 
 /* Gives where the next instruction starts. An add is 65, a REX byte, 83 or 81, an operand and the constant. */
-static const uint8_t *finish_instruction(const uint8_t *at)
+static const uint8_t *finish_add(const uint8_t *at)
 {
-    enum { ADD = 0x65, MOVE_R11 = 0x4c, MOVE_SIZE = 5, SMALL_CONSTANT = 0x83, HAS_SCALE = 0x04 };
-    if (*at != ADD)
-        return at + (*at == MOVE_R11 ? MOVE_SIZE : (*at & 0xf0) == 0x40 ? 3 : 2); /* or else an xor */
+    enum { SMALL_CONSTANT = 0x83, HAS_SCALE = 0x04 };
     const uint8_t *operand = at + X86_COUNT_OPERAND, *field = operand + (*operand == HAS_SCALE ? 2 : 1);
     const uint8_t *constant = field + sizeof(int32_t),
                   *next = constant + (at[2] == SMALL_CONSTANT ? 1 : sizeof(int32_t));
@@ -56,7 +54,7 @@ void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const
             hold_signal(frame, number, handler);
         for (const uint8_t *at = (const uint8_t *)context->rip;
              (span.state & X86_PROBE_ONLY_ADDS) && (uintptr_t)at < span.end;)
-            at = finish_instruction(at);
+            at = finish_add(at);
         if (context->rip != span.start || (span.state & X86_PROBE_TAIL))
             restore_registers(context, span.state);
         context->rip = is_body ? span_in_copy(module, span.end).end : span.end;

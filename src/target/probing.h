@@ -2,6 +2,7 @@
 #ifndef INLAY_TARGET_PROBING_H
 #define INLAY_TARGET_PROBING_H
 
+#include "abi/probes.h"
 #include "target/target.h"
 
 /* Where a number comes from: a register, or a value that was captured earlier in the block. */
@@ -15,7 +16,7 @@ typedef enum {
     FORMULA_TAKEN,    /* the condition `offset`, in the target's own code; it may read `base` */
     FORMULA_WORD,     /* the word at `offset` in the window */
     FORMULA_TIME,
-    FORMULA_EXECUTED, /* `offset` makes up for what the clock is behind */
+    FORMULA_EXECUTED, /* the clock's stripes, and `offset` for what they are behind */
 } FormulaKind;
 
 enum {
@@ -49,14 +50,19 @@ typedef struct {
     Source count, other;
 } Access;
 
+/* Adds to a word of the window: the probe's value with that index if `amount` is 0, and otherwise that. */
+typedef struct {
+    int32_t word, amount;
+    uint8_t value;
+} SnippetAdd;
+
 /* Machine code that can stand in the copy. It takes its values, and leaves any result, as a function would. */
 typedef struct {
     Slice code;       /* empty if the probe cannot be put in line, or does nothing */
     uint64_t written; /* registers */
     bool can_inline;
-    /* It does no more than add to this word of the window: its first value if `amount` is 0, and otherwise that. */
-    bool only_adds;
-    int32_t word, amount;
+    size_t add_count; /* 0 unless these are all that it does */
+    SnippetAdd adds[MOST_SUMS];
 } Snippet;
 
 typedef enum {
@@ -96,7 +102,7 @@ static inline uint32_t labels_for(size_t action_count)
 /* Tests that are nearly always false, and that change only the flags. */
 typedef enum {
     GUARD_NONE,
-    GUARD_ALARM,         /* the clock has reached the alarm */
+    GUARD_ALARM,         /* taking its action's `amount` from the window's word at its `subject` leaves that negative */
     GUARD_WRAP_RETURNED, /* the stack pointer is past a wrapped call's return address */
     GUARD_WRAP_RETURNS,  /* it is at or past that */
 } Guard;
@@ -122,7 +128,7 @@ typedef struct Probing {
     /* These mark their own spans, but not the one that follows. Each sequence needs its aside, anywhere out of line. */
     void (*put_sequence)(Code *code, const Sequence *sequence, Position at);
     void (*put_aside)(Code *code, const Sequence *sequence, Position at);
-    void (*put_guard)(Code *code, Guard guard, Place target);
+    void (*put_guard)(Code *code, Guard guard, const Action *action, Place target);
     void (*put_capture)(Code *code, unsigned reg, Source captured);
 } Probing;
 

@@ -46,6 +46,7 @@ static bool read_linked(Arena *arena, const Image *image, ProbeImage *out, Error
     add_symbols(arena, image, out);
     out->target = find_target(image->header.e_machine, image->word_size);
     out->target->probes->use_window(out->bytes.data + (header->code - PROBES_START), header->code_end - header->code);
+    probe_image_find_sums(image->elf, out);
     return true;
 }
 

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "target/probing.h"
 
+#include <libelf.h>
+
 typedef struct {
     const char *name;
     uint64_t address; /* of a per-thread variable: how far it lies below the ProbeThread */
@@ -17,6 +19,7 @@ typedef struct {
     Buffer bytes; /* from PROBES_START, with the variables; a ProbeHeader comes first */
     VEC(ProbeSymbol) symbols;
     const Target *target;
+    int16_t summed[MOST_SUMS]; /* as in a ProbeThread */
 } ProbeImage;
 
 /* `name` is for messages. The linked ELF `file` need not outlive the image. */
@@ -25,6 +28,11 @@ bool probe_image_read(Arena *arena, const char *name, Slice file, bool uses_vect
 const ProbeSymbol *probe_image_find(const ProbeImage *image, const char *name);
 /* Appends the image as a runtime loads it: with its identity, and without its last zeros. */
 void probe_image_put(const ProbeImage *image, Buffer *out);
+
+/* probe_sums.c. Chooses the words of per-thread variables that probes only ever add to. */
+void probe_image_find_sums(Elf *elf, ProbeImage *image);
+/* Where an add to that word of the window can go instead; different numbers mostly give different places. */
+int32_t probe_image_stripe(const ProbeImage *image, int32_t word, uint32_t number);
 
 static inline ProbeHeader *probe_header(const ProbeImage *image)
 {

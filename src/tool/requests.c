@@ -135,22 +135,36 @@ InlaySite inlay_record_values(InlayPoint point, const InlayValue *values, size_t
     return site;
 }
 
+/* 0 unless it is a small constant. */
+static int32_t amount_of(InlayPoint point, const SnippetAdd *add, const InlayValue *values, size_t count)
+{
+    if (add->amount || add->value >= count)
+        return add->amount;
+    Value value = resolve_value(point, values[add->value]);
+    Formula sum = value.formula;
+    bool is_constant = value.kind == VALUE_HERE && sum.kind == FORMULA_SUM && sum.base == NO_SOURCE &&
+                       sum.index == NO_SOURCE && !sum.traits;
+    return is_constant && sum.offset == (int32_t)sum.offset ? (int32_t)sum.offset : 0;
+}
+
 void inlay_call_values(InlayPoint point, InlayProbe probe, const InlayValue *values, size_t count)
 {
-    Action action = call_of(point.block.module, ACTION_CALL, probe);
-    const Snippet *snippet = action.snippet;
-    int64_t amount = snippet->amount;
-    if (snippet->only_adds && !amount && count) {
-        Value first = resolve_value(point, values[0]);
-        bool is_constant = first.kind == VALUE_HERE && first.formula.kind == FORMULA_SUM &&
-                           first.formula.base == NO_SOURCE && first.formula.index == NO_SOURCE && !first.formula.traits;
-        amount = is_constant ? first.formula.offset : 0;
-    }
-    if (snippet->only_adds && amount && amount == (int32_t)amount)
-        add_request(point, (Request){.action = {ACTION_ADD, .subject = snippet->word, .amount = (int32_t)amount}}, NULL,
-                    0);
-    else
+    InlayModule *module = point.block.module;
+    Action action = call_of(module, ACTION_CALL, probe);
+    const SnippetAdd *adds = action.snippet->adds, *end = adds + action.snippet->add_count, *add = adds;
+    while (add < end && amount_of(point, add, values, count))
+        add++;
+    if (add == adds || add < end) {
         add_request(point, (Request){.action = action}, values, count);
+        return;
+    }
+    for (add = adds; add < end; add++) {
+        int32_t word = probe_image_stripe(module->tool->probes, add->word, module->drafts->add_count);
+        add_request(point,
+                    (Request){.action = {ACTION_ADD, .subject = word, .amount = amount_of(point, add, values, count)}},
+                    NULL, 0);
+    }
+    module->drafts->add_count++;
 }
 
 InlayPoint inlay_if_values(InlayPoint point, InlayProbe condition, const InlayValue *values, size_t count)

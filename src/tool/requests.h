@@ -19,6 +19,7 @@ typedef struct Drafts {
     VEC(KnownProbe) probes;
     /* The conditions that the next request may depend on, outermost first, each by a number of its own. */
     uint32_t open_conditions[DEEPEST_CONDITION], open_count, condition_count;
+    uint32_t add_count;
     const Insn *decoded; /* whose accesses these are */
     size_t access_count;
     Access accesses[MOST_ACCESSES];

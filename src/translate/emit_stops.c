@@ -41,7 +41,7 @@ bool emit_stops(Emitter *emitter, uint32_t owner, uint32_t spot, Position *at, P
             probing->put_capture(code, (unsigned)stop->sequence.actions->subject,
                                  (Source)stop->sequence.actions->amount);
         else if (stop->guard)
-            probing->put_guard(code, stop->guard, guard_label(stop, GUARD_OUT));
+            probing->put_guard(code, stop->guard, stop->sequence.actions, guard_label(stop, GUARD_OUT));
         else
             probing->put_sequence(code, &stop->sequence, *at);
         code_bind(code, (uint32_t)guard_label(stop, GUARD_BACK).value);

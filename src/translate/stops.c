@@ -12,6 +12,12 @@ static void add_errand(Plan *plan, uint64_t key, Action action, Guard guard)
     VEC_PUSH(plan->scratch, plan->errands, (Errand){key, action, (uint8_t)guard, 0});
 }
 
+/* One after another, errands get different stripes. */
+static int32_t stripe_of(const Plan *plan, int32_t first, size_t count)
+{
+    return first + (int32_t)((plan->region->first_block + plan->errands.count) % count * sizeof(int64_t));
+}
+
 static bool has_requests(const Plan *plan, size_t request_count, uint32_t owner, uint32_t spot)
 {
     size_t at = count_below(plan->errands.items, request_count, sizeof(Errand), stop_key(owner, spot, STAGE_COUNTS));
@@ -35,7 +41,9 @@ static void add_counts(Plan *plan, EdgeList edges)
         uint64_t key = stop_key(owner, spot, STAGE_COUNTS);
         int32_t step = plan->has_clock ? clock_step(plan, edge) : 0;
         if (step)
-            add_errand(plan, key, (Action){ACTION_ADD, .subject = PROBE_CLOCK, .amount = step}, GUARD_NONE);
+            add_errand(plan, key,
+                       (Action){ACTION_ADD, .subject = stripe_of(plan, PROBE_CLOCK, CLOCK_STRIPES), .amount = step},
+                       GUARD_NONE);
         if (plan->counts_flow && (step || has_requests(plan, request_count, owner, spot))) {
             uint32_t counter =
                 edge->kind == EDGE_CASE ? plan->cases.items[owner].counter : plan->blocks[owner].counters[edge->kind];
@@ -46,15 +54,19 @@ static void add_counts(Plan *plan, EdgeList edges)
 
 static void add_alarms(Plan *plan)
 {
-    uint32_t probe = plan->request->probes->helpers.ring_alarm;
+    enum { USUAL_PASS = 32 };
+    uint32_t probe = plan->request->probes->helpers.ring_alarm, longest = 0;
+    for (uint32_t id = 0; probe && id < plan->region->block_count; id++)
+        longest = plan->source[id].count > longest ? plan->source[id].count : longest;
     for (uint32_t id = 0; probe && id < plan->region->block_count; id++) {
         if (id != 0 && !plan->blocks[id].is_loop_head)
             continue;
         Formula executed = formula_of(FORMULA_EXECUTED, NO_SOURCE, 0);
-        add_errand(
-            plan, stop_key(id, SPOT_BODY + plan->blocks[id].count_before, STAGE_GUARDED),
-            (Action){ACTION_CALL, 1, .probe = probe, .values = arena_copy(plan->scratch, &executed, sizeof executed)},
-            GUARD_ALARM);
+        add_errand(plan, stop_key(id, SPOT_BODY + plan->blocks[id].count_before, STAGE_GUARDED),
+                   (Action){ACTION_CALL, 1, stripe_of(plan, PROBE_PATIENCE, PATIENCE_STRIPES),
+                            (int32_t)longest + USUAL_PASS, probe,
+                            .values = arena_copy(plan->scratch, &executed, sizeof executed)},
+                   GUARD_ALARM);
     }
 }
 

@@ -39,7 +39,7 @@ STRAIGHT_CASES = ["switch_pic", "computed_goto", "live_flags", "vector_state", "
 
 
 @each({f"{name}/run": (name, modes("busy", "checks")["run"]) for name in STRAIGHT_CASES} |
-      {f"{name}/rewrite": (name, modes("busy", "checks")["rewrite"]) for name in ("loop_rep", "static_ifunc")})
+      {f"{name}/rewrite": (name, modes("busy", "checks")["rewrite"]) for name in ("loop_rep", "static_pie_relr")})
 def test_predictions_come_true(name, mode):
     expect_equal("complaints", observe(mode, name)[1], [])
 

@@ -184,7 +184,8 @@ void x86_put_formula(Prober *prober, const Formula *formula, unsigned result)
         break;
     case FORMULA_EXECUTED:
         x86_put_operation(code, true, OP_LOAD, result, window_operand(PROBE_CLOCK));
-        add_to(prober, result, window_operand(PROBE_ALARM));
+        for (int32_t i = 1; i < CLOCK_STRIPES; i++)
+            add_to(prober, result, window_operand(PROBE_CLOCK + 8 * i));
         if (formula->offset)
             x86_put_operation(code, true, OP_LEA, result, memory_operand(result, (int32_t)formula->offset));
         break;

@@ -9,15 +9,8 @@
 #include "target/x86/sequence.h"
 
 enum { LABEL_SERVICE, LABEL_TAIL, LABEL_THEN, LABEL_RESUME };
-enum {
-    OP_MOVE_CONSTANT = 0xc7,
-    OP_INDIRECT = 0xff,
-    EXTEND_ADD = 0,
-    EXTEND_CALL = 2,
-    EXTEND_JUMP = 4,
-    EXTEND_COMPARE = 7
-};
-enum { IF_NOT_NEGATIVE = 0x9 };
+enum { OP_MOVE_CONSTANT = 0xc7, OP_INDIRECT = 0xff, EXTEND_ADD = 0, EXTEND_CALL = 2, EXTEND_JUMP = 4 };
+enum { IF_NEGATIVE = 0x8 };
 
 static Place label_of(const Sequence *sequence, unsigned kind, const Action *action)
 {
@@ -36,24 +29,20 @@ static void put_with_constant(Code *code, unsigned extension, Operand operand, i
     put_uint(&code->bytes, (uint64_t)constant, is_short ? 1 : 4);
 }
 
-/* The runtime decodes this, so its displacement is always 4 bytes. `zero` is a register that holds 0, if there is one.
- */
-static void put_add(Code *code, const Action *action, unsigned zero)
+/* The runtime decodes this, so its displacement is always 4 bytes. */
+static void put_add(Code *code, const Action *action)
 {
     static const PlaceKind places[] = {
         [ACTION_COUNT] = PLACE_COUNTER, [ACTION_COUNT_SITE] = PLACE_SITE, [ACTION_ADD] = PLACE_WINDOW};
     Place word = {places[action->kind], (uint64_t)action->subject};
     int32_t amount = action->kind == ACTION_ADD ? action->amount : 1;
     size_t size = amount == (int8_t)amount ? 1 : 4;
-    PUT(code, 0x65, zero != NO_REGISTER && zero >= R8 ? 0x49 : 0x48, size == 1 ? 0x83 : 0x81);
-    if (zero == NO_REGISTER && !code->layout->is_relocatable) {
+    PUT(code, 0x65, 0x48, size == 1 ? 0x83 : 0x81);
+    if (!code->layout->is_relocatable) {
         put_u8(&code->bytes, X86_RELATIVE_OPERAND);
         code_put_field(code, word, FIELD_RELATIVE + (unsigned)size, 4);
     } else {
-        if (zero == NO_REGISTER)
-            PUT(code, 0x04, 0x25);
-        else
-            put_u8(&code->bytes, 0x80 | (zero & 7));
+        PUT(code, 0x04, 0x25);
         x86_put_sum(code, word, 0);
     }
     put_uint(&code->bytes, (uint64_t)amount, size);
@@ -81,27 +70,6 @@ static unsigned register_outside(uint64_t set, unsigned otherwise)
         if (!(set & x86_register_bit(scratch[i])))
             return scratch[i];
     return otherwise;
-}
-
-/* All blocks add to the same variable in turn, and on some processors each add waits five cycles for the one before
- * unless its address names a register. */
-static void put_adds(Code *code, const Sequence *sequence, Position at)
-{
-    bool wants_zero = false;
-    for (size_t i = 0; i < sequence->count; i++)
-        wants_zero |= sequence->actions[i].kind == ACTION_ADD && code->layout->is_relocatable;
-    unsigned zero =
-        wants_zero ? register_outside(sequence->live, sequence->has_stack ? R11 : NO_REGISTER) : NO_REGISTER;
-    bool borrows = sequence->live & x86_register_bit(zero);
-    mark_probes(code, at, X86_PROBE_ONLY_ADDS | (borrows ? X86_PROBE_ON_STACK : 0));
-    if (borrows)
-        x86_put_wide_stack(code, OP_STORE, R11, X86_SLOT_RCX);
-    if (zero != NO_REGISTER)
-        x86_put_operation(code, false, OP_XOR, zero, register_operand(zero));
-    for (size_t i = 0; i < sequence->count; i++)
-        put_add(code, &sequence->actions[i], zero);
-    if (borrows)
-        x86_put_wide_stack(code, OP_LOAD, R11, X86_SLOT_RCX);
 }
 
 /* What is out of line is called, so that the usual path need not save its registers. */
@@ -186,18 +154,24 @@ static void put_saves(Prober *prober)
     }
 }
 
-static void put_record(Prober *prober, const Action *action)
+/* Writes the records that come in a row, with one move of the cursor. Gives the last. */
+static const Action *put_records(Prober *prober, const Action *action, const Action *end)
 {
     Code *code = prober->code;
     x86_put_operation(code, true, OP_LOAD, prober->cursor, window_operand(PROBE_CURSOR));
     prober->dirty |= x86_register_bit(prober->cursor);
-    x86_put_operation(code, false, OP_MOVE_CONSTANT, 0, memory_operand(prober->cursor, 0));
-    x86_put_sum(code, (Place){PLACE_SITE, (uint64_t)action->subject}, (int64_t)action->value_count << RECORD_ID_BITS);
-    int32_t size = sizeof(uint32_t);
-    for (size_t i = 0; i < action->value_count; i++, size += (int32_t)sizeof(uint64_t))
-        x86_store_formula(prober, &action->values[i], memory_operand(prober->cursor, size), prober->spare);
+    int32_t size = 0;
+    for (; action < end && action->kind == ACTION_RECORD; action++) {
+        x86_put_operation(code, false, OP_MOVE_CONSTANT, 0, memory_operand(prober->cursor, size));
+        x86_put_sum(code, (Place){PLACE_SITE, (uint64_t)action->subject},
+                    (int64_t)action->value_count << RECORD_ID_BITS);
+        size += (int32_t)sizeof(uint32_t);
+        for (size_t i = 0; i < action->value_count; i++, size += (int32_t)sizeof(uint64_t))
+            x86_store_formula(prober, &action->values[i], memory_operand(prober->cursor, size), prober->spare);
+    }
     put_with_constant(code, EXTEND_ADD, register_operand(prober->cursor), size);
     x86_put_operation(code, true, OP_STORE, prober->cursor, window_operand(PROBE_CURSOR));
+    return action - 1;
 }
 
 static void put_inlined(Prober *prober, const Action *action)
@@ -229,9 +203,9 @@ static const Action *put_actions(Prober *prober, const Action *action, const Act
     const Action *last = NULL;
     for (; action < end; action += 1 + (action->kind == ACTION_IF ? action->amount : 0)) {
         if (action->kind <= ACTION_ADD)
-            put_add(prober->code, action, R11);
+            put_add(prober->code, action);
         else if (action->kind == ACTION_RECORD)
-            put_record(prober, action);
+            action = put_records(prober, action, end);
         else
             (is_inlined(action, is_aside) ? put_inlined : put_call)(prober, action);
         prober->has_changed_flags = true;
@@ -253,7 +227,9 @@ void x86_put_sequence(Code *code, const Sequence *sequence, Position at)
 {
     code_mark(code, at);
     if (only_adds(sequence)) {
-        put_adds(code, sequence, at);
+        mark_probes(code, at, X86_PROBE_ONLY_ADDS);
+        for (size_t i = 0; i < sequence->count; i++)
+            put_add(code, &sequence->actions[i]);
         return;
     }
     Prober prober = start_prober(code, sequence);
@@ -295,15 +271,16 @@ void x86_put_aside(Code *code, const Sequence *sequence, Position at)
                       memory_operand(NO_REGISTER, PROBES_START + PROBES_SERVICE));
 }
 
-void x86_put_guard(Code *code, Guard guard, Place target)
+void x86_put_guard(Code *code, Guard guard, const Action *action, Place target)
 {
     if (guard == GUARD_ALARM)
-        put_with_constant(code, EXTEND_COMPARE,
-                          (Operand){NO_REGISTER, NO_REGISTER, 1, PROBE_CLOCK, .is_in_window = true}, 0);
+        put_with_constant(code, EXTEND_ADD,
+                          (Operand){NO_REGISTER, NO_REGISTER, 1, action->subject, .is_in_window = true},
+                          -action->amount);
     else
         x86_put_window_access(code, OP_CMP, RSP, PROBE_WRAP_LIMIT);
     x86_put_jump_if(code,
-                    guard == GUARD_ALARM           ? IF_NOT_NEGATIVE
+                    guard == GUARD_ALARM           ? IF_NEGATIVE
                     : guard == GUARD_WRAP_RETURNED ? IF_ABOVE
                                                    : IF_ABOVE_OR_EQUAL,
                     target);

@@ -1,7 +1,7 @@
 /* snippet.c: fit a compiled probe to stand in the copy.
  *
  * Its returns become jumps to its end. Its variables are reached from r11, which is 0 in probes: that works at any
- * distance, and some processors forward a store to a load much sooner if the address names a register. */
+ * distance. */
 #include "target/x86/x86.h"
 
 enum { LONGEST_INLINED = 256, LONGEST_SNIPPET = 4096, PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
@@ -132,19 +132,29 @@ static bool link_steps(const Steps *steps, Buffer *out)
     return true;
 }
 
-static void note_if_only_adds(Slice code, Snippet *snippet)
+static bool read_add(const Decoded *decoded, SnippetAdd *add)
+{
+    const ZydisDecodedOperand *word = &decoded->operands[0], *amount = &decoded->operands[1];
+    if (decoded->info.mnemonic != ZYDIS_MNEMONIC_ADD || word->type != ZYDIS_OPERAND_TYPE_MEMORY || word->size != 64 ||
+        word->mem.segment != ZYDIS_REGISTER_GS || word->mem.base != ZYDIS_REGISTER_R11 || word->mem.index)
+        return false;
+    *add = (SnippetAdd){.word = (int32_t)word->mem.disp.value};
+    if (amount->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return (add->amount = (int32_t)amount->imm.value.s) != 0;
+    while (add->value < MOST_ARGUMENTS && x86_argument_registers[add->value] != x86_register(amount->reg.value))
+        add->value++;
+    return add->value < MOST_ARGUMENTS;
+}
+
+static size_t read_adds(Slice code, SnippetAdd *adds)
 {
     Decoded decoded;
-    if (!x86_decode_fully(code.data, code.size, &decoded) || decoded.info.length != code.size)
-        return;
-    const ZydisDecodedOperand *word = &decoded.operands[0], *amount = &decoded.operands[1];
-    bool takes_value = amount->type == ZYDIS_OPERAND_TYPE_REGISTER && amount->reg.value == ZYDIS_REGISTER_RDI;
-    snippet->only_adds = decoded.info.mnemonic == ZYDIS_MNEMONIC_ADD && word->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                         word->size == 64 && word->mem.segment == ZYDIS_REGISTER_GS &&
-                         word->mem.base == ZYDIS_REGISTER_R11 && !word->mem.index &&
-                         (takes_value || (amount->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && amount->imm.value.s));
-    snippet->word = (int32_t)word->mem.disp.value;
-    snippet->amount = takes_value ? 0 : (int32_t)amount->imm.value.s;
+    size_t count = 0;
+    for (size_t at = 0; at < code.size; at += decoded.info.length)
+        if (count == MOST_SUMS || !x86_decode_fully(code.data + at, code.size - at, &decoded) ||
+            !read_add(&decoded, &adds[count++]))
+            return 0;
+    return count;
 }
 
 Snippet x86_make_snippet(Arena *arena, Slice code, uint64_t address)
@@ -161,7 +171,6 @@ Snippet x86_make_snippet(Arena *arena, Slice code, uint64_t address)
     Buffer out = {.arena = arena};
     snippet.can_inline = link_steps(&steps, &out);
     snippet.code = buffer_slice(&out);
-    if (address && out.size)
-        note_if_only_adds(snippet.code, &snippet);
+    snippet.add_count = address ? read_adds(snippet.code, snippet.adds) : 0;
     return snippet;
 }

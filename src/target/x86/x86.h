@@ -147,7 +147,7 @@ Formula x86_argument(unsigned index, bool is_before_call);
 /* sequence.c */
 void x86_put_sequence(Code *code, const Sequence *sequence, Position at);
 void x86_put_aside(Code *code, const Sequence *sequence, Position at);
-void x86_put_guard(Code *code, Guard guard, Place target);
+void x86_put_guard(Code *code, Guard guard, const Action *action, Place target);
 void x86_put_capture(Code *code, unsigned reg, Source captured);
 
 /* snippet.c */
