@@ -1,0 +1,492 @@
+/* fit.c: choose among models, each a leading term and a few lower ones.
+ *
+ * Most counts follow some model exactly, and the simplest such is taken. For the others, models compete by their error
+ * in predicting each point from the rest. A faster order must win clearly, and by far while its term is still a small
+ * part of the count: among thousands of noisy series, some would otherwise seem to grow by chance.
+ *
+ * With several parameters, each one's terms are chosen from the sums over the others. All products of these are then
+ * fitted to the whole grid, and dropped one by one for as long as that does no harm. */
+#include "model/fit.h"
+#include "base/keys.h"
+#include "model/least_squares.h"
+#include "model/order.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LOG2_3 1.5849625007211562
+#define LOG2_7 2.807354922057604
+#define LOG2_GOLDEN_RATIO 0.6942419136306174
+
+/* Factors on a model's error. */
+#define PRICE_OF_TERM 1.8
+#define PRICE_OF_RARITY 1.6
+#define PRICE_OF_FASTER_ORDER 1.05
+#define PRICE_OF_HIDDEN_ORDER 6.0
+
+#define LEAST_ERROR 1e-7       /* smaller ones count as equal */
+#define GREATEST_SURE_ERROR 0.05
+#define LEAST_GROWING_COUNT 8  /* what an inexact leading term must come to */
+#define LEAST_TELLING_COUNT 50 /* below it, a series can follow a rich model by chance */
+#define FREE_SHAPE_RARITY 3.5
+
+enum { MOST_AXIS_TERMS = 5, MOST_TERMS = MOST_AXIS_TERMS * MOST_AXIS_TERMS * MOST_AXIS_TERMS };
+
+/* By rising order. */
+static const struct {
+    Shape shape;
+    double rarity;
+    bool can_follow; /* as a lower term */
+} shapes[] = {
+    {{0, -1, 0}, 1, true},      {{0, 0, 0}, 0, true},     {{0, 0, 1}, 0.3, true},
+    {{0, 0, 2}, 2.5, false},    {{0, 0.5, 0}, 1, false},  {{0, 1, 0}, 0, true},
+    {{0, 1, 1}, 0.3, true},     {{0, 1, 2}, 2.5, false},  {{0, 1.5, 0}, 1.5, false},
+    {{0, LOG2_3, 0}, 3, false}, {{0, 2, 0}, 0, true},     {{0, 2, 1}, 1.5, false},
+    {{0, 2.5, 0}, 3, false},    {{0, LOG2_7, 0}, 3, false}, {{0, 3, 0}, 0.3, true},
+    {{0, 3, 1}, 2.5, false},    {{0, 4, 0}, 1, false},    {{0, 5, 0}, 2, false},
+    {{0, 6, 0}, 2.5, false},    {{0.5, 0, 0}, 2, false},  {{LOG2_GOLDEN_RATIO, 0, 0}, 1, false},
+    {{1, 0, 0}, 0.5, true},     {{1, 1, 0}, 1, true},     {{1, 2, 0}, 1.5, false},
+    {{LOG2_3, 0, 0}, 1.5, false}, {{2, 0, 0}, 1.5, false},
+};
+
+typedef struct {
+    LeastSquares problem;
+    Shape shapes[MOST_AXIS_TERMS]; /* the first leads */
+    size_t count;
+    double rarity;
+} AxisModel;
+
+typedef VEC(AxisModel) AxisModels;
+
+typedef struct {
+    bool is_sound;
+    LeastSquares problem;
+} GridModel;
+
+struct Fitter {
+    Arena *arena;
+    const Grid *grid;
+    size_t points;
+    AxisModels models[MOST_FITTED_PARAMETERS]; /* by rising order */
+    Keys grid_model_keys, series_keys;
+    VEC(GridModel) grid_models;
+    VEC(Fit) fits;
+};
+
+typedef struct {
+    double coefficients[MOST_TERMS];
+    double error;
+    bool is_exact;
+} Solution;
+
+/* Noise grows with a count, but more slowly. */
+static double weight_of(double count)
+{
+    double root = sqrt(count);
+    return 1 / (root * sqrt(root));
+}
+
+static double relative_error(const double *values, const double *misses, size_t count)
+{
+    double missed = 0, whole = 0;
+    for (size_t i = 0; i < count; i++) {
+        double size = fabs(values[i]) + 1, root = sqrt(size);
+        missed += misses[i] * misses[i] / (size * root);
+        whole += root;
+    }
+    return isfinite(missed) ? sqrt(missed / whole) : INFINITY;
+}
+
+static bool is_rounding_noise(double miss, double value)
+{
+    return fabs(miss) <= 1e-5 + 1e-11 * fabs(value);
+}
+
+static void solve(const LeastSquares *problem, const double *values, Solution *solution)
+{
+    double misses[MOST_POINTS];
+    least_squares_solve(problem, values, solution->coefficients, misses);
+    solution->is_exact = problem->columns < problem->rows;
+    for (size_t i = 0; i < problem->rows; i++) {
+        solution->is_exact &= is_rounding_noise(misses[i], values[i]);
+        misses[i] /= fmax(1 - problem->leverage[i], 1e-12);
+    }
+    solution->error = solution->is_exact ? 0 : relative_error(values, misses, problem->rows);
+}
+
+/* Makes a coefficient the simple fraction that it is but for rounding. False if there is none. */
+static bool tidy(const LeastSquares *problem, const double *values, size_t column, double *coefficient)
+{
+    enum { GREATEST_DENOMINATOR = 1024 };
+    double noise = 0;
+    for (size_t i = 0; i < problem->rows; i++)
+        noise += 1e-12 * fabs(problem->inverse[i * problem->columns + column] * values[i]);
+    for (unsigned denominator = 1; denominator <= GREATEST_DENOMINATOR; denominator++) {
+        double fraction = round(*coefficient * denominator) / denominator;
+        if (fabs(fraction - *coefficient) <= noise) {
+            *coefficient = fraction;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool prepare_model(Arena *arena, const Axis *axis, AxisModel *model)
+{
+    double *design = ARENA_NEW(arena, double, axis->count * model->count), weights[MOST_SIZES];
+    for (size_t i = 0; i < axis->count; i++) {
+        for (size_t j = 0; j < model->count; j++)
+            design[j * axis->count + i] = shape_value(model->shapes[j], axis->sizes[i]);
+        if (design[i] > 1e100)
+            return false;
+        weights[i] = weight_of(fabs(design[i]) + (model->shapes[0].logs != 0));
+    }
+    return least_squares_prepare(arena, design, weights, axis->count, model->count, &model->problem);
+}
+
+/* Adds the model, and all that it becomes with more terms from the shapes before `end`. */
+static void add_models(Arena *arena, const Axis *axis, AxisModel model, size_t end, AxisModels *models)
+{
+    if (!prepare_model(arena, axis, &model))
+        return;
+    VEC_PUSH(arena, *models, model);
+    if (model.count + 1 == axis->count || model.count == MOST_AXIS_TERMS)
+        return;
+    for (size_t i = end; i--;) {
+        Shape lower = shapes[i].shape, leading = model.shapes[0];
+        bool is_odd = (lower.power < 0 && leading.power + leading.logs + leading.rate > 0) ||
+                      (leading.rate && !lower.rate && (lower.logs || lower.power > 1));
+        if (!shapes[i].can_follow || is_odd)
+            continue;
+        AxisModel longer = model;
+        longer.shapes[longer.count++] = lower;
+        longer.rarity += lower.logs ? 1 : 0;
+        add_models(arena, axis, longer, i, models);
+    }
+}
+
+Fitter *fitter_new(Arena *arena, const Grid *grid)
+{
+    Fitter *fitter = ARENA_NEW(arena, Fitter, 1);
+    *fitter = (Fitter){.arena = arena, .grid = grid, .points = grid_point_count(grid)};
+    for (size_t p = 0; p < grid->count; p++)
+        for (size_t i = 0; i < COUNT_OF(shapes); i++)
+            add_models(arena, &grid->axes[p],
+                       (AxisModel){.shapes = {shapes[i].shape}, .count = 1, .rarity = shapes[i].rarity}, i,
+                       &fitter->models[p]);
+    return fitter;
+}
+
+static double price_of(const AxisModel *model)
+{
+    return pow(PRICE_OF_TERM, (double)model->count) * pow(PRICE_OF_RARITY, model->rarity);
+}
+
+typedef struct {
+    AxisModel model;
+    Solution solution;
+    double score;
+} Choice;
+
+static bool is_believably_exact(const AxisModel *model, const double *values, const Solution *solution)
+{
+    size_t rows = model->problem.rows;
+    double leading = solution->coefficients[0];
+    if (!solution->is_exact || leading * model->problem.design[rows - 1] < 1e-3)
+        return false;
+    return model->count + 1 < rows || model->count < 3 ||
+           (values[rows - 1] >= LEAST_TELLING_COUNT &&
+            (values[rows - 1] > 1e5 || tidy(&model->problem, values, 0, &leading)));
+}
+
+/* Lower is better. `rival` is the best of the models that came before. */
+static double score_of(const AxisModel *model, const double *values, const Solution *solution, const Choice *rival,
+                       double *to_beat)
+{
+    size_t last = model->problem.rows - 1;
+    int growth = shape_compare(model->shapes[0], (Shape){0});
+    double leading = solution->coefficients[0] * model->problem.design[last], share = leading / (values[last] + 1);
+    bool rises = values[last] > values[last - 1] && values[last] > values[0];
+    if (leading < 0 || (growth > 0 && (!rises || leading < LEAST_GROWING_COUNT)) || (growth && share > 3))
+        return INFINITY;
+    bool has_inverse = model->shapes[model->count - 1].power < 0;
+    if ((has_inverse && values[0] < 2 * values[last]) || model->count > 3)
+        return INFINITY;
+    if (shape_compare(model->shapes[0], rival->model.shapes[0]) > 0)
+        *to_beat /= share < 0.5 ? PRICE_OF_HIDDEN_ORDER : PRICE_OF_FASTER_ORDER;
+    return (solution->error + LEAST_ERROR) * price_of(model);
+}
+
+static void consider(const AxisModel *model, const double *values, Choice *best)
+{
+    bool has_exact = best->solution.is_exact;
+    if (has_exact && model->count >= best->model.count && price_of(model) >= best->score)
+        return;
+    Solution solution;
+    solve(&model->problem, values, &solution);
+    bool is_exact = is_believably_exact(model, values, &solution);
+    if (solution.is_exact != is_exact || (has_exact && !is_exact))
+        return;
+    double to_beat = best->score;
+    double score = is_exact ? price_of(model) : score_of(model, values, &solution, best, &to_beat);
+    if (score < to_beat || is_exact > has_exact)
+        *best = (Choice){*model, solution, score};
+}
+
+/* A power or an exponential that is not in the list, with the growth of the last step. */
+static void consider_free_shapes(Arena *arena, const Axis *axis, const double *values, Choice *best)
+{
+    size_t last = axis->count - 1;
+    double doublings = log2(values[last] / values[last - 1]);
+    double power = doublings / log2(axis->sizes[last] / axis->sizes[last - 1]);
+    double rate = doublings / (axis->sizes[last] - axis->sizes[last - 1]);
+    if (!isfinite(power) || power < 0.2 || values[last - 1] < 20 * LEAST_TELLING_COUNT)
+        return;
+    const Shape free_shapes[] = {{0, round(power * 100) / 100, 0}, {rate, 0, 0}};
+    for (size_t i = 0; i < (power > 3 ? 2U : 1U); i++) {
+        AxisModel model = {.shapes = {free_shapes[i]}, .count = 1, .rarity = FREE_SHAPE_RARITY};
+        if (prepare_model(arena, axis, &model))
+            consider(&model, values, best);
+    }
+}
+
+static Choice choose_for_axis(Fitter *fitter, size_t parameter, const double *values)
+{
+    Choice best = {.score = INFINITY};
+    VEC_EACH (model, fitter->models[parameter]) {
+        consider(model, values, &best);
+        if (best.solution.is_exact && best.model.count + 2 < model->problem.rows)
+            return best;
+    }
+    if (best.solution.error > GREATEST_SURE_ERROR / 5)
+        consider_free_shapes(fitter->arena, &fitter->grid->axes[parameter], values, &best);
+    return best;
+}
+
+typedef struct {
+    Shape in[MOST_FITTED_PARAMETERS];
+} Product;
+
+typedef struct {
+    Product items[MOST_TERMS];
+    size_t count;
+} Products;
+
+static Fit fit_of(Fitter *fitter, const Products *products, const LeastSquares *problem, const double *values,
+                  Solution *solution)
+{
+    Arena *arena = fitter->arena;
+    Fit fit = {.error = solution->error};
+    for (size_t i = 0; i < products->count; i++) {
+        OrderTerm term = {0};
+        memcpy(term.in, products->items[i].in, sizeof products->items[i].in);
+        if (solution->is_exact)
+            tidy(problem, values, i, &solution->coefficients[i]);
+        fit.formula = formula_add(arena, fit.formula,
+                                  formula_times(arena, formula_of_order_term(arena, &term), solution->coefficients[i]));
+    }
+    return fit;
+}
+
+static const GridModel *grid_model(Fitter *fitter, const Products *products)
+{
+    Arena *arena = fitter->arena;
+    uint32_t id = key_number(arena, &fitter->grid_model_keys, products->items, products->count * sizeof(Product));
+    if (id < fitter->grid_models.count)
+        return &fitter->grid_models.items[id];
+    size_t points = fitter->points;
+    double *design = ARENA_NEW(arena, double, points * products->count), weights[MOST_POINTS], sizes[MOST_PARAMETERS];
+    for (size_t i = 0; i < points; i++) {
+        grid_values(fitter->grid, i, sizes);
+        double greatest = 1e-9;
+        for (size_t j = 0; j < products->count; j++) {
+            double *value = &design[j * points + i];
+            *value = 1;
+            for (size_t p = 0; p < fitter->grid->count; p++)
+                *value *= shape_value(products->items[j].in[p], sizes[p]);
+            greatest = fmax(greatest, *value ? *value : 1);
+        }
+        weights[i] = weight_of(greatest);
+    }
+    GridModel model;
+    model.is_sound = least_squares_prepare(arena, design, weights, points, products->count, &model.problem);
+    VEC_PUSH(arena, fitter->grid_models, model);
+    return &VEC_LAST(fitter->grid_models);
+}
+
+static Solution solve_on_grid(Fitter *fitter, const Products *products, const double *values)
+{
+    Solution solution = {.error = INFINITY};
+    const GridModel *model = grid_model(fitter, products);
+    if (model->is_sound)
+        solve(&model->problem, values, &solution);
+    return solution;
+}
+
+static Products products_of_axes(Fitter *fitter, const double *values)
+{
+    Products products = {.count = 1};
+    for (size_t p = 0; p < fitter->grid->count; p++) {
+        double sums[MOST_SIZES] = {0};
+        for (size_t i = 0; i < fitter->points; i++)
+            sums[grid_index(fitter->grid, i, p)] += values[i];
+        AxisModel model = choose_for_axis(fitter, p, sums).model;
+        size_t terms = model.count ? model.count : 1;
+        for (size_t i = products.count * terms; i--;) {
+            products.items[i] = products.items[i / terms];
+            products.items[i].in[p] = model.shapes[i % terms];
+        }
+        products.count *= terms;
+    }
+    return products;
+}
+
+/* Which term adds least to the fit, going by its coefficient and how well that is determined. */
+static size_t weakest_term(const LeastSquares *problem, const double *values, const Solution *solution)
+{
+    size_t weakest = 0;
+    double least = INFINITY;
+    for (size_t j = 0; j < problem->columns; j++) {
+        double spread = 0;
+        for (size_t i = 0; i < problem->rows; i++)
+            spread = hypot(spread, problem->inverse[i * problem->columns + j] / weight_of(values[i] + 1));
+        double strength = fabs(solution->coefficients[j]) / spread;
+        if (strength < least) {
+            least = strength;
+            weakest = j;
+        }
+    }
+    return weakest;
+}
+
+static Fit fit_on_grid(Fitter *fitter, const double *values)
+{
+    Products products = products_of_axes(fitter, values);
+    Solution solution = solve_on_grid(fitter, &products, values);
+    if (!grid_model(fitter, &products)->is_sound) {
+        products = (Products){.count = 1};
+        solution = solve_on_grid(fitter, &products, values);
+    }
+    while (products.count > 1 && !solution.is_exact) {
+        Products fewer = products;
+        size_t weakest = weakest_term(&grid_model(fitter, &products)->problem, values, &solution);
+        memmove(&fewer.items[weakest], &fewer.items[weakest + 1], (--fewer.count - weakest) * sizeof(Product));
+        Solution simpler = solve_on_grid(fitter, &fewer, values);
+        if (simpler.error > solution.error * PRICE_OF_TERM)
+            break;
+        products = fewer;
+        solution = simpler;
+    }
+    return fit_of(fitter, &products, &grid_model(fitter, &products)->problem, values, &solution);
+}
+
+static Fit fit_on_axis(Fitter *fitter, const double *values)
+{
+    Choice best = choose_for_axis(fitter, 0, values);
+    Products products = {.count = best.model.count};
+    for (size_t i = 0; i < products.count; i++)
+        products.items[i].in[0] = best.model.shapes[i];
+    return fit_of(fitter, &products, &best.model.problem, values, &best.solution);
+}
+
+Fit fit_series(Fitter *fitter, const double *values)
+{
+    uint32_t id = key_number(fitter->arena, &fitter->series_keys, values, fitter->points * sizeof *values);
+    if (id < fitter->fits.count)
+        return fitter->fits.items[id];
+    size_t same = 1;
+    while (same < fitter->points && values[same] == values[0])
+        same++;
+    Fit fit = same == fitter->points     ? (Fit){formula_number(fitter->arena, values[0]), 0}
+              : fitter->grid->count == 1 ? fit_on_axis(fitter, values)
+                                         : fit_on_grid(fitter, values);
+    VEC_PUSH(fitter->arena, fitter->fits, fit);
+    return fit;
+}
+
+double fit_error(const Grid *grid, Formula formula, const double *values)
+{
+    double misses[MOST_POINTS], sizes[MOST_PARAMETERS];
+    size_t points = grid_point_count(grid);
+    bool is_exact = true;
+    for (size_t i = 0; i < points; i++) {
+        grid_values(grid, i, sizes);
+        misses[i] = values[i] - formula_value(formula, sizes);
+        is_exact &= is_rounding_noise(misses[i] / 100, values[i]);
+    }
+    return is_exact ? 0 : relative_error(values, misses, points);
+}
+
+static void add_series(double *sum, const double *values, size_t points, double times)
+{
+    for (size_t i = 0; i < points; i++)
+        sum[i] += times * values[i];
+}
+
+/* By more than noise could pass for, such as a logarithm. */
+static bool clearly_outgrows(Arena *arena, Formula fast, Formula slow)
+{
+    Order limit = order_of(arena, slow);
+    VEC_EACH (term, limit)
+        for (size_t i = 0; i < MOST_FITTED_PARAMETERS; i++)
+            term->in[i].power += 0.4;
+    return !order_is_within(order_of(arena, fast), limit);
+}
+
+static size_t find_leader(Fitter *fitter, const double *const *parts, size_t count, Formula sum)
+{
+    Arena scratch = {0};
+    Order whole = order_of(&scratch, sum);
+    size_t leader = 0, last = fitter->points - 1;
+    double most = -INFINITY;
+    bool has_match = false;
+    for (size_t i = 0; i < count; i++) {
+        double growth = parts[i][last] - parts[i][0] * (1 - 1e-9);
+        if (has_match && growth <= most)
+            continue;
+        bool matches = order_compare(order_of(&scratch, fit_series(fitter, parts[i]).formula), whole) == 0;
+        if (matches > has_match || (matches == has_match && growth > most)) {
+            leader = i;
+            most = growth;
+            has_match = matches;
+        }
+    }
+    arena_free(&scratch);
+    return leader;
+}
+
+/* The parts that no model follows exactly are fitted together, since their noise often cancels, as in the two arms of
+ * a branch. One that fits well and clearly outgrows that pool is taken out again. */
+Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *leader)
+{
+    Arena *arena = fitter->arena, scratch = {0};
+    size_t points = fitter->points;
+    double *whole = ARENA_NEW(&scratch, double, points), *pool = ARENA_NEW(&scratch, double, points);
+    Formula sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        Fit fit = fit_series(fitter, parts[i]);
+        add_series(whole, parts[i], points, 1);
+        if (fit.error == 0)
+            sum = formula_add(arena, sum, fit.formula);
+        else
+            add_series(pool, parts[i], points, 1);
+    }
+    Formula pooled = fit_series(fitter, pool).formula;
+    double missed = 0;
+    for (size_t i = 0; i < count; i++) {
+        Fit fit = fit_series(fitter, parts[i]);
+        if (fit.error > 0 && fit.error < GREATEST_SURE_ERROR && parts[i][points - 1] >= 10 * LEAST_TELLING_COUNT &&
+            clearly_outgrows(&scratch, fit.formula, pooled)) {
+            sum = formula_add(arena, sum, fit.formula);
+            missed += fit.error * parts[i][points - 1];
+            add_series(pool, parts[i], points, -1);
+        }
+    }
+    Fit rest = fit_series(fitter, pool);
+    sum = formula_add(arena, sum, rest.formula);
+    missed += rest.error * pool[points - 1];
+    Fit fit = {sum, fmax(missed / (whole[points - 1] + 1), fit_error(fitter->grid, sum, whole))};
+    *leader = find_leader(fitter, parts, count, sum);
+    arena_free(&scratch);
+    return fit;
+}
