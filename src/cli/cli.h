@@ -12,6 +12,7 @@ int command_rewrite(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_merge(int argc, char **argv);
+int command_scale(int argc, char **argv);
 int command_simpoint(int argc, char **argv);
 int command_tools(int argc, char **argv);
 

@@ -18,6 +18,7 @@ static const struct {
     {"report", "show the counts in a profile", command_report},
     {"diff", "compare two profiles, and fail on a regression", command_diff},
     {"merge", "sum several profiles into one", command_merge},
+    {"scale", "find formulas for how costs grow with the size of the input", command_scale},
     {"simpoint", "choose the intervals that best stand for a whole run", command_simpoint},
     {"tools", "list the stock tools and their options", command_tools},
     {"cache", "show or clear the translations that are kept between runs", command_cache},

@@ -86,7 +86,8 @@ static int choose_tools(Command *command)
         size_t length = strcspn(at, ",");
         Pass pass = pass_named(at, length);
         if (pass >= PASS_FORMULA)
-            return report_usage("scale", "--tools takes count, calls, heap, stack and mpi, not '%.*s'", (int)length, at);
+            return report_usage("scale", "--tools takes count, calls, heap, stack and mpi, not '%.*s'", (int)length,
+                                at);
         command->passes |= 1U << pass;
         at += length;
     }
@@ -168,26 +169,16 @@ static bool is_folder(const char *path)
 static int parse_options(int argc, char **argv, Command *command)
 {
     static const struct option options[] = {
-        {"param", required_argument, NULL, 'p'},
-        {"setup", required_argument, NULL, 's'},
-        {"stdin", required_argument, NULL, 'i'},
-        {"launcher", required_argument, NULL, 'l'},
-        {"tools", required_argument, NULL, 't'},
-        {"timeout", required_argument, NULL, 'T'},
-        {"ignore-status", no_argument, NULL, 'I'},
-        {"repeatable", no_argument, NULL, 'r'},
-        {"keep", required_argument, NULL, 'k'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"predict", required_argument, NULL, 'P'},
-        {"fail-above-order", required_argument, NULL, 'a'},
-        {"function", required_argument, NULL, 'F'},
-        {"module", required_argument, NULL, 'M'},
-        {"metric", required_argument, NULL, 'm'},
-        {"top", required_argument, NULL, 'n'},
-        {"format", required_argument, NULL, 'f'},
-        {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"param", required_argument, NULL, 'p'},    {"setup", required_argument, NULL, 's'},
+        {"stdin", required_argument, NULL, 'i'},    {"launcher", required_argument, NULL, 'l'},
+        {"tools", required_argument, NULL, 't'},    {"timeout", required_argument, NULL, 'T'},
+        {"ignore-status", no_argument, NULL, 'I'},  {"repeatable", no_argument, NULL, 'r'},
+        {"keep", required_argument, NULL, 'k'},     {"quiet", no_argument, NULL, 'q'},
+        {"predict", required_argument, NULL, 'P'},  {"fail-above-order", required_argument, NULL, 'a'},
+        {"function", required_argument, NULL, 'F'}, {"module", required_argument, NULL, 'M'},
+        {"metric", required_argument, NULL, 'm'},   {"top", required_argument, NULL, 'n'},
+        {"format", required_argument, NULL, 'f'},   {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},           {0},
     };
     const char *kept = NULL;
     for (;; kept = argv[optind++]) {
@@ -224,8 +215,9 @@ static int make_runs(Command *command)
     if ((grid->count && !least_squares_load(&err)) || !plan_run(arena, plan, grid, command->passes, &err))
         return report_failure(&err);
     if (!plan->is_quiet)
-        (void)fprintf(stderr, "inlay: the runs are kept; to report on them again: inlay scale %s\n",
-                      printable(arena, command_line(arena, (Slice){(const uint8_t *)plan->folder, strlen(plan->folder)})));
+        (void)fprintf(
+            stderr, "inlay: the runs are kept; to report on them again: inlay scale %s\n",
+            printable(arena, command_line(arena, (Slice){(const uint8_t *)plan->folder, strlen(plan->folder)})));
     return GO_ON;
 }
 

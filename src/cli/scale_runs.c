@@ -37,7 +37,8 @@ static char *with_sizes(Arena *arena, const char *text, const Grid *grid, const 
     for (size_t i = 0; i < grid->count; i++) {
         const char *mark = arena_printf(arena, "{%s}", grid->names[i]);
         for (const char *at; (at = strstr(result, mark));)
-            result = arena_printf(arena, "%.*s%s%s", (int)(at - result), result, size_text(arena, sizes[i]), at + strlen(mark));
+            result = arena_printf(arena, "%.*s%s%s", (int)(at - result), result, size_text(arena, sizes[i]),
+                                  at + strlen(mark));
     }
     return result;
 }
@@ -47,7 +48,9 @@ static bool split_launcher(Arena *arena, const char *launcher, Words *words, Err
 {
     wordexp_t split;
     if (wordexp(launcher, &split, WRDE_NOCMD) != 0)
-        return fail(err, "--launcher '%s' is not a program and its arguments; check its quotes, and its names in braces", launcher);
+        return fail(err,
+                    "--launcher '%s' is not a program and its arguments; check its quotes, and its names in braces",
+                    launcher);
     for (size_t i = 0; i < split.we_wordc; i++)
         VEC_PUSH(arena, *words, arena_printf(arena, "%s", split.we_wordv[i]));
     wordfree(&split);
@@ -68,20 +71,23 @@ static const char *stray_mark(Arena *arena, const RunPlan *plan, const Grid *gri
 bool plan_check(Arena *arena, const RunPlan *plan, const Grid *grid, Error *err)
 {
     for (size_t i = 0; i < grid->count; i++) {
-        const char *mark = arena_printf(arena, "{%s}", grid->names[i]), *texts[] = {plan->setup, plan->launcher, plan->input};
+        const char *mark = arena_printf(arena, "{%s}", grid->names[i]),
+                   *texts[] = {plan->setup, plan->launcher, plan->input};
         bool is_used = false;
         for (char *const *word = plan->command; *word; word++)
             is_used |= strstr(*word, mark) != NULL;
         for (size_t j = 0; j < COUNT_OF(texts); j++)
             is_used |= texts[j] && strstr(texts[j], mark);
         if (!is_used)
-            return fail(err, "no argument uses the parameter '%s'; write %s where its size belongs", grid->names[i], mark);
+            return fail(err, "no argument uses the parameter '%s'; write %s where its size belongs", grid->names[i],
+                        mark);
     }
     double sizes[MOST_PARAMETERS];
     grid_values(grid, 0, sizes);
     const char *stray = stray_mark(arena, plan, grid, sizes);
     if (stray)
-        return fail(err, "the argument %s names no parameter; give its sizes, as in --param %c=100,200,400,800", stray, stray[1]);
+        return fail(err, "the argument %s names no parameter; give its sizes, as in --param %c=100,200,400,800", stray,
+                    stray[1]);
     return !plan->launcher || split_launcher(arena, with_sizes(arena, plan->launcher, grid, sizes), &(Words){0}, err);
 }
 
@@ -124,7 +130,8 @@ static bool await(Runner *runner, pid_t child, double seconds)
         double left = fmin(deadline - now(), 3600);
         if (left <= 0)
             return false;
-        int number = sigtimedwait(&runner->awaited, NULL, &(struct timespec){(time_t)left, (long)(fmod(left, 1) * 1e9)});
+        int number =
+            sigtimedwait(&runner->awaited, NULL, &(struct timespec){(time_t)left, (long)(fmod(left, 1) * 1e9)});
         if (number > 0 && number != SIGCHLD) {
             runner->interruption = number;
             return false;
@@ -151,12 +158,15 @@ static const char *execute(Runner *runner, char *const *words, const char *input
     int status = 0;
     waitpid(child, &status, 0);
     if (!has_ended)
-        return runner->interruption ? "was interrupted"
-                                    : arena_printf(arena, "timed out after %g s, which --timeout can raise", runner->plan->timeout);
+        return runner->interruption
+                   ? "was interrupted"
+                   : arena_printf(arena, "timed out after %g s, which --timeout can raise", runner->plan->timeout);
     if (WIFSIGNALED(status))
-        return arena_printf(arena, "failed: it was ended by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+        return arena_printf(arena, "failed: it was ended by signal %d (%s)", WTERMSIG(status),
+                            strsignal(WTERMSIG(status)));
     enum { FIRST_OWN_STATUS = 125 };
-    if (!WEXITSTATUS(status) || (ignores_status && (WEXITSTATUS(status) < FIRST_OWN_STATUS || WEXITSTATUS(status) > CANNOT_START)))
+    if (!WEXITSTATUS(status) ||
+        (ignores_status && (WEXITSTATUS(status) < FIRST_OWN_STATUS || WEXITSTATUS(status) > CANNOT_START)))
         return NULL;
     return arena_printf(arena, "failed with status %d", WEXITSTATUS(status));
 }
@@ -195,10 +205,12 @@ static bool list_words(const Runner *runner, Pass pass, const char *profile, Wor
 {
     Arena *arena = runner->arena;
     const RunPlan *plan = runner->plan;
-    if (plan->launcher && !split_launcher(arena, with_sizes(arena, plan->launcher, runner->grid, runner->sizes), words, err))
+    if (plan->launcher &&
+        !split_launcher(arena, with_sizes(arena, plan->launcher, runner->grid, runner->sizes), words, err))
         return false;
-    const char *const observer[] = {runner->self, "run", "-q", "-t", pass_tool(pass), "-o", profile,
-                                    plan->is_repeatable ? "--repeatable" : "-q", "--"};
+    const char *const observer[] = {
+        runner->self, "run", "-q", "-t", pass_tool(pass), "-o", profile, plan->is_repeatable ? "--repeatable" : "-q",
+        "--"};
     for (size_t i = 0; i < COUNT_OF(observer) && pass != PASS_FORMULA; i++)
         VEC_PUSH(arena, *words, (char *)observer[i]);
     for (char *const *word = plan->command; *word; word++)
@@ -219,22 +231,29 @@ static bool run_once(Runner *runner, size_t point, Pass pass, size_t finished, E
         return false;
     const char *what = "--setup", *trouble = NULL;
     if (plan->setup)
-        trouble = execute(runner, (char *[]){"/bin/sh", "-c", with_sizes(arena, plan->setup, grid, runner->sizes), NULL}, "/dev/null", false);
+        trouble =
+            execute(runner, (char *[]){"/bin/sh", "-c", with_sizes(arena, plan->setup, grid, runner->sizes), NULL},
+                    "/dev/null", false);
     if (!trouble) {
         what = arena_printf(arena, "the run of %s", with_sizes(arena, plan->command[0], grid, runner->sizes));
         if (pass == PASS_FORMULA)
             setenv("INLAY_PROFILE", profile, 1);
-        trouble = execute(runner, words.items, plan->input ? with_sizes(arena, plan->input, grid, runner->sizes) : "/dev/null",
+        trouble = execute(runner, words.items,
+                          plan->input ? with_sizes(arena, plan->input, grid, runner->sizes) : "/dev/null",
                           plan->ignores_status);
     }
     if (!trouble) {
         move_files(arena, plan->folder, name, NULL);
         if (move_files(arena, runner->workplace, name, plan->folder))
             return true;
-        trouble = pass == PASS_FORMULA ? "left no formulas; build it with 'inlay cc -t formula', or give sizes with --param"
-                                       : "left no profile; check that the launcher starts what follows it";
+        trouble = pass == PASS_FORMULA
+                      ? "left no formulas; build it with 'inlay cc -t formula', or give sizes with --param"
+                      : "left no profile; check that the launcher starts what follows it";
     }
-    const char *kept = finished ? arena_printf(arena, "; %s kept in %s", quantity(arena, finished, "finished run is", "finished runs are"), plan->folder) : "";
+    const char *kept =
+        finished ? arena_printf(arena, "; %s kept in %s",
+                                quantity(arena, finished, "finished run is", "finished runs are"), plan->folder)
+                 : "";
     return fail(err, "%s%s%s %s%s%s", what, grid->count ? " at " : "", point_text(arena, grid, runner->sizes), trouble,
                 kept, last_words(runner));
 }
@@ -258,10 +277,14 @@ bool plan_run(Arena *arena, const RunPlan *plan, const Grid *grid, PassSet passe
 {
     char self[PATH_MAX], folder[PATH_MAX];
     bool is_new = mkdir(plan->folder, 0777) == 0;
-    char *workplace = (is_new || errno == EEXIST) && realpath(plan->folder, folder) ? arena_printf(arena, "%s/unfinished.XXXXXX", folder) : NULL;
+    char *workplace = (is_new || errno == EEXIST) && realpath(plan->folder, folder)
+                          ? arena_printf(arena, "%s/unfinished.XXXXXX", folder)
+                          : NULL;
     if (!workplace || !mkdtemp(workplace) || !realpath("/proc/self/exe", self))
-        return fail(err, "%s: cannot keep the runs there: %s; name another folder with --keep", plan->folder, strerror(errno));
-    Runner runner = {arena, plan, grid, .self = self, .workplace = workplace, .log = arena_printf(arena, "%s/stderr", workplace)};
+        return fail(err, "%s: cannot keep the runs there: %s; name another folder with --keep", plan->folder,
+                    strerror(errno));
+    Runner runner = {
+        arena, plan, grid, .self = self, .workplace = workplace, .log = arena_printf(arena, "%s/stderr", workplace)};
     const int stoppers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigemptyset(&runner.awaited);
     sigaddset(&runner.awaited, SIGCHLD);

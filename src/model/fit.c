@@ -24,7 +24,7 @@
 #define PRICE_OF_FASTER_ORDER 1.05
 #define PRICE_OF_HIDDEN_ORDER 6.0
 
-#define LEAST_ERROR 1e-7       /* smaller ones count as equal */
+#define LEAST_ERROR 1e-7 /* smaller ones count as equal */
 #define GREATEST_SURE_ERROR 0.05
 #define LEAST_GROWING_COUNT 8  /* what an inexact leading term must come to */
 #define LEAST_TELLING_COUNT 50 /* below it, a series can follow a rich model by chance */
@@ -38,14 +38,14 @@ static const struct {
     double rarity;
     bool can_follow; /* as a lower term */
 } shapes[] = {
-    {{0, -1, 0}, 1, true},      {{0, 0, 0}, 0, true},     {{0, 0, 1}, 0.3, true},
-    {{0, 0, 2}, 2.5, false},    {{0, 0.5, 0}, 1, false},  {{0, 1, 0}, 0, true},
-    {{0, 1, 1}, 0.3, true},     {{0, 1, 2}, 2.5, false},  {{0, 1.5, 0}, 1.5, false},
-    {{0, LOG2_3, 0}, 3, false}, {{0, 2, 0}, 0, true},     {{0, 2, 1}, 1.5, false},
-    {{0, 2.5, 0}, 3, false},    {{0, LOG2_7, 0}, 3, false}, {{0, 3, 0}, 0.3, true},
-    {{0, 3, 1}, 2.5, false},    {{0, 4, 0}, 1, false},    {{0, 5, 0}, 2, false},
-    {{0, 6, 0}, 2.5, false},    {{0.5, 0, 0}, 2, false},  {{LOG2_GOLDEN_RATIO, 0, 0}, 1, false},
-    {{1, 0, 0}, 0.5, true},     {{1, 1, 0}, 1, true},     {{1, 2, 0}, 1.5, false},
+    {{0, -1, 0}, 1, true},        {{0, 0, 0}, 0, true},       {{0, 0, 1}, 0.3, true},
+    {{0, 0, 2}, 2.5, false},      {{0, 0.5, 0}, 1, false},    {{0, 1, 0}, 0, true},
+    {{0, 1, 1}, 0.3, true},       {{0, 1, 2}, 2.5, false},    {{0, 1.5, 0}, 1.5, false},
+    {{0, LOG2_3, 0}, 3, false},   {{0, 2, 0}, 0, true},       {{0, 2, 1}, 1.5, false},
+    {{0, 2.5, 0}, 3, false},      {{0, LOG2_7, 0}, 3, false}, {{0, 3, 0}, 0.3, true},
+    {{0, 3, 1}, 2.5, false},      {{0, 4, 0}, 1, false},      {{0, 5, 0}, 2, false},
+    {{0, 6, 0}, 2.5, false},      {{0.5, 0, 0}, 2, false},    {{LOG2_GOLDEN_RATIO, 0, 0}, 1, false},
+    {{1, 0, 0}, 0.5, true},       {{1, 1, 0}, 1, true},       {{1, 2, 0}, 1.5, false},
     {{LOG2_3, 0, 0}, 1.5, false}, {{2, 0, 0}, 1.5, false},
 };
 

@@ -140,10 +140,10 @@ static bool is_charged(Fitting *fitting, const ObservedCall *call, Fit *cost)
         return false;
     Arena scratch = {0};
     *cost = fit_series(fitting->fitter, call->inclusive);
-    bool is_cause =
-        cost->error <= GREATEST_GOOD_ERROR &&
-        outgrows(&scratch, cost->formula, fitting->growth->rows.items[own_row - 1].formula) &&
-        outgrows(&scratch, fit_series(fitting->fitter, call->calls).formula, fit_series(fitting->fitter, entries).formula);
+    bool is_cause = cost->error <= GREATEST_GOOD_ERROR &&
+                    outgrows(&scratch, cost->formula, fitting->growth->rows.items[own_row - 1].formula) &&
+                    outgrows(&scratch, fit_series(fitting->fitter, call->calls).formula,
+                             fit_series(fitting->fitter, entries).formula);
     arena_free(&scratch);
     return is_cause;
 }

@@ -44,7 +44,8 @@ bool grid_check(const Grid *grid, Error *err)
                     grid->names[MOST_FITTED_PARAMETERS], MOST_FITTED_PARAMETERS);
     for (size_t i = 0; i < grid->count; i++)
         if (grid->axes[i].count < least)
-            return fail(err, "too few sizes of '%s': it has %zu, and a fit needs at least %zu different ones, better %d",
+            return fail(err,
+                        "too few sizes of '%s': it has %zu, and a fit needs at least %zu different ones, better %d",
                         grid->names[i], grid->axes[i].count, least, ADVISED_SIZES);
     return grid_point_count(grid) <= MOST_POINTS ||
            fail(err, "the sizes have %zu combinations; give fewer, to make at most %d", grid_point_count(grid),

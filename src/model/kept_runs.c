@@ -117,7 +117,8 @@ static bool find_runs(const char *folder, Growth *growth, PassSet *passes, Error
         if (found == grid_point_count(grid))
             *passes |= 1U << pass;
         else if (found)
-            growth_note(growth, arena_printf(arena, "The runs with '%s' are left out, as some are missing.", pass_tool(pass)));
+            growth_note(growth,
+                        arena_printf(arena, "The runs with '%s' are left out, as some are missing.", pass_tool(pass)));
     }
     return true;
 }

@@ -62,7 +62,8 @@ static bool prepare(Arena *scratch, const double *weights, LeastSquares *out)
 bool least_squares_prepare(Arena *arena, const double *design, const double *weights, size_t rows, size_t columns,
                            LeastSquares *out)
 {
-    *out = (LeastSquares){rows, columns, design, ARENA_NEW(arena, double, rows *columns), ARENA_NEW(arena, double, rows)};
+    *out =
+        (LeastSquares){rows, columns, design, ARENA_NEW(arena, double, rows *columns), ARENA_NEW(arena, double, rows)};
     Arena scratch = {0};
     bool is_sound = columns <= rows && prepare(&scratch, weights, out);
     arena_free(&scratch);

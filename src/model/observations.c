@@ -39,8 +39,9 @@ static uint32_t find_function(Collector *collector, FunctionId id)
     if (module == collector->module_hashes.count)
         VEC_PUSH(scratch, collector->module_hashes, hash);
     bool is_generated_code = info.place.module == GENERATED_MODULE;
-    uint32_t address = key_number(scratch, &collector->addresses,
-                                  KEY_OF(module, is_generated_code ? 0 : hash, is_generated_code ? 0 : info.place.address));
+    uint32_t address =
+        key_number(scratch, &collector->addresses,
+                   KEY_OF(module, is_generated_code ? 0 : hash, is_generated_code ? 0 : info.place.address));
     if (address < collector->by_address.count)
         return collector->by_address.items[address];
     const char *label = is_generated_code ? generated_path : function_label(collector->report, id);
@@ -49,7 +50,8 @@ static uint32_t find_function(Collector *collector, FunctionId id)
     uint32_t index = (uint32_t)collector->out->functions.count;
     bool is_rebuilt = hash != collector->module_hashes.items[module] && !is_generated_code;
     if (is_rebuilt)
-        growth_note(collector->growth, arena_printf(collector->growth->arena, "%s was not the same file in all runs.", info.path));
+        growth_note(collector->growth,
+                    arena_printf(collector->growth->arena, "%s was not the same file in all runs.", info.path));
     if (name == collector->by_name.count)
         VEC_PUSH(scratch, collector->by_name, index);
     if (is_rebuilt && collector->by_name.items[name] != index)
@@ -71,7 +73,8 @@ static uint32_t function_index(Collector *collector, FunctionId id)
     return collector->known.items[id] - 1;
 }
 
-static Series *series_at(Collector *collector, uint32_t function, GrowthMetric metric, uint64_t offset, InlayPlace place)
+static Series *series_at(Collector *collector, uint32_t function, GrowthMetric metric, uint64_t offset,
+                         InlayPlace place)
 {
     Observations *out = collector->out;
     uint32_t id = key_number(&collector->scratch, &collector->series, KEY_OF(function, metric, offset));
@@ -137,7 +140,8 @@ static void add_calls(Collector *collector)
             VEC_PUSH(collector->growth->arena, out->calls,
                      (ObservedCall){caller, callee, new_counts(collector), new_counts(collector)});
         out->calls.items[id].calls[collector->point] += (double)edge->count;
-        out->calls.items[id].inclusive[collector->point] += (double)edge->inclusive[instructions - report->results.metrics.items];
+        out->calls.items[id].inclusive[collector->point] +=
+            (double)edge->inclusive[instructions - report->results.metrics.items];
     }
 }
 
@@ -163,7 +167,8 @@ static void add_peak(Collector *collector, const char *table_name, const char *c
     for (size_t i = 0; table && i < table->cells.count; i++) {
         if (strcmp(table->columns.items[i % table->columns.count].name, column_name) != 0)
             continue;
-        double *peak = &series_at(collector, WHOLE_PROGRAM, as, 0, (InlayPlace){INLAY_NOWHERE, 0})->counts[collector->point];
+        double *peak =
+            &series_at(collector, WHOLE_PROGRAM, as, 0, (InlayPlace){INLAY_NOWHERE, 0})->counts[collector->point];
         *peak = fmax(*peak, (double)table->cells.items[i].number);
     }
 }
@@ -214,7 +219,8 @@ static bool read_run(Collector *collector, const char *folder, Pass pass, Error 
     Growth *growth = collector->growth;
     bool is_largest = collector->point + 1 == grid_point_count(&growth->grid);
     char *path = (char *)kept_run_path(&collector->scratch, folder, &growth->grid, collector->point, pass);
-    ReportRequest request = {.paths = &path, .path_count = 1, .needs_lines = is_largest && pass != PASS_CALLS && pass != PASS_STACK};
+    ReportRequest request = {
+        .paths = &path, .path_count = 1, .needs_lines = is_largest && pass != PASS_CALLS && pass != PASS_STACK};
     Report report;
     bool is_sound = report_read(&request, &report, err);
     const char *tool = is_sound ? profile_tool(&report.profile) : NULL;

@@ -126,8 +126,9 @@ Order order_of(Arena *arena, Formula formula)
 
 bool order_is_within(Order order, Order limit)
 {
+    OrderTerm constant = {0};
     VEC_EACH (term, order)
-        if (!is_below_some(term, limit) && !is_below_some(term, (Order){&(OrderTerm){0}, 1, 1}))
+        if (!is_below_some(term, limit) && !is_below_some(term, (Order){&constant, 1, 1}))
             return false;
     return true;
 }
@@ -182,7 +183,8 @@ const char *order_text(Arena *arena, Order order, const char *const *names)
 {
     const char *text = NULL;
     VEC_EACH (term, order)
-        text = text ? arena_printf(arena, "%s + %s", text, term_text(arena, term, names)) : term_text(arena, term, names);
+        text =
+            text ? arena_printf(arena, "%s + %s", text, term_text(arena, term, names)) : term_text(arena, term, names);
     return text ? text : "1";
 }
 

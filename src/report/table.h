@@ -15,6 +15,7 @@ typedef enum {
     COLUMN_ADDRESS,
     COLUMN_EMPTY, /* a count that this profile does not have, which text leaves out */
     COLUMN_TEXT,
+    COLUMN_NUMERAL,  /* a number that is already spelled, or "" for none */
     COLUMN_DETAIL,   /* a string that text leaves out */
     COLUMN_MODULE,   /* a path, which text shortens to its last part */
     COLUMN_FUNCTION, /* a name of any length, which text puts last */

@@ -114,6 +114,10 @@ static void write_rows(FILE *out, const Table *table, size_t row_count, const Sy
                 put_number(&line, syntax, table->columns[i].type, cells[i].number);
                 continue;
             }
+            if (table->columns[i].type == COLUMN_NUMERAL) {
+                put_characters(&line, *cells[i].text ? cells[i].text : syntax->no_number);
+                continue;
+            }
             if (table->columns[i].type == COLUMN_SPELLED || cells[i].text != last[i].text)
                 quote(&line, syntax, cell_text(table, i, cells[i], &spelled), &last[i]);
             put_bytes(&line, last[i].quoted.data, last[i].quoted.size);

@@ -225,7 +225,7 @@ static void start_line(Layout *layout, const Cell *cells, size_t field_count)
         spell_field(layout, field, cells);
         size_t width = shorten(&layout->cell, layout->table->width ? field->width : SIZE_MAX);
         size_t padding = width < field->width ? field->width - width : 0;
-        bool is_left_aligned = holds_text(column_of(layout, field));
+        bool is_left_aligned = holds_text(column_of(layout, field)) && column_of(layout, field)->type != COLUMN_NUMERAL;
         put_spaces(line, owed + (is_left_aligned ? 0 : padding));
         put_bytes(line, layout->cell.data, layout->cell.size);
         owed = GUTTER + (is_left_aligned ? padding : 0);

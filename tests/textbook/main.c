@@ -1,8 +1,10 @@
-/* main.c: `textbook NAME N [M]` runs one algorithm of list.txt. Build all the files here with -O2 -rdynamic -lm. */
+/* main.c: `textbook NAME N [M [K]]` runs one algorithm of list.txt. Build all the files here with -O2 -rdynamic -lm. */
 #include "textbook.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+
+int third_size;
 
 int random_below(int limit)
 {
@@ -32,9 +34,10 @@ int main(int argc, char **argv)
     snprintf(name, sizeof name, "run_%s", argc > 2 ? argv[1] : "");
     long (*run)(int n, int m) = (long (*)(int, int))dlsym(dlopen(NULL, RTLD_LAZY), name);
     if (!run) {
-        fputs("usage: textbook NAME N [M]\n", stderr);
+        fputs("usage: textbook NAME N [M [K]]\n", stderr);
         return 2;
     }
+    third_size = argc > 4 ? atoi(argv[4]) : 0;
     printf("%ld\n", run(atoi(argv[2]), argc > 3 ? atoi(argv[3]) : 0));
     return 0;
 }

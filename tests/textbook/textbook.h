@@ -15,6 +15,8 @@
 
 #define NEW(Type, count) ((Type *)calloc((size_t)(count) + 1, sizeof(Type)))
 
+extern int third_size;
+
 int random_below(int limit);
 int *random_numbers(int count, int limit);
 /* first, first + step, and so on. */

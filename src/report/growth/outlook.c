@@ -182,7 +182,8 @@ static void hold_to_limit(Outlook *outlook, const RankedRow *ranked, Order limit
     Arena *arena = outlook->arena;
     const GrowthRow *row = ranked->row;
     bool has_order = row && (row->has_formula || outlook->growth->is_derived);
-    if (!row || (has_order ? order_is_within(ranked->order, limit) : ranked->is_minor || !steps_exceed(outlook, row, limit)))
+    if (!row ||
+        (has_order ? order_is_within(ranked->order, limit) : ranked->is_minor || !steps_exceed(outlook, row, limit)))
         return;
     const char *growth = has_order ? arena_printf(arena, "grows as %s, which is above",
                                                   order_text(arena, ranked->order, outlook->growth->grid.names))
@@ -207,7 +208,8 @@ bool outlook_make(const OutlookRequest *request, const Growth *growth, Outlook *
         if (name_passes(&request->metrics, growth_metric_name(metric)))
             add_section(outlook, metric);
     if (!outlook->sections.count && request->functions.count + request->modules.count + request->metrics.count)
-        return fail(err, "--function, --module and --metric match nothing in these runs; leave them out to see the names");
+        return fail(err,
+                    "--function, --module and --metric match nothing in these runs; leave them out to see the names");
     Order limit = {0};
     bool has_limit = request->limit && order_parse(outlook->arena, request->limit, grid->names, grid->count, &limit);
     VEC_EACH (section, outlook->sections) {

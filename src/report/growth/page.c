@@ -131,7 +131,8 @@ static void write_series(const Plot *plot, size_t number)
     }
     for (size_t i = 0; i < axis->count; i++) {
         double count = count_at(plot, ranked, i);
-        (void)fprintf(plot->out, "<circle r=%d cx=%.1f cy=%.1f>", number ? 3 : 5, x_of(plot, axis->sizes[i]), y_of(plot, count));
+        (void)fprintf(plot->out, "<circle r=%d cx=%.1f cy=%.1f>", number ? 3 : 5, x_of(plot, axis->sizes[i]),
+                      y_of(plot, count));
         write_element(plot->out, arena, "title", "",
                       arena_printf(arena, "%s: %s at %s=%s", row_name(ranked->row), amount_text(arena, count),
                                    grid->names[plot->parameter], size_text(arena, axis->sizes[i])));
@@ -146,11 +147,13 @@ static void write_plot(Plot *plot, const char *metric)
     const char *name = plot->outlook->growth->grid.names[plot->parameter];
     int width = WIDTH - LEFT - RIGHT, height = HEIGHT - TOP - BOTTOM;
     choose_ranges(plot);
-    (void)fprintf(out, "<svg class=plot viewBox=\"0 0 %d %d\" role=img aria-label=\"%s against %s\">\n", WIDTH, HEIGHT, metric, name);
+    (void)fprintf(out, "<svg class=plot viewBox=\"0 0 %d %d\" role=img aria-label=\"%s against %s\">\n", WIDTH, HEIGHT,
+                  metric, name);
     write_ticks(plot, plot->sizes, true);
     write_ticks(plot, plot->counts, false);
     (void)fprintf(out, "<text class=across x=%d y=%d>%s</text>\n", LEFT + width / 2, HEIGHT - 6, name);
-    (void)fprintf(out, "<svg x=%d y=%d width=%d height=%d viewBox=\"%d %d %d %d\">\n", LEFT, TOP, width, height, LEFT, TOP, width, height);
+    (void)fprintf(out, "<svg x=%d y=%d width=%d height=%d viewBox=\"%d %d %d %d\">\n", LEFT, TOP, width, height, LEFT,
+                  TOP, width, height);
     for (size_t i = 0; i < plot->row_count; i++)
         if (plot->rows[i])
             write_series(plot, i);
@@ -163,12 +166,15 @@ static void write_table(FILE *out, const Table *table, size_t function_count)
     (void)fputs("<div class=scroller><table>\n", out);
     for (size_t row = 0; row <= table->rows.count; row++) {
         bool is_total = row > function_count, is_plotted = is_total || (row && row <= PLOTTED_FUNCTIONS);
-        (void)(is_plotted ? fprintf(out, "<tr class=series%zu><td class=key>", is_total ? 0 : row) : fputs("<tr><td>", out));
+        (void)(is_plotted ? fprintf(out, "<tr class=series%zu><td class=key>", is_total ? 0 : row)
+                          : fputs("<tr><td>", out));
         for (size_t i = 0; i < table->column_count; i++) {
             const Column *column = &table->columns[i];
             if (column->type != COLUMN_DETAIL)
                 write_element(out, table->arena, row ? "td" : "th",
-                              column->type == COLUMN_NUMERAL ? " class=number" : column->type == COLUMN_FUNCTION ? " class=code" : "",
+                              column->type == COLUMN_NUMERAL    ? " class=number"
+                              : column->type == COLUMN_FUNCTION ? " class=code"
+                                                                : "",
                               row ? table_row(table, row - 1)[i].text : column->name);
         }
         (void)fputs("</tr>\n", out);
@@ -208,7 +214,9 @@ void outlook_write_html(FILE *out, const Outlook *outlook)
     write_element(out, arena, "h1", "", outlook->growth->command);
     write_element(out, arena, "p", " class=quiet",
                   arena_printf(arena, "%s Dots are counts and lines are formulas.%s", outlook_heading(outlook),
-                               outlook->growth->grid.count > 1 ? " In each plot, the other parameters are at their largest." : ""));
+                               outlook->growth->grid.count > 1
+                                   ? " In each plot, the other parameters are at their largest."
+                                   : ""));
     (void)fputs("\n<ul>", out);
     VEC_EACH (excess, outlook->excesses)
         write_element(out, arena, "li", "", *excess);

@@ -26,7 +26,8 @@ size_t outlook_shown(const Outlook *outlook, const OutlookSection *section, bool
 
 static const char *spelled_order(const Outlook *outlook, const RankedRow *ranked)
 {
-    return ranked->row->has_formula ? order_text(outlook->arena, ranked->order, outlook->growth->grid.names) : "unknown";
+    return ranked->row->has_formula ? order_text(outlook->arena, ranked->order, outlook->growth->grid.names)
+                                    : "unknown";
 }
 
 static const char *spelled_formula(const Outlook *outlook, const GrowthRow *row, int digits)
@@ -127,7 +128,8 @@ void outlook_write_text(FILE *out, const Outlook *outlook)
     if (hidden)
         (void)fprintf(out, "Not shown: %s; --top N shows N of each metric, and --top 0 all.\n",
                       quantity(outlook->arena, hidden, "row", "rows"));
-    (void)fprintf(out, "%s\nCommand: %s\n", outlook_heading(outlook), printable(outlook->arena, outlook->growth->command));
+    (void)fprintf(out, "%s\nCommand: %s\n", outlook_heading(outlook),
+                  printable(outlook->arena, outlook->growth->command));
     VEC_EACH (note, outlook->notes)
         (void)fprintf(out, "%s\n", *note);
 }
