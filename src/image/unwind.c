@@ -249,6 +249,8 @@ static void add_debug_frames(Arena *arena, const Image *image, UnwindTable *tabl
 UnwindTable read_unwind_table(Arena *arena, const Image *image)
 {
     UnwindTable table = read_loaded_frames(arena, image);
+    table.index = read_exception_index(arena, image);
+    table.is_incomplete |= table.index.is_unmovable;
     if (image->is_go)
         add_debug_frames(arena, image, &table);
     return table;

@@ -2,7 +2,7 @@
 #ifndef INLAY_IMAGE_UNWIND_H
 #define INLAY_IMAGE_UNWIND_H
 
-#include "image/image.h"
+#include "image/exception_index.h"
 
 /* What a group of frames has in common: a CIE. */
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
     VEC(FrameKind) kinds;
     VEC(Frame) frames;  /* by address */
     bool is_incomplete; /* the program may unwind with entries that are not here */
+    ExceptionIndex index;
 } UnwindTable;
 
 UnwindTable read_unwind_table(Arena *arena, const Image *image);
@@ -74,6 +75,12 @@ typedef struct {
 
 /* Reads a frame's call-site table. False if it is not in the layout that C, C++, Rust and Ada share. */
 bool read_handlers(Arena *arena, const Image *image, const Frame *frame, Handlers *out);
+
+/* As much of a frame as read_handlers needs. */
+static inline Frame frame_of_entry(const IndexEntry *entry)
+{
+    return (Frame){entry->address, entry->size, .handlers = entry->handlers};
+}
 
 /* A Reader that knows the address of what it reads. */
 typedef struct {

@@ -127,6 +127,16 @@ static void put_frames(Assembly *assembly)
     FrameTables tables = put_frame_tables(&out->segment, out->address, &sources);
     out->parts[PART_FRAMES] = tables.frames;
     out->parts[PART_FRAME_INDEX] = tables.index;
+    elf_output_begin(out, PART_ARM_TABLES, 1);
+    const ExceptionIndex *index = &assembly->translation->flow->unwind->index;
+    if (!index->entries.count)
+        return;
+    out->parts[PART_ARM_INDEX] = put_exception_index(&out->segment, out->address, &sources);
+    if (index->start_word) {
+        store_uint(image_bytes_in(assembly->image, out->original, index->start_word),
+                   out->address + out->parts[PART_ARM_INDEX], 4);
+        store_uint(image_bytes_in(assembly->image, out->original, index->end_word), elf_output_here(out), 4);
+    }
 }
 
 static uint64_t reserve_data(ElfOutput *out, uint64_t size, uint64_t alignment)

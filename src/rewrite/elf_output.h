@@ -20,6 +20,8 @@ typedef enum {
     PART_HANDLERS,
     PART_FRAMES,
     PART_FRAME_INDEX,
+    PART_ARM_TABLES,
+    PART_ARM_INDEX,
     PART_COUNT
 } Part;
 
@@ -33,8 +35,8 @@ typedef struct {
     uint64_t headers_address, headers_offset; /* of the program headers */
     Buffer segment;                           /* read-only and executable */
     uint64_t address, offset;                 /* of that segment */
-    size_t parts[PART_COUNT + 1];             /* where each part starts; without frames, the last three are empty */
-    uint64_t data_address, data_size;         /* of the writable segment, which starts as zeros */
+    size_t parts[PART_COUNT + 1];     /* where each part starts; without frames, those after the tables are empty */
+    uint64_t data_address, data_size; /* of the writable segment, which starts as zeros */
     VEC(NewSymbol) symbols;
 } ElfOutput;
 

@@ -1,6 +1,8 @@
 /* elf_sections.c: section headers and symbols for what was added, so that debuggers and strip understand the file. */
 #include "rewrite/elf_output.h"
 
+#include "image/exception_index.h"
+
 #include <string.h>
 
 /* The part of the file that is not loaded: symbols, names and section headers. */
@@ -112,9 +114,12 @@ static void add_sections(Trailer *trailer)
     trailer->names = reopen(trailer, image->section_names);
     for (size_t i = 0; part_size(out, PART_FRAMES) && i < image->sections.count; i++) {
         const char *name = image->sections.items[i].name;
-        if (strcmp(name, ".eh_frame") == 0 || strcmp(name, ".eh_frame_hdr") == 0)
-            trailer->out->sections.items[i].sh_name =
-                add_name(&trailer->names, arena_printf(image->arena, ".inlay.old%s", name));
+        GElf_Shdr *header = &trailer->out->sections.items[i];
+        bool is_old_index = is_exception_index(image, header->sh_type) && part_size(out, PART_ARM_INDEX);
+        if (is_old_index || strcmp(name, ".eh_frame") == 0 || strcmp(name, ".eh_frame_hdr") == 0)
+            header->sh_name = add_name(&trailer->names, arena_printf(image->arena, ".inlay.old%s", name));
+        if (is_old_index)
+            header->sh_type = SHT_PROGBITS;
     }
     add_part(trailer, ".inlay.mark", PART_MARK, SHT_PROGBITS, 1);
     size_t code_section = add_part(trailer, ".inlay.text", PART_CODE, SHT_PROGBITS, 1);
@@ -122,6 +127,11 @@ static void add_sections(Trailer *trailer)
     add_part(trailer, ".inlay.except_table", PART_HANDLERS, SHT_PROGBITS, 1);
     add_part(trailer, ".eh_frame", PART_FRAMES, SHT_PROGBITS, image->word_size);
     add_part(trailer, ".eh_frame_hdr", PART_FRAME_INDEX, SHT_PROGBITS, 4);
+    add_part(trailer, ".inlay.extab", PART_ARM_TABLES, SHT_PROGBITS, 1);
+    if (add_part(trailer, ".ARM.exidx", PART_ARM_INDEX, SHT_ARM_EXIDX, 4)) {
+        VEC_LAST(trailer->out->sections).sh_flags |= SHF_LINK_ORDER;
+        VEC_LAST(trailer->out->sections).sh_link = (uint32_t)code_section;
+    }
     add_section(trailer, ".inlay.bss",
                 (GElf_Shdr){.sh_type = SHT_NOBITS,
                             SHF_ALLOC | SHF_WRITE,

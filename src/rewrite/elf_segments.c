@@ -4,6 +4,8 @@
  * found only through the table or the dynamic section, so it can move to the new segment and make room. */
 #include "rewrite/elf_output.h"
 
+#include "image/exception_index.h"
+
 #include <string.h>
 
 enum { NEW_SEGMENTS = 2 };
@@ -137,12 +139,15 @@ static GElf_Phdr read_only(uint32_t type, uint64_t offset, uint64_t address, uin
     return (GElf_Phdr){type, PF_R, offset, address, address, size, size, alignment};
 }
 
+static GElf_Phdr segment_of(const ElfOutput *out, uint32_t type, Part part)
+{
+    return read_only(type, out->offset + out->parts[part], out->address + out->parts[part], part_size(out, part), 4);
+}
+
 Buffer program_headers(const ElfOutput *out)
 {
     const Image *image = out->image;
-    size_t index_start = out->parts[PART_FRAME_INDEX];
-    GElf_Phdr index = read_only(PT_GNU_EH_FRAME, out->offset + index_start, out->address + index_start,
-                                part_size(out, PART_FRAME_INDEX), 4);
+    GElf_Phdr index = segment_of(out, PT_GNU_EH_FRAME, PART_FRAME_INDEX);
     GElf_Phdr code = read_only(PT_LOAD, out->offset, out->address, out->segment.size, out->page_size);
     GElf_Phdr data = read_only(PT_LOAD, align_up(out->offset + out->segment.size, out->page_size), out->data_address, 0,
                                out->page_size);
@@ -169,6 +174,8 @@ Buffer program_headers(const ElfOutput *out)
         if (segment->p_type == PT_PHDR)
             *segment = read_only(PT_PHDR, out->headers_offset, out->headers_address,
                                  segments.count * image->header.e_phentsize, image->word_size);
+        if (is_exception_index(image, segment->p_type) && part_size(out, PART_ARM_INDEX))
+            *segment = segment_of(out, segment->p_type, PART_ARM_INDEX);
         put_segment(&table, image->word_size, segment);
     }
     return table;

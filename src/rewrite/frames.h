@@ -19,6 +19,9 @@ typedef struct {
 /* Appends call-site tables, .eh_frame and .eh_frame_hdr to a buffer whose first byte will be at `address`. */
 FrameTables put_frame_tables(Buffer *out, uint64_t address, const FrameSources *sources);
 
+/* exception_index.c. Appends .ARM.extab and then .ARM.exidx in the same way, and gives the offset of the second. */
+size_t put_exception_index(Buffer *out, uint64_t address, const FrameSources *sources);
+
 /* Whether all the module's tables are understood, so that exceptions can pass through the copy. */
 bool can_translate_frames(const Flow *flow);
 
