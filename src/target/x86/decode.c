@@ -1,19 +1,31 @@
-/* decode.c: describe an x86-64 instruction in the terms that shared code uses. */
+/* decode.c: describe an x86 instruction, of 64-bit or 32-bit code, in the terms that shared code uses. */
 #include "target/x86/x86.h"
 
-static ZydisDecoder decoder;
+static ZydisDecoder decoders[2]; /* the second is for 32-bit code */
 
-__attribute__((constructor)) static void prepare_decoder(void)
+__attribute__((constructor)) static void prepare_decoders(void)
 {
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&decoders[0], ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&decoders[1], ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+}
+
+bool x86_decode_either(bool is_narrow, const uint8_t *bytes, size_t size, Decoded *out)
+{
+    const ZydisDecoder *decoder = &decoders[is_narrow];
+    ZydisDecoderContext context;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, &context, bytes, size, &out->info)) &&
+           (!out->info.operand_count || ZYAN_SUCCESS(ZydisDecoderDecodeOperands(
+                                            decoder, &context, &out->info, out->operands, out->info.operand_count)));
 }
 
 bool x86_decode_fully(const uint8_t *bytes, size_t size, Decoded *out)
 {
-    ZydisDecoderContext context;
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &out->info)) &&
-           (!out->info.operand_count || ZYAN_SUCCESS(ZydisDecoderDecodeOperands(
-                                            &decoder, &context, &out->info, out->operands, out->info.operand_count)));
+    return x86_decode_either(false, bytes, size, out);
+}
+
+bool x86_decode_again(const Insn *insn, const uint8_t *bytes, Decoded *out)
+{
+    return x86_decode_either(insn->detail & X86_NARROW, bytes, insn->length, out);
 }
 
 unsigned x86_register(ZydisRegister reg)
@@ -42,7 +54,7 @@ RegisterUse x86_registers_of(const Decoded *decoded)
     for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->info.operand_count; operand++) {
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             use.read |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
-            use.may_fault |= operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN && operand->mem.base != ZYDIS_REGISTER_RSP &&
+            use.may_fault |= operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN && x86_register(operand->mem.base) != RSP &&
                              mnemonic != ZYDIS_MNEMONIC_NOP;
         }
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -59,19 +71,19 @@ RegisterUse x86_registers_of(const Decoded *decoded)
 RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes)
 {
     Decoded decoded;
-    return x86_decode_fully(bytes, insn->length, &decoded) ? x86_registers_of(&decoded)
-                                                           : (RegisterUse){UINT64_MAX, UINT64_MAX, true};
+    return x86_decode_again(insn, bytes, &decoded) ? x86_registers_of(&decoded)
+                                                   : (RegisterUse){UINT64_MAX, UINT64_MAX, true};
 }
 
 bool x86_may_store(const Insn *insn, const uint8_t *bytes)
 {
     Decoded decoded;
-    if (!x86_decode_fully(bytes, insn->length, &decoded))
+    if (!x86_decode_again(insn, bytes, &decoded))
         return true;
     for (const ZydisDecodedOperand *operand = decoded.operands; operand < decoded.operands + decoded.info.operand_count;
          operand++)
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-            operand->mem.base != ZYDIS_REGISTER_RSP)
+            x86_register(operand->mem.base) != RSP)
             return true;
     return false;
 }
@@ -155,12 +167,15 @@ static FlowKind flow_of(const ZydisDecodedInstruction *info)
 /* Far and 16-bit branches, and addresses cut to 32 bits, stay where they are. */
 static bool can_move(const ZydisDecodedInstruction *info, const Insn *insn)
 {
-    bool is_narrow = (info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !info->raw.rex.W;
+    bool is_short = (info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !info->raw.rex.W;
     if (info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR || info->mnemonic == ZYDIS_MNEMONIC_SYSENTER ||
         (info->meta.category == ZYDIS_CATEGORY_RET && insn->flow != FLOW_RETURN))
         return false;
-    if (insn->flow != FLOW_ON && insn->flow != FLOW_STOP && is_narrow)
+    if (insn->flow != FLOW_ON && insn->flow != FLOW_STOP && is_short)
         return false;
+    if (x86_is_narrow(info))
+        return info->mnemonic != ZYDIS_MNEMONIC_SYSCALL &&
+               (insn->flow == FLOW_ON || info->address_width == 32 || insn->flow == FLOW_BRANCH);
     return !insn->detail || info->address_width == 64;
 }
 
@@ -170,18 +185,35 @@ static bool is_unlikely(const ZydisDecodedInstruction *info)
                     info->raw.modrm.mod == 0 && info->raw.modrm.reg == 0 && info->raw.modrm.rm == 0;
     return is_zeros || info->meta.category == ZYDIS_CATEGORY_IO || info->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
            info->mnemonic == ZYDIS_MNEMONIC_CLI || info->mnemonic == ZYDIS_MNEMONIC_STI ||
-           info->mnemonic == ZYDIS_MNEMONIC_INT1 ||
+           info->mnemonic == ZYDIS_MNEMONIC_INT1 || info->mnemonic == ZYDIS_MNEMONIC_ARPL ||
+           info->mnemonic == ZYDIS_MNEMONIC_BOUND || info->meta.category == ZYDIS_CATEGORY_DECIMAL ||
            ((info->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) && info->mnemonic != ZYDIS_MNEMONIC_HLT);
+}
+
+/* Assemblers pad 32-bit code with a `lea` or `mov` of a register to itself. */
+static bool is_narrow_padding(const ZydisDecodedInstruction *info)
+{
+    unsigned reg = info->raw.modrm.reg, rm = info->raw.modrm.rm;
+    if (!x86_is_narrow(info) || info->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT || info->address_width != 32 || reg < RSI)
+        return false;
+    if (info->raw.modrm.mod == 3)
+        return info->opcode == OP_STORE && rm == reg;
+    return info->opcode == OP_LEA && !info->raw.disp.value &&
+           (rm == RSP ? info->raw.sib.index == RSP && info->raw.sib.base == reg : rm == reg);
 }
 
 static unsigned traits_of(const ZydisDecodedInstruction *info)
 {
+    ZydisInstructionAttributes window = x86_is_narrow(info) ? ZYDIS_ATTRIB_HAS_SEGMENT_FS : ZYDIS_ATTRIB_HAS_SEGMENT_GS;
+    if (is_narrow_padding(info))
+        return INSN_NO_OP | INSN_PADDING;
     switch (info->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
         /* The other reserved no-ops may mean something to a newer processor. */
         return info->opcode == 0x90 || info->opcode == 0x1f ? INSN_NO_OP | INSN_PADDING : 0;
     case ZYDIS_MNEMONIC_INT3:
         return INSN_PADDING;
+    case ZYDIS_MNEMONIC_ENDBR32:
     case ZYDIS_MNEMONIC_ENDBR64:
         return INSN_LANDING;
     case ZYDIS_MNEMONIC_RDGSBASE:
@@ -192,14 +224,19 @@ static unsigned traits_of(const ZydisDecodedInstruction *info)
     case ZYDIS_MNEMONIC_ENTER:
         return INSN_STACK_RESET | INSN_STACK_ESCAPE;
     default:
-        return (info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS ? INSN_USES_WINDOW : 0) |
-               (is_unlikely(info) ? INSN_UNLIKELY : 0);
+        return (info->attributes & window ? INSN_USES_WINDOW : 0) | (is_unlikely(info) ? INSN_UNLIKELY : 0);
     }
 }
 
 static bool fits_16_bits(int64_t value)
 {
     return value >= -INT16_MAX && value <= INT16_MAX;
+}
+
+/* All of a general register. */
+static ZydisRegister whole(const Decoded *decoded, unsigned number)
+{
+    return (x86_is_narrow(&decoded->info) ? ZYDIS_REGISTER_EAX : ZYDIS_REGISTER_RAX) + number;
 }
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
@@ -215,11 +252,11 @@ static void describe_stack_pointer_write(const Decoded *decoded, Insn *out)
     if ((mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
         source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         growth = mnemonic == ZYDIS_MNEMONIC_SUB ? source->imm.value.s : -source->imm.value.s;
-    else if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.base == ZYDIS_REGISTER_RSP && !source->mem.index)
+    else if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.base == whole(decoded, RSP) && !source->mem.index)
         growth = -source->mem.disp.value;
     if (fits_16_bits(growth))
         out->stack_growth = (int16_t)growth;
-    else if (mnemonic == ZYDIS_MNEMONIC_MOV ? !is_register(source, ZYDIS_REGISTER_RBP)
+    else if (mnemonic == ZYDIS_MNEMONIC_MOV ? !is_register(source, whole(decoded, RBP))
                                             : mnemonic == ZYDIS_MNEMONIC_XCHG)
         out->traits |= INSN_STACK_RESET | INSN_STACK_SWITCH;
     else
@@ -228,7 +265,7 @@ static void describe_stack_pointer_write(const Decoded *decoded, Insn *out)
 
 static void describe_stack_access(const ZydisDecodedOperand *operand, Insn *out)
 {
-    bool is_frame = operand->mem.base == ZYDIS_REGISTER_RBP;
+    bool is_frame = x86_register(operand->mem.base) == RBP;
     if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || operand->mem.index || !fits_16_bits(operand->mem.disp.value)) {
         out->traits |= is_frame ? 0 : INSN_STACK_ESCAPE;
         return;
@@ -242,16 +279,16 @@ static void describe_stack_access(const ZydisDecodedOperand *operand, Insn *out)
 static void describe_stack(const Decoded *decoded, Insn *out)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
-    if (is_register(&operands[0], ZYDIS_REGISTER_RSP) && (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
+    if (is_register(&operands[0], whole(decoded, RSP)) && (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
         describe_stack_pointer_write(decoded, out);
         return;
     }
     for (size_t i = 0; i < decoded->info.operand_count_visible; i++) {
         if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            (operands[i].mem.base == ZYDIS_REGISTER_RSP || operands[i].mem.base == ZYDIS_REGISTER_RBP))
+            (operands[i].mem.base == whole(decoded, RSP) || operands[i].mem.base == whole(decoded, RBP)))
             describe_stack_access(&operands[i], out);
-        else if (is_register(&operands[i], ZYDIS_REGISTER_RSP) && decoded->info.mnemonic != ZYDIS_MNEMONIC_CMP)
-            out->traits |= INSN_STACK_ESCAPE | (is_register(&operands[0], ZYDIS_REGISTER_RBP) ? INSN_FRAME_SET : 0);
+        else if (is_register(&operands[i], whole(decoded, RSP)) && decoded->info.mnemonic != ZYDIS_MNEMONIC_CMP)
+            out->traits |= INSN_STACK_ESCAPE | (is_register(&operands[0], whole(decoded, RBP)) ? INSN_FRAME_SET : 0);
     }
 }
 
@@ -268,6 +305,21 @@ static bool may_name_stack(const ZydisDecodedInstruction *info)
            (info->raw.modrm.rm == RBP && (info->raw.modrm.mod == 1 || info->raw.modrm.mod == 2));
 }
 
+/* Flow analysis knows what the displacement may count from. A frame pointer is seldom the GOT's. */
+static int32_t describe_displacement(const ZydisDecodedInstruction *info, Insn *out)
+{
+    bool has_sib = info->attributes & ZYDIS_ATTRIB_HAS_SIB, is_lea = info->mnemonic == ZYDIS_MNEMONIC_LEA;
+    unsigned base = has_sib ? info->raw.sib.base : info->raw.modrm.rm;
+    bool has_base = (info->attributes & ZYDIS_ATTRIB_HAS_MODRM) && info->raw.modrm.mod == 2;
+    if (info->raw.disp.size != 32 || (info->attributes & (ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS)) ||
+        (out->traits & INSN_NO_OP) || (has_base && base == RSP) || (out->flow != FLOW_ON && has_sib))
+        return 0;
+    if (has_base && base == RBP && !is_lea)
+        return 0;
+    out->detail |= (has_base ? X86_FROM_REGISTER : X86_ABSOLUTE) | (is_lea ? X86_IS_ADDRESS : 0);
+    return (int32_t)info->raw.disp.value;
+}
+
 static bool describe_reference(const ZydisDecodedInstruction *info, Insn *out)
 {
     int64_t reference = 0;
@@ -282,30 +334,37 @@ static bool describe_reference(const ZydisDecodedInstruction *info, Insn *out)
                (info->mnemonic == ZYDIS_MNEMONIC_MOV || info->mnemonic == ZYDIS_MNEMONIC_PUSH)) {
         out->reference_kind = REFERS_TO_NUMBER;
         reference = info->raw.imm[0].value.s;
+    } else if (x86_is_narrow(info)) {
+        reference = describe_displacement(info, out);
     }
     out->reference = (int32_t)reference;
     return out->reference == reference;
 }
 
-static bool describe(Slice bytes, uint64_t address, Insn *out)
+static bool describe(bool is_narrow, Slice bytes, uint64_t address, Insn *out)
 {
+    enum { PUSH_OR_POP_ALL = 0x60 };
+    const ZydisDecoder *decoder = &decoders[is_narrow];
     Decoded decoded;
     ZydisDecoderContext context;
     const ZydisDecodedInstruction *info = &decoded.info;
     if (!bytes.size ||
-        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes.data, bytes.size, &decoded.info)))
+        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, &context, bytes.data, bytes.size, &decoded.info)))
         return false;
-    *out = (Insn){address, .length = info->length, .flow = (uint8_t)flow_of(info), .traits = (uint16_t)traits_of(info)};
+    *out = (Insn){address, .length = info->length, .flow = (uint8_t)flow_of(info), .traits = (uint16_t)traits_of(info),
+                  .detail = is_narrow ? X86_NARROW : 0};
     describe_flags(info, out);
     if (info->meta.category == ZYDIS_CATEGORY_PUSH || info->meta.category == ZYDIS_CATEGORY_POP)
         out->stack_growth = (int16_t)(info->operand_width / (info->meta.category == ZYDIS_CATEGORY_PUSH ? 8 : -8));
+    if (info->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && (info->opcode & ~1U) == PUSH_OR_POP_ALL)
+        out->stack_growth = (int16_t)(out->stack_growth * R8);
     if (info->mnemonic == ZYDIS_MNEMONIC_SYSCALL) {
         out->reads = SET_R10;
         out->writes = SET_R11;
     } else if ((may_name_stack(info) || may_name_spare(info)) && info->operand_count_visible &&
                !(out->traits & INSN_NO_OP) &&
                ZYAN_SUCCESS(
-                   ZydisDecoderDecodeOperands(&decoder, &context, info, decoded.operands, info->operand_count))) {
+                   ZydisDecoderDecodeOperands(decoder, &context, info, decoded.operands, info->operand_count))) {
         describe_stack(&decoded, out);
         describe_spares(&decoded, out);
     }
@@ -327,13 +386,13 @@ static size_t memo_slot(uint64_t key)
     return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS));
 }
 
-bool x86_decode(Slice bytes, uint64_t address, Insn *out)
+static inline bool recall(bool is_narrow, Slice bytes, uint64_t address, Insn *out)
 {
     static _Thread_local uint8_t lengths[1 << MEMO_BITS];
     static _Thread_local Remembered memo[1 << MEMO_BITS];
     uint64_t word;
     if (bytes.size < sizeof word)
-        return describe(bytes, address, out);
+        return describe(is_narrow, bytes, address, out);
     memcpy(&word, bytes.data, sizeof word);
     size_t opcode_size = (word & 0xfe) == 0xe8 ? 1 : (word & 0xf0ff) == 0x800f ? 2 : 0;
     uint8_t *guess = &lengths[memo_slot(word & 0xffffff)];
@@ -341,13 +400,14 @@ bool x86_decode(Slice bytes, uint64_t address, Insn *out)
     uint64_t key = word & ((UINT64_C(1) << 8 * (opcode_size ? opcode_size : length)) - 1);
     const Remembered *known = &memo[memo_slot(key)];
     int64_t distance = opcode_size ? (int32_t)(word >> 8 * opcode_size) + (int64_t)length : known->insn.reference;
-    if (length && known->key == key && known->insn.length == length && distance <= INT32_MAX) {
+    if (length && known->key == key && known->insn.length == length && known->insn.detail / X86_NARROW == is_narrow &&
+        distance <= INT32_MAX) {
         *out = known->insn;
         out->address = address;
         out->reference = (int32_t)distance;
         return true;
     }
-    if (!describe(bytes, address, out))
+    if (!describe(is_narrow, bytes, address, out))
         return false;
     if (out->length < sizeof word) {
         *guess = out->length;
@@ -355,4 +415,14 @@ bool x86_decode(Slice bytes, uint64_t address, Insn *out)
         memo[memo_slot(key)] = (Remembered){key, *out};
     }
     return true;
+}
+
+bool x86_decode(Slice bytes, uint64_t address, Insn *out)
+{
+    return recall(false, bytes, address, out);
+}
+
+bool x86_decode_narrow(Slice bytes, uint64_t address, Insn *out)
+{
+    return recall(true, bytes, address, out);
 }

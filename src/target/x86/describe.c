@@ -1,4 +1,4 @@
-/* describe.c: sort x86-64 instructions into classes, and count their floating-point operations.
+/* describe.c: sort x86 instructions into classes, and count their floating-point operations.
  *
  * Zydis's categories tell the general instructions apart, but group the vector ones by extension. Those go by their
  * names, which are regular: a `v` in front changes only the encoding, and the last two letters give the format. */
@@ -71,7 +71,8 @@ static InlayClass class_of(const Decoded *decoded, const Rule *rule, bool stores
         return INLAY_ATOMIC;
     if (info->mnemonic == ZYDIS_MNEMONIC_SYSCALL || info->mnemonic == ZYDIS_MNEMONIC_INT)
         return INLAY_SYSTEM_CALL;
-    if (info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_ENDBR64)
+    if (info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+        info->mnemonic == ZYDIS_MNEMONIC_ENDBR32)
         return INLAY_NO_OP;
     if (x86_is_string(decoded))
         return INLAY_STRING;
@@ -140,11 +141,11 @@ static void count_flops(const Decoded *decoded, const Rule *rule, InsnFacts *fac
     facts->flops = (uint16_t)(lanes * rule->flops);
 }
 
-static InsnFacts facts_of(Slice bytes)
+static InsnFacts facts_of(bool is_narrow, Slice bytes)
 {
     Decoded decoded;
     InsnFacts facts = {0};
-    if (!x86_decode_fully(bytes.data, bytes.size, &decoded))
+    if (!x86_decode_either(is_narrow, bytes.data, bytes.size, &decoded))
         return facts;
     unsigned outcome = match_name(decoded.info.mnemonic);
     const Rule *rule = &rules[outcome & RULE_BITS];
@@ -158,4 +159,20 @@ static InsnFacts facts_of(Slice bytes)
     return facts;
 }
 
-const Describer x86_describer = {facts_of, x86_disassemble, .fresh_frame_size = 8};
+static InsnFacts wide_facts(Slice bytes)
+{
+    return facts_of(false, bytes);
+}
+
+/* Its padding looks like arithmetic. */
+static InsnFacts narrow_facts(Slice bytes)
+{
+    InsnFacts facts = facts_of(true, bytes);
+    Insn insn;
+    if (x86_decode_narrow(bytes, 0, &insn) && (insn.traits & INSN_NO_OP))
+        facts.kind = INLAY_NO_OP;
+    return facts;
+}
+
+const Describer x86_describer = {wide_facts, x86_disassemble, .fresh_frame_size = 8};
+const Describer x86_narrow_describer = {narrow_facts, x86_disassemble_narrow, .fresh_frame_size = 4};

@@ -80,9 +80,10 @@ static const char *size_suffix(const Decoded *decoded, const char *intel)
 static const char *other_name(const ZydisDecodedInstruction *info)
 {
     static const char *const names[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-        [ZYDIS_MNEMONIC_CBW] = "cbtw",     [ZYDIS_MNEMONIC_CWDE] = "cwtl",  [ZYDIS_MNEMONIC_CDQE] = "cltq",
-        [ZYDIS_MNEMONIC_CWD] = "cwtd",     [ZYDIS_MNEMONIC_CDQ] = "cltd",   [ZYDIS_MNEMONIC_CQO] = "cqto",
-        [ZYDIS_MNEMONIC_PUSHFQ] = "pushf", [ZYDIS_MNEMONIC_POPFQ] = "popf",
+        [ZYDIS_MNEMONIC_CBW] = "cbtw",     [ZYDIS_MNEMONIC_CWDE] = "cwtl",    [ZYDIS_MNEMONIC_CDQE] = "cltq",
+        [ZYDIS_MNEMONIC_CWD] = "cwtd",     [ZYDIS_MNEMONIC_CDQ] = "cltd",     [ZYDIS_MNEMONIC_CQO] = "cqto",
+        [ZYDIS_MNEMONIC_PUSHFQ] = "pushf", [ZYDIS_MNEMONIC_POPFQ] = "popf",   [ZYDIS_MNEMONIC_PUSHFD] = "pushf",
+        [ZYDIS_MNEMONIC_POPFD] = "popf",   [ZYDIS_MNEMONIC_PUSHAD] = "pusha", [ZYDIS_MNEMONIC_POPAD] = "popa",
     };
     if (info->mnemonic == ZYDIS_MNEMONIC_MOV && (info->raw.imm[0].size == 64 || info->raw.disp.size == 64))
         return "movabs";

@@ -54,7 +54,7 @@ static void add_memory(Line *line, const Decoded *decoded, const ZydisDecodedOpe
         add(line, "%%%s:", ZydisRegisterGetString(memory->segment));
     uint64_t displacement = (uint64_t)memory->disp.value;
     if (!memory->base && !memory->index) {
-        add(line, "0x%" PRIx64, displacement);
+        add(line, "0x%" PRIx64, x86_is_narrow(&decoded->info) ? (uint32_t)displacement : displacement);
         return;
     }
     if (memory->disp.has_displacement)
@@ -144,10 +144,10 @@ static void add_operands(Line *line, const Decoded *decoded, bool omits_last, ui
         add(line, "%%ax,%%ax");
 }
 
-const char *x86_disassemble(Arena *arena, Slice bytes, uint64_t address)
+static const char *disassemble(bool is_narrow, Arena *arena, Slice bytes, uint64_t address)
 {
     Decoded decoded;
-    if (!x86_decode_fully(bytes.data, bytes.size, &decoded))
+    if (!x86_decode_either(is_narrow, bytes.data, bytes.size, &decoded))
         return "(bad)";
     char opcode[OPCODE_SIZE];
     bool names_last = x86_name_opcode(&decoded, opcode);
@@ -158,4 +158,14 @@ const char *x86_disassemble(Arena *arena, Slice bytes, uint64_t address)
     while (line.text[line.size - 1] == ' ')
         line.size--;
     return arena_printf(arena, "%.*s", (int)line.size, line.text);
+}
+
+const char *x86_disassemble(Arena *arena, Slice bytes, uint64_t address)
+{
+    return disassemble(false, arena, bytes, address);
+}
+
+const char *x86_disassemble_narrow(Arena *arena, Slice bytes, uint64_t address)
+{
+    return disassemble(true, arena, bytes, address);
 }

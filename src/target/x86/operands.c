@@ -14,8 +14,10 @@ static Formula address_of(const Insn *insn, const Decoded *decoded, const ZydisD
     address.index = source_of(operand->mem.index);
     address.scale = address.index == NO_SOURCE ? 1 : operand->mem.scale;
     bool is_implied_stack = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && address.base == RSP;
-    address.traits = (decoded->info.address_width == 32 && !is_implied_stack ? FORMULA_IS_NARROW : 0) |
-                     (operand->mem.segment == ZYDIS_REGISTER_FS ? FORMULA_IN_THREAD : 0);
+    bool is_narrow = x86_is_narrow(&decoded->info);
+    address.traits =
+        (is_narrow || (decoded->info.address_width == 32 && !is_implied_stack) ? FORMULA_IS_NARROW : 0) |
+        (operand->mem.segment == (is_narrow ? ZYDIS_REGISTER_GS : ZYDIS_REGISTER_FS) ? FORMULA_IN_THREAD : 0);
     if (is_implied_stack && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
         address.offset -= operand->size / 8;
     else if (!is_implied_stack && address.base == RSP && decoded->info.mnemonic == ZYDIS_MNEMONIC_POP)
@@ -142,7 +144,7 @@ static size_t list_lanes(const Decoded *decoded, const ZydisDecodedOperand *oper
 size_t x86_accesses(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES])
 {
     Decoded decoded;
-    if (!x86_decode_fully(bytes, insn->length, &decoded) || touches_nothing(&decoded.info))
+    if (!x86_decode_again(insn, bytes, &decoded) || touches_nothing(&decoded.info))
         return 0;
     size_t count = 0;
     for (const ZydisDecodedOperand *operand = decoded.operands; operand < decoded.operands + decoded.info.operand_count;
@@ -177,7 +179,7 @@ Formula x86_target_of(const Insn *insn, const uint8_t *bytes)
     if (insn->flow == FLOW_RETURN)
         return (Formula)X86_RETURN_ADDRESS;
     if ((insn->flow != FLOW_CALL_INDIRECT && insn->flow != FLOW_JUMP_INDIRECT) ||
-        !x86_decode_fully(bytes, insn->length, &decoded))
+        !x86_decode_again(insn, bytes, &decoded))
         return formula_of(FORMULA_ORIGINAL, NO_SOURCE,
                           (int64_t)(insn->reference_kind == REFERS_TO_TARGET ? insn_reference(insn) : insn_end(insn)));
     if (decoded.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
@@ -191,7 +193,7 @@ Formula x86_target_of(const Insn *insn, const uint8_t *bytes)
 Formula x86_condition_of(const Insn *insn, const uint8_t *bytes)
 {
     Decoded decoded;
-    if (!x86_decode_fully(bytes, insn->length, &decoded) || decoded.info.mnemonic == ZYDIS_MNEMONIC_XBEGIN)
+    if (!x86_decode_again(insn, bytes, &decoded) || decoded.info.mnemonic == ZYDIS_MNEMONIC_XBEGIN)
         return formula_of(FORMULA_SUM, NO_SOURCE, 0);
     if ((decoded.info.opcode & 0xf0) != 0xe0)
         return formula_of(FORMULA_TAKEN, NO_SOURCE, SHORT_JUMP_IF | (decoded.info.opcode & 0xf));

@@ -53,20 +53,38 @@ static inline uint64_t x86_register_bit(unsigned number)
     return number < 64 ? UINT64_C(1) << number : 0;
 }
 
-/* decode.c. An Insn's `detail` is the offset of its displacement from the instruction pointer, or 0. */
+/* An Insn's `detail` is the offset of its displacement from the instruction pointer, or 0. 32-bit code (../i386) has no
+ * such thing, and there it is X86_NARROW and perhaps one of the others. */
+enum {
+    X86_NARROW = 0x80,
+    X86_ABSOLUTE = 1,      /* `reference` holds a displacement from no base register */
+    X86_FROM_REGISTER = 2, /* or from one that may point to the GOT */
+    X86_IS_ADDRESS = 4,    /* with either: that may be no more than an address */
+};
+
+static inline bool x86_is_narrow(const ZydisDecodedInstruction *info)
+{
+    return info->machine_mode != ZYDIS_MACHINE_MODE_LONG_64;
+}
+
+/* decode.c */
+bool x86_decode_either(bool is_narrow, const uint8_t *bytes, size_t size, Decoded *out);
+bool x86_decode_again(const Insn *insn, const uint8_t *bytes, Decoded *out);
 bool x86_decode_fully(const uint8_t *bytes, size_t size, Decoded *out);
 /* The number of the general register that `reg` is part of, or NO_REGISTER. */
 unsigned x86_register(ZydisRegister reg);
 RegisterUse x86_registers_of(const Decoded *decoded);
 bool x86_decode(Slice bytes, uint64_t address, Insn *out);
+bool x86_decode_narrow(Slice bytes, uint64_t address, Insn *out);
 RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes);
 
 bool x86_may_store(const Insn *insn, const uint8_t *bytes);
 
+/* look_back.c. The constant that a register holds when the run's last instruction starts. */
+bool x86_constant_in(Run run, unsigned reg, uint64_t *value);
+
 /* patterns.c */
 JumpKind x86_classify_jump(Run run, Dispatch *out);
-/* The constant that a register holds when the run's last instruction starts. */
-bool x86_constant_in(Run run, unsigned reg, uint64_t *value);
 uint64_t x86_constant_argument(Run run, unsigned argument);
 bool x86_asks_for_window(Run run);
 
