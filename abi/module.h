@@ -34,6 +34,7 @@ enum {
     MODULE_PACKS_TABLE = 32,      /* see table_index */
     MODULE_HAS_SEQUENCES = 64,    /* some of its code is restartable, and works only at its own address */
     MODULE_SETS_CANCELLING = 128, /* it may let a thread be cancelled at any instruction */
+    MODULE_HAS_DISTANCES = 256,   /* see distance_table_size */
 };
 
 /* Where only functions are looked up, most targets are multiples of 16. Rotating the low bits of the offset brings
@@ -49,6 +50,19 @@ static inline uintptr_t table_index(uintptr_t offset, bool is_packed)
 static inline uint32_t window_libraries(uint64_t word_size)
 {
     return word_size == 4 ? NARROW_WINDOW_LIBRARIES : WINDOW_LIBRARIES;
+}
+
+/* Where every instruction is 4 bytes long, the table is a shadow of the code, a multiple of TABLE_PERIOD away from it.
+ * An entry is twice the distance to go, plus one. It starts at a multiple of DISTANCE_TABLE_ALIGNMENT, and its size is
+ * a power of two, so one mask tests the range. */
+enum { DISTANCE_TABLE_ALIGNMENT = 4096 };
+
+static inline uintptr_t distance_table_size(uintptr_t code, uintptr_t code_size)
+{
+    uintptr_t size = DISTANCE_TABLE_ALIGNMENT;
+    while (size < code % DISTANCE_TABLE_ALIGNMENT + code_size)
+        size *= 2;
+    return size;
 }
 
 enum { ENTRY_STRIDE = 32 };

@@ -69,6 +69,8 @@ void gather_seeds(Discovery *discovery);
 /* explore.c */
 void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted);
 
+/* Has the target refine the last of `count` instructions that follow one another. */
+void refine_last(const Flow *flow, Insn *insns, size_t count);
 /* Whether the bytes at an address look like code that fits in with what is known. */
 bool is_plausible(const Flow *flow, uint64_t address);
 void explore_all(Discovery *discovery);
@@ -97,10 +99,11 @@ typedef struct {
     bool is_slot_branch;
 } Summary;
 
-/* stack.c, liveness.c, spares.c */
+/* stack.c, liveness.c, spares.c, registers.c */
 void analyse_stack(Flow *flow, bool precise);
 Summary *summarise_blocks(Arena *arena, const Flow *flow);
 void analyse_flags(Flow *flow, const Summary *summaries);
 void analyse_spares(Flow *flow, const Summary *summaries);
+void analyse_registers(Flow *flow, const Summary *summaries);
 
 #endif

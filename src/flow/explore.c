@@ -46,6 +46,37 @@ static bool decode_at(const Flow *flow, Slice bytes, uint64_t address, Insn *ins
            !(flow->options.is_hosted && (insn->traits & INSN_USES_WINDOW));
 }
 
+static Slice bytes_of_image(const void *image, uint64_t address)
+{
+    return image_bytes_at(image, address);
+}
+
+void refine_last(const Flow *flow, Insn *insns, size_t count)
+{
+    if (flow->target->refine)
+        flow->target->refine((Run){insns, count, image_bytes_at(flow->image, insns->address).data},
+                             &(Surroundings){flow->global_pointer, flow->image, bytes_of_image}, &insns[count - 1]);
+}
+
+/* Where the exclusive sequence that starts with an instruction ends; 0 if it cannot be moved. Any other access to
+ * memory may make its store fail for ever, so nothing can be counted in it, and it must have only one way through. */
+static uint64_t end_of_exclusive(const Flow *flow, const Insn *load)
+{
+    enum { LONGEST = 32 };
+    Insn insn = *load;
+    uint64_t nearest_target = UINT64_MAX;
+    for (int seen = 0; seen < LONGEST && (insn.flow == FLOW_ON || insn.flow == FLOW_BRANCH); seen++) {
+        if (insn.flow == FLOW_BRANCH && insn_reference(&insn) > load->address && insn_reference(&insn) < nearest_target)
+            nearest_target = insn_reference(&insn);
+        if (insn.traits & INSN_UNLOCKS)
+            return nearest_target <= insn.address ? 0 : insn_end(&insn);
+        if (!decode_at(flow, image_bytes_at(flow->image, insn_end(&insn)), insn_end(&insn), &insn))
+            break;
+    }
+    /* Its store, if it has one, lies at the end of some branch. */
+    return nearest_target - load->address < LONGEST * load->length && insn.flow == FLOW_JUMP ? 0 : insn_end(load);
+}
+
 static bool is_mid_instruction(const Flow *flow, uint64_t address)
 {
     return (flow_marks(flow, address) & (MARK_INSIDE | MARK_START)) == MARK_INSIDE;
@@ -118,7 +149,8 @@ static void keep_instruction(Discovery *discovery, const Insn *insn, bool is_tru
     marks[0] |= MARK_START | trust;
     for (size_t i = 1; i < insn->length; i++)
         marks[i] |= MARK_INSIDE | trust;
-    VEC_PUSH(flow->arena, flow->insns, *insn);
+    if (insn->traits & INSN_SETS_GLOBAL)
+        flow->global_pointer = insn_reference(insn);
     if (insn->flow != FLOW_ON)
         marks[insn->length] |= MARK_LEADER;
     if (insn->reference_kind != REFERS_TO_NOTHING)
@@ -200,9 +232,16 @@ static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
     size_t run_start = flow->insns.count;
     Reader in = reader_of(image_bytes_at(flow->image, address));
     add_marks(flow, address, MARK_LEADER);
+    uint64_t exclusive_end = 0;
     for (Insn insn; !(flow_marks(flow, address) & MARK_START); address += insn.length, in.at += insn.length) {
         if (!decode_at(flow, (Slice){in.at, reader_left(&in)}, address, &insn))
             return;
+        insn.traits |= address < exclusive_end ? INSN_INDIVISIBLE : 0;
+        if ((insn.traits & INSN_LOCKS) && !(exclusive_end = end_of_exclusive(flow, &insn)))
+            return;
+        VEC_PUSH(flow->arena, flow->insns, insn);
+        refine_last(flow, &flow->insns.items[run_start], flow->insns.count - run_start);
+        insn = VEC_LAST(flow->insns);
         if (insn.reference_kind == REFERS_TO_DATA &&
             (insn.flow == FLOW_CALL_INDIRECT || insn.flow == FLOW_JUMP_INDIRECT))
             resolve_constant_slot(discovery, &insn);
@@ -212,6 +251,7 @@ static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
         if (flow->options.may_change && flow->target->may_store(&insn, in.at))
             add_marks(flow, insn_end(&insn), MARK_LEADER);
         is_trusted = is_trusted || proves_itself(flow, &insn);
+        VEC_LAST(flow->insns) = insn;
         keep_instruction(discovery, &insn, is_trusted);
         if (insn.flow == FLOW_JUMP_INDIRECT && insn.reference_kind == REFERS_TO_NOTHING &&
             !flow->options.fragment_entry)
@@ -270,14 +310,14 @@ static void follow_pointers(Discovery *discovery)
 static void sweep_gaps(Discovery *discovery, uint64_t address, uint64_t size)
 {
     Flow *flow = discovery->flow;
-    for (uint64_t end = address + size; address < end && address < flow->end; address++) {
+    for (uint64_t end = address + size; address < end && address < flow->end; address += flow->target->alignment) {
         unsigned marks = flow_marks(flow, address);
         Insn insn;
         if ((marks & (MARK_START | MARK_INSIDE | MARK_DATA)) ||
             !decode_at(flow, image_bytes_at(flow->image, address), address, &insn))
             continue;
         if (insn.traits & INSN_PADDING) {
-            address += insn.length - 1U;
+            address += (uint64_t)insn.length - flow->target->alignment;
         } else if (is_plausible(flow, address)) {
             add_target(discovery, address, marks & MARK_COVERED ? 0 : MARK_FUNCTION, false);
             drain(discovery);

@@ -44,7 +44,7 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
     explore_all(&discovery);
     arena_free(&scratch);
     build_blocks(flow);
-    flow->uses_window |= (!options.is_hosted && asks_for_window(flow));
+    flow->uses_window |= (!options.is_hosted && target->can_share_counters && asks_for_window(flow));
 }
 
 typedef struct {
@@ -58,12 +58,16 @@ static void run_analysis(void *context, size_t index, Arena *kept, Arena *scratc
     const Analyses *analyses = context;
     (void)kept;
     (void)scratch;
-    (index == 0 ? analyse_flags : analyse_spares)(analyses->flow, analyses->summaries);
+    (index == 0                       ? analyse_flags
+     : analyses->flow->live_registers ? analyse_registers
+                                      : analyse_spares)(analyses->flow, analyses->summaries);
 }
 
 void flow_analyse(Flow *flow, bool precise)
 {
     analyse_stack(flow, precise);
+    if (flow->target->convention)
+        flow->live_registers = ARENA_NEW(flow->arena, LiveRegisters, flow->blocks.count);
     Arena scratch = {0};
     Analyses analyses = {flow, summarise_blocks(&scratch, flow)};
     Workers workers = {0};

@@ -64,6 +64,11 @@ typedef struct {
     bool is_constant;
 } JumpTable;
 
+/* Sets of general registers, before a block's first instruction and after its last. */
+typedef struct {
+    uint64_t in, out;
+} LiveRegisters;
+
 typedef struct {
     bool is_hosted;   /* all other code is translated too, so what would upset the counters is left out */
     bool finds_marks; /* a mark from inlay/marks.h ends its block, as a system call does */
@@ -87,7 +92,9 @@ typedef struct {
     VEC(uint64_t) foreign_code; /* where executable ranges that cannot be translated start */
     uint64_t *leader_bits;      /* with `leader_ranks`, the index from addresses to blocks */
     uint32_t *leader_ranks;
-    bool uses_window; /* the program has its own use for the register that finds the counters */
+    LiveRegisters *live_registers; /* for each block, if the target has a Convention */
+    uint64_t global_pointer;       /* from the latest INSN_SETS_GLOBAL */
+    bool uses_window;              /* the program has its own use for the register that finds the counters */
     bool has_unreadable_handlers, has_restartable_sequences;
 } Flow;
 

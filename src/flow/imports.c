@@ -32,24 +32,30 @@ const Relocation *flow_stub_slot(const Flow *flow, uint32_t block)
         return NULL;
     const Block *stub = &flow->blocks.items[block];
     const Insn *last = block_last(flow, stub);
-    bool is_bare = stub->count == 1 || (stub->count == 2 && (block_insns(flow, stub)->traits & INSN_LANDING));
+    bool is_bare = stub->count - (block_insns(flow, stub)->traits & INSN_LANDING ? 1 : 0) == flow->target->stub_length;
     return is_bare && last->flow == FLOW_JUMP_INDIRECT ? flow_slot_of(flow, last) : NULL;
 }
 
 /* This decodes afresh, so that it can be asked while the code is still being found. */
 const char *flow_import_name(const Flow *flow, const Insn *insn)
 {
-    Insn jump = *insn;
+    enum { LONGEST_STUB = 8 };
+    Insn stub[LONGEST_STUB] = {*insn};
+    size_t count = 1;
     if (insn->reference_kind == REFERS_TO_TARGET) {
         uint64_t address = insn_reference(insn);
-        for (int tries = 0; tries < 2 && (tries == 0 || (jump.traits & INSN_LANDING));
-             tries++, address = insn_end(&jump))
-            if (!flow->target->decode(image_bytes_at(flow->image, address), address, &jump))
+        for (count = 0; count < flow->target->stub_length + (count && (stub->traits & INSN_LANDING) ? 1U : 0);
+             count++) {
+            if ((count && stub[count - 1].flow != FLOW_ON) ||
+                !flow->target->decode(image_bytes_at(flow->image, address), address, &stub[count]))
                 return "";
-        if (jump.flow != FLOW_JUMP_INDIRECT)
+            refine_last(flow, stub, count + 1);
+            address = insn_end(&stub[count]);
+        }
+        if (stub[count - 1].flow != FLOW_JUMP_INDIRECT)
             return "";
     }
-    const Relocation *slot = flow_slot_of(flow, &jump);
+    const Relocation *slot = flow_slot_of(flow, &stub[count - 1]);
     return slot ? slot->name : "";
 }
 

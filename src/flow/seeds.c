@@ -70,9 +70,9 @@ static void add_frames(Discovery *discovery)
 {
     Flow *flow = discovery->flow;
     VEC_EACH (frame, flow->unwind->frames) {
-        /* A signal trampoline's frame starts a byte early, and unwinders know it by its bytes. */
+        /* A signal trampoline's frame starts an instruction early, and unwinders know it by its bytes. */
         if (flow->unwind->kinds.items[frame->kind].is_signal_frame) {
-            add_target(discovery, frame->address + 1, MARK_FUNCTION, false);
+            add_target(discovery, frame->address + flow->target->alignment, MARK_FUNCTION, false);
             continue;
         }
         add_function(discovery, frame->address, frame->size, 0);

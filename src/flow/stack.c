@@ -8,9 +8,13 @@
 #define UNKNOWN_DEPTH INT32_MIN
 #define UNVISITED (INT32_MIN + 1)
 
+/* What a link register holds. */
+typedef enum { LINK_AS_CALLED, LINK_RESTORED, LINK_OTHER } LinkValue;
+
 /* How far the stack and frame pointers are below the return address. */
 typedef struct {
     int32_t stack, frame;
+    uint8_t link; /* LinkValue */
 } Depth;
 
 typedef struct {
@@ -47,8 +51,22 @@ static Depth step(const Insn *insn, Depth depth)
     return depth;
 }
 
+static LinkValue follow_link(Walk *walk, const Block *block, LinkValue value)
+{
+    uint8_t link = walk->flow->target->link;
+    for (const Insn *insn = block_insns(walk->flow, block), *end = insn + block->count; insn < end; insn++) {
+        walk->inspects_return |= (insn->reads & link) && value == LINK_AS_CALLED;
+        if ((insn->writes & link) || flow_is_call(insn->flow))
+            value = insn->traits & INSN_STACK_READ ? LINK_RESTORED : LINK_OTHER;
+        walk->has_odd_return |= insn->flow == FLOW_RETURN && value == LINK_OTHER;
+    }
+    return value;
+}
+
 static Depth walk_instructions(Walk *walk, const Block *block, Depth depth)
 {
+    if (walk->flow->target->link)
+        return (Depth){.link = (uint8_t)follow_link(walk, block, depth.link)};
     for (const Insn *insn = block_insns(walk->flow, block), *end = insn + block->count; insn < end; insn++) {
         int32_t from = insn->traits & INSN_FRAME_BASED ? depth.frame : depth.stack;
         if ((insn->traits & (INSN_STACK_READ | INSN_STACK_WRITE)) && insn->stack_offset == from)
@@ -65,7 +83,7 @@ static Depth walk_instructions(Walk *walk, const Block *block, Depth depth)
 static void walk_from(Walk *walk, uint32_t entry)
 {
     const Flow *flow = walk->flow;
-    walk->depths[entry] = (Depth){0, UNKNOWN_DEPTH};
+    walk->depths[entry] = (Depth){0, UNKNOWN_DEPTH, LINK_AS_CALLED};
     VEC_PUSH(walk->scratch, walk->work, entry);
     while (walk->work.count || walk->return_sites.count) {
         bool is_return = !walk->work.count;
@@ -87,6 +105,8 @@ static void walk_from(Walk *walk, uint32_t entry)
 /* Whatever the depth, a return is odd if its own block put the address there. */
 static bool makes_own_return(const Flow *flow, const Block *block)
 {
+    if (flow->target->link)
+        return block_last(flow, block)->writes & flow->target->link;
     int32_t below = 0;
     for (const Insn *first = block_insns(flow, block), *insn = first + block->count - 1; insn-- > first;) {
         if (insn->traits & INSN_STACK_RESET)

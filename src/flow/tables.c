@@ -38,8 +38,8 @@ static uint64_t entry_target(const Flow *flow, const Dispatch *shape, uint64_t t
     if (!shape->is_relative)
         return pointer_at(flow, entry);
     Reader in = reader_of(image_bytes_at(flow->image, entry));
-    int64_t offset = get_int(&in, shape->entry_size);
-    return in.failed ? 0 : table + (uint64_t)offset;
+    uint64_t offset = shape->is_unsigned ? get_uint(&in, shape->entry_size) : (uint64_t)get_int(&in, shape->entry_size);
+    return in.failed ? 0 : (shape->origin ? shape->origin : table) + (offset << shape->shift);
 }
 
 static bool is_in_scope(const Scope *scope, uint64_t address)
@@ -81,12 +81,19 @@ static bool is_constant(const Flow *flow, const Scope *scope, const JumpTable *t
 static void find_candidates(Discovery *discovery, Scope *scope)
 {
     const Flow *flow = discovery->flow;
+    VEC(Insn) run = {0};
     for (uint64_t address = scope->start; !scope->has_candidates && address < scope->end; address++) {
         Insn insn;
         Slice bytes = flow_marks(flow, address) & MARK_START ? image_bytes_at(flow->image, address) : (Slice){0};
-        if (bytes.size && flow->target->decode(bytes, address, &insn) && insn.reference_kind == REFERS_TO_ADDRESS)
-            VEC_PUSH(discovery->scratch, scope->candidates,
-                     (Candidate){insn_reference(&insn), flow->target->register_use(&insn, bytes.data).written});
+        if (!bytes.size || !flow->target->decode(bytes, address, &insn))
+            continue;
+        run.count = run.count && insn_end(&VEC_LAST(run)) == address && flow->target->refine ? run.count : 0;
+        VEC_PUSH(discovery->scratch, run, insn);
+        refine_last(flow, run.items, run.count);
+        if (VEC_LAST(run).reference_kind == REFERS_TO_ADDRESS)
+            VEC_PUSH(
+                discovery->scratch, scope->candidates,
+                (Candidate){insn_reference(&VEC_LAST(run)), flow->target->register_use(&insn, bytes.data).written});
     }
     scope->has_candidates = true;
 }
@@ -150,7 +157,8 @@ static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *j
         use_table(discovery, scope, jump, shape, choice);
         return;
     }
-    Dispatch unbounded = {.entry_size = shape->entry_size, .is_relative = shape->is_relative};
+    Dispatch unbounded = *shape;
+    unbounded.bound = 0;
     VEC_EACH (candidate, scope->candidates) {
         if (!leads_into_scope(flow, scope, shape, candidate->address))
             continue;

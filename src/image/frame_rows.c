@@ -127,6 +127,9 @@ static void run_instruction(Machine *machine)
     case DW_CFA_restore_state:
         restore_state(machine);
         break;
+    case DW_CFA_AARCH64_negate_ra_state:
+        machine->row.is_signed = !machine->row.is_signed;
+        break;
     case DW_CFA_GNU_args_size:
         machine->row.arguments_size = get_uleb(in);
         break;

@@ -75,8 +75,10 @@ static uint64_t get_address(const Image *image, TableReader *table, uint8_t enco
 static bool read_augmentation(const Image *image, TableReader *data, const char *letters, FrameKind *kind)
 {
     for (; *letters; letters++) {
-        if (*letters == 'S') {
-            kind->is_signal_frame = true;
+        if (*letters == 'S' || *letters == 'B' || *letters == 'G') {
+            kind->is_signal_frame |= *letters == 'S';
+            kind->uses_second_key |= *letters == 'B';
+            kind->has_tagged_stack |= *letters == 'G';
             continue;
         }
         uint8_t encoding = (uint8_t)get_uint(&data->in, 1);

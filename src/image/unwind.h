@@ -13,6 +13,8 @@ typedef struct {
     Slice program;
     uint8_t address_encoding, handlers_encoding;
     bool has_augmentation, personality_is_indirect, is_signal_frame;
+    bool uses_second_key; /* to sign return addresses */
+    bool has_tagged_stack;
 } FrameKind;
 
 /* The unwinding rules for one range of code: an FDE. */
@@ -49,6 +51,7 @@ typedef struct {
     int64_t cfa_offset;
     uint64_t arguments_size;
     uint16_t cfa_register, rule_count;
+    bool is_signed; /* the return address carries an authentication code */
     RegisterRule rules[MAX_SAVED_REGISTERS];
 } FrameRow;
 

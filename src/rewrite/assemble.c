@@ -102,9 +102,9 @@ static void put_tables(Assembly *assembly)
     const ModuleParts *parts = assembly->parts;
     TableSpace space = {&assembly->out->segment, assembly->out->address, .origin = assembly->origin};
     find_vacant_space(assembly, &space);
-    bool has_own_place =
-        (assembly->descriptor.flags & MODULE_IS_PROGRAM) &&
-        WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <= window_libraries(assembly->image->word_size);
+    bool has_own_place = (assembly->descriptor.flags & MODULE_IS_PROGRAM) &&
+                         WINDOW_COUNTERS + counter_chunk_size(assembly->translation) <=
+                             assembly->translation->flow->target->window.libraries;
     MapFacts facts = {parts->tool->identity, parts->doors->gaps.items, parts->doors->gaps.count};
     describe_translation(assembly->translation, &facts,
                          !has_own_place && !assembly->translation->layout.shares_counters, &space, &assembly->placement,
@@ -146,6 +146,16 @@ static uint64_t reserve_data(ElfOutput *out, uint64_t size, uint64_t alignment)
     return out->data_address + offset;
 }
 
+static uint64_t reserve_table(ElfOutput *out, const Translation *translation)
+{
+    const Layout *layout = &translation->layout;
+    if (!translation->flow->target->has_distance_table)
+        return reserve_data(out, (table_outside_index(layout->code_size) + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
+    uint64_t start = layout->code - layout->code % DISTANCE_TABLE_ALIGNMENT;
+    reserve_data(out, (start - out->data_address - out->data_size) % TABLE_PERIOD, 1);
+    return reserve_data(out, distance_table_size(layout->code, layout->code_size), 1);
+}
+
 static void place_data(Assembly *assembly)
 {
     const Translation *translation = assembly->translation;
@@ -157,12 +167,10 @@ static void place_data(Assembly *assembly)
     placement->data = reserve_data(out, sizeof(ModuleData), 1);
     if (descriptor->pointer_count)
         placement->pointers = reserve_data(out, descriptor->pointer_count * assembly->image->word_size, COPY_ALIGNMENT);
-    uint64_t chunk = translation->layout.shares_counters
-                         ? reserve_data(out, chunk_size, out->page_size)
-                         : preferred_counter_offset(descriptor, chunk_size, assembly->image->word_size);
+    uint64_t chunk = translation->layout.shares_counters ? reserve_data(out, chunk_size, out->page_size)
+                                                         : preferred_counter_offset(translation, descriptor);
     place_counters(translation, chunk + sizeof(ChunkHeader), placement);
-    placement->table =
-        reserve_data(out, (table_outside_index(translation->layout.code_size) + 1) * sizeof(uint32_t), COPY_ALIGNMENT);
+    placement->table = reserve_table(out, translation);
 
     descriptor->data = from_origin(assembly, placement->data);
     descriptor->pointers = from_origin(assembly, placement->pointers);
@@ -184,6 +192,7 @@ static uint64_t module_flags(const Assembly *assembly)
            (image_imports(image, "pthread_setcanceltype") ? MODULE_SETS_CANCELLING : 0U) |
            (image_exports(image, "__register_atfork") ? MODULE_IS_LIBC : 0U) |
            (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U) |
+           (assembly->translation->flow->target->has_distance_table ? MODULE_HAS_DISTANCES : 0U) |
            (assembly->translation->layout.packs_table ? MODULE_PACKS_TABLE : 0U);
 }
 
@@ -192,7 +201,8 @@ static bool link_module(Assembly *assembly, Error *err)
     ElfOutput *out = assembly->out;
     const Flow *flow = assembly->translation->flow;
     uint64_t copy = assembly->placement.copy,
-             lowest = image_is_relocatable(assembly->image) ? assembly->image->base : 0;
+             lowest =
+                 image_is_relocatable(assembly->image) || flow->target->has_distance_table ? assembly->image->base : 0;
     memcpy(out->segment.data + (assembly->origin - out->address), &assembly->descriptor, sizeof assembly->descriptor);
     if (out->data_address + out->data_size - lowest > INT32_MAX ||
         !translation_link(assembly->translation, &assembly->placement, out->segment.data + (copy - out->address)))

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { LONGEST_DEAD_RUN = 48 };
+enum { LONGEST_DEAD_RUN = 48, FARTHEST_ISLAND = 4096 };
 
 typedef enum { BYTE_LIVE, BYTE_SPARE /* it will never be read or run */, BYTE_PATCHED } ByteUse;
 
@@ -20,6 +20,7 @@ typedef struct {
     uint8_t *uses; /* a ByteUse for each byte of code */
     VEC(uint32_t) cramped;
     Doors out;
+    int64_t lowest, highest; /* how far from a near jump to look for room */
 } Planner;
 
 static ByteUse use_of(const Planner *planner, uint64_t address)
@@ -80,7 +81,7 @@ static uint64_t room_at(const Planner *planner, uint64_t address)
 
 static void add_door(Planner *planner, uint32_t block, uint64_t jump)
 {
-    set_use(planner, jump, planner->flow->target->far_jump.size, BYTE_PATCHED);
+    set_use(planner, jump, planner->out.far->size, BYTE_PATCHED);
     planner->out.has_door[block] = true;
     VEC_PUSH(planner->arena, planner->out.doors, (Door){block, jump});
 }
@@ -111,16 +112,21 @@ static bool is_proven_entry(const Flow *flow, uint32_t id)
            ((marks & MARK_TRUSTED) && (flow->blocks.items[id].traits & BLOCK_OPEN_RETURN));
 }
 
+static bool can_jump_from(const Planner *planner, uint32_t id)
+{
+    const Flow *flow = planner->flow;
+    return !planner->options.is_spread || !(flow->live_registers[id].in >> flow->target->convention->veneer & 1);
+}
+
 static void try_direct_door(Planner *planner, uint32_t id)
 {
-    const Target *target = planner->flow->target;
     uint64_t address = block_address(planner->flow, id),
-             room = is_proven_entry(planner->flow, id) ? room_at(planner, address) : 0;
-    if (room >= target->far_jump.size) {
+             room = is_proven_entry(planner->flow, id) && can_jump_from(planner, id) ? room_at(planner, address) : 0;
+    if (room >= planner->out.far->size) {
         set_use(planner, address, room, BYTE_SPARE);
         add_door(planner, id, address);
-    } else if (room >= target->near_jump.size) {
-        set_use(planner, address, target->near_jump.size, BYTE_PATCHED);
+    } else if (room >= planner->out.near->size) {
+        set_use(planner, address, planner->out.near->size, BYTE_PATCHED);
         VEC_PUSH(planner->arena, planner->cramped, id);
     } else {
         add_gap(planner, id);
@@ -130,12 +136,11 @@ static void try_direct_door(Planner *planner, uint32_t id)
 /* The first spare bytes within a near jump's reach that hold a far jump, or 0. */
 static uint64_t find_island(const Planner *planner, uint64_t from)
 {
-    const Target *target = planner->flow->target;
     uint64_t run = 0;
-    for (int64_t distance = target->near_jump.min; distance < target->near_jump.max + target->far_jump.size;
-         distance++) {
-        run = use_of(planner, from + (uint64_t)distance) == BYTE_SPARE ? run + 1 : 0;
-        if (run == target->far_jump.size)
+    for (int64_t distance = planner->lowest; distance < planner->highest + planner->out.far->size; distance++) {
+        bool is_aligned = run || (from + (uint64_t)distance) % planner->flow->target->alignment == 0;
+        run = is_aligned && use_of(planner, from + (uint64_t)distance) == BYTE_SPARE ? run + 1 : 0;
+        if (run == planner->out.far->size)
             return from + (uint64_t)distance + 1 - run;
     }
     return 0;
@@ -151,13 +156,12 @@ static bool has_proven_arrival(const Flow *flow, uint32_t id)
 static uint64_t make_island(Planner *planner, uint64_t from)
 {
     const Flow *flow = planner->flow;
-    const Target *target = flow->target;
-    uint64_t island = find_island(planner, from), jump_size = target->far_jump.size;
-    for (uint64_t address = from + (uint64_t)target->near_jump.min;
-         !island && address + jump_size != from + (uint64_t)target->near_jump.max; address++) {
+    uint64_t island = find_island(planner, from), jump_size = planner->out.far->size;
+    for (uint64_t address = from + (uint64_t)planner->lowest;
+         !island && address + jump_size != from + (uint64_t)planner->highest; address++) {
         uint32_t id = flow_marks(flow, address) & MARK_COVERED ? flow_block_at(flow, address) : NO_BLOCK;
         uint64_t room = id == NO_BLOCK ? 0 : room_at(planner, address);
-        if (room < 2 * jump_size || !has_proven_arrival(flow, id))
+        if (room < 2 * jump_size || !has_proven_arrival(flow, id) || !can_jump_from(planner, id))
             continue;
         set_use(planner, address, room, BYTE_SPARE);
         add_door(planner, id, address);
@@ -171,6 +175,11 @@ Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options)
     Arena scratch = {0};
     Planner planner = {arena, flow, options, ARENA_NEW(&scratch, uint8_t, flow->end - flow->start),
                        .out.has_door = ARENA_NEW(arena, bool, flow->blocks.count)};
+    const Target *target = flow->target;
+    planner.out.near = options.is_spread ? &target->far_jump : &target->near_jump;
+    planner.out.far = options.is_spread ? &target->veneer : &target->far_jump;
+    planner.lowest = planner.out.near->min > -FARTHEST_ISLAND ? planner.out.near->min : -FARTHEST_ISLAND;
+    planner.highest = planner.out.near->max < FARTHEST_ISLAND ? planner.out.near->max : FARTHEST_ISLAND;
     VEC_EACH (block, flow->blocks)
         find_padding(&planner, block);
     for (uint32_t id = 0; id < flow->blocks.count; id++)
@@ -196,9 +205,9 @@ void write_doors(const Doors *doors, const Translation *translation, uint64_t co
     const Target *target = flow->target;
     VEC_EACH (door, doors->doors) {
         uint64_t address = block_address(flow, door->block);
-        target->write_jump(image_bytes_in(flow->image, file, door->jump), &target->far_jump, door->jump,
+        target->write_jump(image_bytes_in(flow->image, file, door->jump), doors->far, door->jump,
                            copy + translation_door(translation, door->block));
         if (door->jump != address)
-            target->write_jump(image_bytes_in(flow->image, file, address), &target->near_jump, address, door->jump);
+            target->write_jump(image_bytes_in(flow->image, file, address), doors->near, address, door->jump);
     }
 }

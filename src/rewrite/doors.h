@@ -11,6 +11,7 @@ typedef struct {
 } Door;
 
 typedef struct {
+    const JumpForm *near, *far;
     VEC(Door) doors;
     VEC(MapGap) gaps;   /* by address */
     bool *has_door;     /* for each block */
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     bool precise;
     bool copies_own_code; /* the program copies its frameless code elsewhere, where a jump would go astray */
+    bool is_spread; /* the copy is out of a far jump's reach, so that serves as the near one, and leads to a veneer */
 } DoorOptions;
 
 Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options);

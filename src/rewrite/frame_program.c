@@ -158,6 +158,8 @@ static void put_saved_registers(Writer *writer, const FrameRow *old, const Frame
         put_change(writer, rule->instruction[0]);
         put_bytes(writer->out, rule->instruction + 1, rule->size - 1U);
     }
+    if (row->is_signed != old->is_signed)
+        put_change(writer, DW_CFA_AARCH64_negate_ra_state);
     if (row->arguments_size != old->arguments_size) {
         put_change(writer, DW_CFA_GNU_args_size);
         put_uleb(writer->out, row->arguments_size);

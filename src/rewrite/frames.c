@@ -56,8 +56,9 @@ static size_t put_kind(Writer *writer, const FrameKind *kind)
     size_t start = open_entry(writer);
     put_uint(out, 0, 4);
     put_u8(out, 1);
-    put_string(out, arena_printf(&writer->scratch, "z%s%sR%s", kind->personality ? "P" : "",
-                                 has_handlers(kind) ? "L" : "", kind->is_signal_frame ? "S" : ""));
+    put_string(out, arena_printf(&writer->scratch, "z%s%sR%s%s%s", kind->personality ? "P" : "",
+                                 has_handlers(kind) ? "L" : "", kind->is_signal_frame ? "S" : "",
+                                 kind->uses_second_key ? "B" : "", kind->has_tagged_stack ? "G" : ""));
     put_uleb(out, kind->code_alignment);
     put_sleb(out, kind->data_alignment);
     put_u8(out, (unsigned)kind->return_register);

@@ -80,6 +80,24 @@ static bool reads_return_addresses(const Image *image)
            (exports_functions && imports_any(image, walkers) && imports_any(image, namers));
 }
 
+static void translate_with_doors(Arena *arena, TranslateRequest request, DoorOptions options, Doors *doors,
+                                 Translation *out)
+{
+    enum { ROOM_FOR_RUNTIME = 512 << 10 };
+    const Flow *flow = request.flow;
+    uint64_t gap = flow->image->end - flow->start + ROOM_FOR_RUNTIME;
+    for (uint64_t size = flow->end - flow->start;; translation_free(out)) {
+        request.is_spread = options.is_spread =
+            flow->target->veneer.size && gap + size > (uint64_t)flow->target->far_jump.max;
+        *doors = plan_doors(arena, flow, options);
+        request.has_door = doors->has_door;
+        translate(arena, &request, out);
+        size = out->size;
+        if (request.is_spread || !flow->target->veneer.size || gap + size <= (uint64_t)flow->target->far_jump.max)
+            return;
+    }
+}
+
 static bool translate_and_write(Arena *arena, const Image *image, const Target *target, const RewriteOptions *options,
                                 FILE *stream, Error *err)
 {
@@ -90,7 +108,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
     flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
-    flow.uses_window |= options->shares_counters;
+    flow.uses_window |= options->shares_counters && target->can_share_counters;
     if (flow.uses_window && options->tool->probes)
         return fail(
             err,
@@ -106,9 +124,10 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
         flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
         flow_analyse(&flow, precise);
     }
-    Doors doors = plan_doors(arena, &flow, (DoorOptions){precise, .copies_own_code = has_v8});
+    Doors doors;
     Translation translation;
-    translate(arena, &(TranslateRequest){&flow, &probes, precise, .has_door = doors.has_door}, &translation);
+    translate_with_doors(arena, (TranslateRequest){&flow, &probes, .precise = precise},
+                         (DoorOptions){precise, .copies_own_code = has_v8}, &doors, &translation);
     ElfOutput output;
     bool assembled =
         tool_is_sound(err) &&

@@ -67,8 +67,7 @@ Slice make_module_bundle(Arena *arena, const Image *image, const Target *target,
     facts.place = choose_place(image, translation.size);
     start_bundle(&out, &translation, &(MapFacts){.tool = options->tool->identity}, facts.place, &placement,
                  &descriptor);
-    descriptor.preferred_offset =
-        preferred_counter_offset(&descriptor, counter_chunk_size(&translation), sizeof(uintptr_t));
+    descriptor.preferred_offset = preferred_counter_offset(&translation, &descriptor);
     place_counters(&translation, descriptor.preferred_offset + sizeof(ChunkHeader), &placement);
     put_padding(&out, sizeof(uint64_t));
     descriptor.pointers = (int64_t)align_up(out.size + sizeof facts, target->page_size);

@@ -33,6 +33,7 @@ void code_mark(Code *code, Position position)
     if (!code->is_last_pass)
         return;
     uint64_t base = code->layout->base;
+    position.state |= code->is_based && (position.state & WAY_SIDE) ? WAY_BASED : 0;
     WaySpan span = {(uint32_t)code->bytes.size, position.state, (uint32_t)(position.address - base),
                     (uint32_t)((code->frame ? code->frame : position.address) - base)};
     WaySpan *last = code->spans.count ? &VEC_LAST(code->spans) : NULL;

@@ -8,6 +8,8 @@
 #include "abi/way_back.h"
 #include "base/bytes.h"
 
+enum { NO_REGISTER = 0xff };
+
 typedef enum {
     PLACE_LABEL,    /* in this region */
     PLACE_ORIGINAL, /* an address in the original program */
@@ -39,6 +41,9 @@ typedef enum {
 
 /* What hosted code can tell the runtime as it passes. */
 typedef enum { HOOK_NONE, HOOK_WATCHED_FUNCTION, HOOK_BEGIN, HOOK_END } Hook;
+
+/* In a Fixup's form: moving the module's counters by whole pages leaves the field as it is. */
+enum { FORM_STAYS = 0x80 };
 
 /* A field that gets its value once all places have addresses. */
 typedef struct {
@@ -72,6 +77,7 @@ typedef struct {
     bool watches_stack;       /* hosted: the runtime wants to know when the stack unwinds past a point */
     bool packs_table;         /* MODULE_PACKS_TABLE */
     bool shares_counters;     /* all threads count in the module's data */
+    bool is_spread;           /* the target's far jump does not reach across the module and its copy */
 } Layout;
 
 typedef struct {
@@ -83,7 +89,13 @@ typedef struct {
     uint64_t frame;     /* the `frame` of new spans; 0 for their own address */
     bool is_last_pass;  /* only then are fixups and spans kept */
     bool uses_red_zone; /* the region may keep data below the stack pointer */
-    uint32_t *labels;   /* offsets in the bytes */
+    /* For a target with a Convention. These are set for each thing that is written. */
+    uint64_t free;         /* the registers that are dead just before it, and all through a twin jump */
+    uint64_t live_after;   /* those that are live after the block's last instruction */
+    const uint8_t *source; /* the bytes of that instruction */
+    uint8_t base;          /* the region's register for the address of its counters, or NO_REGISTER */
+    bool is_based;         /* it holds that address here, and is not among the free ones */
+    uint32_t *labels;      /* offsets in the bytes */
     uint32_t label_count;
     /* Offsets as they would be if every alignment took the most padding: distances between them are upper bounds. */
     uint32_t *label_bounds, *earlier_label_bounds;

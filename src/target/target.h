@@ -38,6 +38,10 @@ enum {
     INSN_FRAME_BASED = 1 << 9,  /* `stack_offset` is from the frame pointer instead */
     INSN_USES_WINDOW = 1 << 10, /* it uses the register that the counters are found through */
     INSN_LANDING = 1 << 11,     /* it only marks a place that indirect branches may reach */
+    INSN_LOCKS = 1 << 12,       /* a load that starts an exclusive sequence */
+    INSN_UNLOCKS = 1 << 13,     /* the conditional store that ends it */
+    INSN_INDIVISIBLE = 1 << 14, /* nothing may be put between it and the instruction before */
+    INSN_SETS_GLOBAL = 1 << 15, /* the address that it refers to becomes the global pointer */
 };
 
 typedef struct {
@@ -45,12 +49,12 @@ typedef struct {
     int32_t reference;    /* from `address`; a REFERS_TO_NUMBER as it stands */
     int16_t stack_growth; /* in bytes, not counting what a call pushes */
     int16_t stack_offset;
-    uint16_t traits; /* INSN_* */
+    uint32_t traits; /* INSN_* */
     uint8_t length;
     uint8_t flow;           /* FlowKind */
     uint8_t reference_kind; /* ReferenceKind */
     uint8_t detail;         /* for the target's own use */
-    uint8_t reads, writes;  /* sets of the flags, and of the parts of the spare registers */
+    uint8_t reads, writes;  /* sets of the flags, the parts of the spare registers, and the link register */
 } Insn;
 
 static inline uint64_t insn_end(const Insn *insn)
@@ -75,7 +79,29 @@ static inline const uint8_t *run_bytes(Run run, size_t index)
     return run.bytes + (run.insns[index].address - run.insns[0].address);
 }
 
-enum { NO_REGISTER = 0xff, SPARE_REGISTERS = 2 };
+enum { SPARE_REGISTERS = 2 };
+
+/* Of a set that is not empty. */
+static inline unsigned highest_register(uint64_t set)
+{
+    return 63 - (unsigned)__builtin_clzll(set);
+}
+
+/* Sets of general registers, for a machine whose copy takes whichever are dead instead of fixed spares. */
+typedef struct {
+    uint64_t usable;    /* the copy may have these where they are dead */
+    uint64_t scratch;   /* a call neither passes nor keeps a value in them, by convention */
+    uint64_t transient; /* those that not even a compiler that sees the callee relies on */
+    uint64_t results;   /* those that a function may return a value in */
+    uint8_t veneer;     /* the one that a linker may change on the way to any function */
+} Convention;
+
+/* What a Target's `refine` may consult. */
+typedef struct {
+    uint64_t global_pointer; /* from the latest INSN_SETS_GLOBAL */
+    const void *image;
+    Slice (*bytes_at)(const void *image, uint64_t address);
+} Surroundings;
 
 /* Sets of general registers. One that is written only in part, or only sometimes, counts as read too. */
 typedef struct {
@@ -94,7 +120,11 @@ typedef struct {
     uint64_t table; /* 0 if the run does not show it */
     uint64_t bound; /* how many entries the index can select; 0 if the run does not show it */
     uint8_t entry_size;
-    bool is_relative;    /* entries are offsets from the table */
+    bool is_relative; /* entries are offsets from `origin`, or from the table if that is 0 */
+    bool is_unsigned;
+    uint8_t shift; /* they are shifted left by this */
+    uint64_t origin;
+    bool is_whole; /* put_twin_jump writes all from the load on, with a register that those instructions leave free */
     bool bound_is_firm;  /* it holds whatever came before the run */
     bool can_use_twin;   /* the instructions from the load on can be replaced with a jump through a twin table */
     uint8_t base, index; /* registers */
@@ -105,6 +135,7 @@ typedef struct {
 /* A jump through a translated twin of a table. */
 typedef struct {
     Dispatch dispatch;
+    Run run;               /* the block */
     uint64_t table, count; /* of the original, as flow analysis found them */
     Place twin;            /* the table's address, and then an address in the copy for each entry */
     Place otherwise;       /* where to go if that analysis turns out wrong */
@@ -131,6 +162,11 @@ typedef struct {
     int64_t min, max; /* how far it reaches, from its own start */
 } JumpForm;
 
+/* The offsets in a window (abi/module.h) that libraries' counters prefer. */
+typedef struct {
+    uint32_t libraries, size;
+} WindowPlan;
+
 /* The put_* functions mark their own spans. `at` is the original instruction that they start at, and `after` what
  * holds once they have had their effect. */
 typedef struct Target {
@@ -138,7 +174,19 @@ typedef struct Target {
     const char *folder; /* under runtime/ */
     uint16_t machine;
     uint8_t word_size;
-    uint32_t page_size;
+    uint32_t page_size;  /* the largest that its kernels use */
+    uint8_t alignment;   /* of instructions */
+    uint8_t stub_length; /* the instructions of a stub in the PLT, leaving aside a landing mark */
+    bool aligns_loops;
+    bool has_distance_table; /* MODULE_HAS_DISTANCES; and the copy names no address but by its distance */
+    bool can_share_counters; /* a program may have its own use for the window's register */
+    WindowPlan window;
+    /* With this, `spares` are not used, and the put_* functions are told in the Code which registers are free. */
+    const Convention *convention;
+    /* The bit in an Insn's sets for the link register; 0 if calls push. An instruction that only saves or signs the
+     * return address does not read it, and one that restores it is also an INSN_STACK_READ. A call does not count as
+     * writing it. A return that does is one through some other register. */
+    uint8_t link;
     /* Sets as in an Insn. The spare registers are those that calls and returns seldom need, which the copy would like.
      */
     uint8_t flags, spares[SPARE_REGISTERS];
@@ -147,6 +195,7 @@ typedef struct Target {
     int32_t free_red_zone; /* a region may use the stack down to this offset without meeting borrowed registers */
     uint8_t filler;        /* a byte that traps */
     JumpForm near_jump, far_jump;
+    JumpForm veneer; /* for when the far jump does not reach, if that can be; it changes the Convention's `veneer` */
 
     const struct Describer *describer;
 
@@ -155,6 +204,9 @@ typedef struct Target {
     RelocationKind (*relocation_kind)(uint32_t type);
     /* False if the bytes are no instruction, or one that cannot be moved. */
     bool (*decode)(Slice bytes, uint64_t address, Insn *out);
+    /* May be NULL. Gives the run's `last` instruction a reference that it builds together with earlier ones. That is a
+     * guess, as control may come in between them. */
+    void (*refine)(Run run, const Surroundings *surroundings, Insn *last);
     RegisterUse (*register_use)(const Insn *insn, const uint8_t *bytes);
     /* Whether it may write memory other than the stack. */
     bool (*may_store)(const Insn *insn, const uint8_t *bytes);
@@ -165,10 +217,14 @@ typedef struct Target {
     /* Whether the run ends by asking the kernel to set or tell the register that the counters are found through. */
     bool (*asks_for_window)(Run run);
 
-    /* Marks no span unless the copy is far. */
+    /* Marks a span only if the copy is far, or if it writes more or fewer bytes than the instruction has. */
     void (*put_copy)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
     void (*put_padding)(Code *code, size_t size);
     void (*put_count)(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
+    /* May be NULL. The first points the Code's `base` at the region's counters, and marks no span. The second ends such
+     * a region with what the runtime needs to do the same, on the way into a span that is WAY_BASED. */
+    void (*put_base)(Code *code);
+    void (*put_base_note)(Code *code);
     void (*put_jump)(Code *code, Place target);
     /* The instruction's condition with another target. Gives the state that holds once the branch is decided. */
     uint32_t (*put_branch)(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);

@@ -7,17 +7,18 @@
 uint64_t counter_chunk_size(const Translation *translation)
 {
     return align_up(sizeof(ChunkHeader) + (translation->counter_count + translation->sites.count) * sizeof(uint64_t),
-                    PROFILE_PAGE);
+                    translation->flow->target->page_size);
 }
 
 /* A program's counters start the window. Libraries, translated apart, spread out by their hashes and seldom meet. */
-uint64_t preferred_counter_offset(const ModuleDescriptor *descriptor, uint64_t chunk_size, size_t word_size)
+uint64_t preferred_counter_offset(const Translation *translation, const ModuleDescriptor *descriptor)
 {
-    uint64_t room = (word_size == 4 ? NARROW_WINDOW_SIZE : WINDOW_SIZE) - window_libraries(word_size);
+    const Target *target = translation->flow->target;
+    uint64_t size = counter_chunk_size(translation), room = target->window.size - target->window.libraries;
     if (descriptor->flags & MODULE_IS_PROGRAM)
         return WINDOW_COUNTERS;
-    return window_libraries(word_size) +
-           (chunk_size < room ? descriptor->identity % ((room - chunk_size) / PROFILE_PAGE) * PROFILE_PAGE : 0);
+    return target->window.libraries +
+           (size < room ? descriptor->identity % ((room - size) / target->page_size) * target->page_size : 0);
 }
 
 static int64_t next_place(TableSpace *space, size_t alignment)

@@ -30,7 +30,7 @@ void describe_translation(const Translation *translation, const MapFacts *facts,
 
 uint64_t counter_chunk_size(const Translation *translation);
 /* Where in the window a module's counter chunk is least likely to meet another's. */
-uint64_t preferred_counter_offset(const ModuleDescriptor *descriptor, uint64_t chunk_size, size_t word_size);
+uint64_t preferred_counter_offset(const Translation *translation, const ModuleDescriptor *descriptor);
 
 /* module_map.c */
 Slice encode_module_map(Arena *arena, const Translation *translation, const MapFacts *facts);

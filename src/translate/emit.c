@@ -88,9 +88,60 @@ static void use_frame_of(Emitter *emitter, Destination to, uint64_t source)
     emitter->code.frame = to.local == NO_BLOCK ? source : 0;
 }
 
+/* Tells a target with a Convention what it may use in writing the next thing. */
+static void set_registers(Emitter *emitter, uint64_t live, bool is_based)
+{
+    Code *code = &emitter->code;
+    code->is_based = is_based;
+    code->free = emitter->target->convention->usable & ~live & ~(is_based ? UINT64_C(1) << code->base : 0);
+}
+
+static void stand_before(Emitter *emitter, uint32_t id, size_t index)
+{
+    const BlockPlan *block = &emitter->plan->blocks[id];
+    if (!emitter->target->convention)
+        return;
+    Run run = block_run(emitter->flow, &emitter->plan->source[id]);
+    set_registers(emitter, block->live[index], block->is_based);
+    emitter->code.live_after = block->live[run.count];
+    emitter->code.source = run_bytes(run, run.count - 1);
+}
+
+static void stand_at_end(Emitter *emitter, uint32_t id)
+{
+    stand_before(emitter, id, emitter->plan->source[id].count - 1);
+}
+
+static uint64_t live_at(const Emitter *emitter, Destination to)
+{
+    if (to.local != NO_BLOCK)
+        return emitter->plan->blocks[to.local].live[0];
+    return to.global == NO_BLOCK ? UINT64_MAX : emitter->flow->live_registers[to.global].in;
+}
+
+static void stand_at(Emitter *emitter, Destination to, bool is_based)
+{
+    if (emitter->target->convention)
+        set_registers(emitter, live_at(emitter, to), is_based);
+}
+
+static void emit_base(Emitter *emitter, uint32_t id, Position at)
+{
+    stand_before(emitter, id, 0);
+    code_mark(&emitter->code, at);
+    emitter->target->put_base(&emitter->code);
+}
+
+static void emit_base_on_edge(Emitter *emitter, uint32_t id, EdgeKind kind, Destination to)
+{
+    if (emitter->plan->blocks[id].loading_edges >> kind & 1)
+        emit_base(emitter, to.local, with_state(position_of(emitter, to), WAY_MIDWAY));
+}
+
 static void emit_goto(Emitter *emitter, Destination to)
 {
     Position position = position_of(emitter, to);
+    stand_at(emitter, to, to.local != NO_BLOCK && emitter->plan->blocks[to.local].is_based);
     if (to.global == NO_BLOCK) {
         emitter->target->put_escape(&emitter->code, to.address, position);
     } else {
@@ -103,10 +154,12 @@ static void emit_branch_count(Emitter *emitter, uint32_t id, EdgeKind kind, Dest
 {
     Position decided = with_state(last_position(emitter, id), emitter->decided_states[id]);
     use_frame_of(emitter, to, decided.address);
+    stand_at_end(emitter, id); /* a signal makes the branch start again */
     if (!emit_stops(emitter, id, kind == EDGE_TAKEN ? SPOT_TAKEN : SPOT_NEXT, &decided, position_of(emitter, to)) &&
         is_counted(graph_block(emitter, id), kind))
         emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[kind],
                                    has_live_flags(emitter->flow, to.global), decided, position_of(emitter, to));
+    emit_base_on_edge(emitter, id, kind, to);
 }
 
 static bool has_taken_code(const Emitter *emitter, uint32_t id)
@@ -124,8 +177,7 @@ static void emit_taken_code(Emitter *emitter, uint32_t id)
 
 static bool has_case_code(const Emitter *emitter, uint32_t choice)
 {
-    return emitter->plan->graph.cases.items[choice].counted || emitter->plan->cases.items[choice].restores_result ||
-           emitter->plan->cases.items[choice].has_stops || case_of(emitter, choice).global == NO_BLOCK;
+    return case_has_code(emitter->plan, choice) || case_of(emitter, choice).global == NO_BLOCK;
 }
 
 static void emit_case_code(Emitter *emitter, uint32_t choice)
@@ -137,6 +189,7 @@ static void emit_case_code(Emitter *emitter, uint32_t choice)
     uint32_t state = (arrived.state & WAY_OPAQUE) | WAY_MIDWAY |
                      (plan->restores_result ? emitter->target->lacks_address(result) : 0);
     bind(emitter, case_label(emitter, choice));
+    stand_at(emitter, case_of(emitter, choice), plan->is_based);
     Position chosen = with_state(arrived, state);
     if (!emit_stops(emitter, choice, SPOT_CASE, &chosen, chosen) && item->counted)
         emitter->target->put_count(&emitter->code, plan->counter, false, with_state(arrived, state | WAY_PENDING),
@@ -145,6 +198,8 @@ static void emit_case_code(Emitter *emitter, uint32_t choice)
         code_mark(&emitter->code, with_state(arrived, state));
         emitter->target->put_address(&emitter->code, result, item->address);
     }
+    if (plan->loads_base)
+        emit_base(emitter, item->block, with_state(arrived, WAY_MIDWAY));
 }
 
 static bool takes_original_return(const Emitter *emitter, uint32_t global)
@@ -184,12 +239,17 @@ static void emit_entry_code(Emitter *emitter, uint32_t id)
     const GraphBlock *block = graph_block(emitter, id);
     Position outside = {block->address, WAY_ENTRY};
     bind(emitter, label(id, LABEL_ENTRY));
+    stand_before(emitter, id, 0);
     code_mark(&emitter->code, outside);
     emit_stops(emitter, id, SPOT_RETURN, &outside, (Position){block->address, 0});
     bind(emitter, label(id, LABEL_JOIN));
     const uint8_t *hooks = emitter->plan->request->hooks;
     if (hooks && hooks[emitter->plan->region->first_block + id] != HOOK_NONE) {
         emitter->target->put_hook(&emitter->code, hooks[emitter->plan->region->first_block + id], outside);
+        outside.state = 0;
+    }
+    if (emitter->plan->blocks[id].loading_edges >> EDGE_ENTRY & 1) {
+        emit_base(emitter, id, outside);
         outside.state = 0;
     }
     if (!emit_stops(emitter, id, SPOT_ARRIVAL, &outside, block_start(emitter, id)) && is_counted(block, EDGE_ENTRY))
@@ -214,8 +274,8 @@ static bool has_inline_prologue(const Emitter *emitter, uint32_t id)
 static void emit_alignment(Emitter *emitter, uint32_t id)
 {
     const BlockPlan *plan = &emitter->plan->blocks[id];
-    if (id == 0 || !plan->is_loop_head || graph_block(emitter, id)->address % 8 != 0 ||
-        plan->arrival == ARRIVES_BY_RETURN)
+    if (id == 0 || !plan->is_loop_head || !emitter->target->aligns_loops ||
+        graph_block(emitter, id)->address % 8 != 0 || plan->arrival == ARRIVES_BY_RETURN)
         return;
     size_t padding = code_padding(&emitter->code, LOOP_ALIGNMENT, MOST_LOOP_PADDING);
     if (!padding)
@@ -249,7 +309,7 @@ static Position dispatch_position(const Emitter *emitter, uint32_t id)
     const Dispatch *dispatch = &emitter->plan->blocks[id].dispatch;
     const Block *source = &emitter->plan->source[id];
     size_t replaced = 1U + (dispatch->load != source->count - 1) + (dispatch->add != dispatch->load);
-    bool is_reordered = source->count - dispatch->load > replaced;
+    bool is_reordered = !dispatch->is_whole && source->count - dispatch->load > replaced;
     return (Position){block_insns(emitter->flow, source)[dispatch->load].address,
                       WAY_AFTER |
                           (has_stops(emitter->plan, id, SPOT_BODY + (uint32_t)dispatch->load) ? WAY_PROBED : 0) |
@@ -262,10 +322,14 @@ static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
     const Twin *twin = &emitter->plan->twins.items[graph_block(emitter, id)->table];
     Position at = dispatch_position(emitter, id);
     code_mark(&emitter->code, at);
-    for (size_t i = dispatch->load + 1; i + 1 < run.count; i++)
+    if (dispatch->is_whole)
+        set_registers(emitter, ~flow_free_for_twin(emitter->flow, &emitter->plan->source[id], dispatch),
+                      emitter->code.is_based);
+    for (size_t i = dispatch->load + 1; i + 1 < run.count && !dispatch->is_whole; i++)
         if (i != dispatch->add)
             emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i), at);
     TwinJump jump = {*dispatch,
+                     run,
                      twin->table->address,
                      twin->table->targets.count,
                      {PLACE_POINTER, twin->first_pointer},
@@ -279,6 +343,7 @@ static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
     Run run = block_run(emitter->flow, &emitter->plan->source[id]);
     size_t last = run.count - 1;
     Position at = with_state(dispatch_position(emitter, id), WAY_OPAQUE), left = {at.address, WAY_OPAQUE};
+    stand_before(emitter, id, plan->dispatch.load);
     code_mark(&emitter->code, at);
     if (emit_stops(emitter, id, SPOT_LEAVE, &at, left)) {
         code_mark(&emitter->code, left);
@@ -287,8 +352,9 @@ static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
         code_mark(&emitter->code, left);
     }
     for (size_t i = plan->dispatch.load; i < last; i++)
-        if (i == plan->dispatch.load || i == plan->dispatch.add)
+        if (i == plan->dispatch.load || i == plan->dispatch.add || plan->dispatch.is_whole)
             emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i), left);
+    stand_at_end(emitter, id);
     emitter->target->put_search(&emitter->code, &run.insns[last], run_bytes(run, last), left);
 }
 
@@ -297,7 +363,8 @@ static bool may_fork_unseen(const Flow *flow, const Block *call)
 {
     const Relocation *slot =
         call->taken == NO_BLOCK ? flow_slot_of(flow, block_last(flow, call)) : flow_stub_slot(flow, call->taken);
-    return slot && !flow->options.is_hosted && (strcmp(slot->name, "_Fork") == 0 || strcmp(slot->name, "syscall") == 0);
+    return slot && !flow->options.is_hosted &&
+           (strcmp(slot->name, "_Fork") == 0 || strcmp(slot->name, "vfork") == 0 || strcmp(slot->name, "syscall") == 0);
 }
 
 static void emit_call(Emitter *emitter, uint32_t id, Position at)
@@ -361,6 +428,11 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
         emitter->target->put_slot_branch(&emitter->code,
                                          flow_stub_slot(emitter->flow, emitter->plan->source[id].taken)->address,
                                          insn->flow == FLOW_CALL);
+    } else if (insn->flow == FLOW_JUMP && emitter->plan->source[id].taken != NO_BLOCK &&
+               emitter->plan->blocks[id].loading_edges >> EDGE_TAKEN & 1) {
+        code_mark(&emitter->code, at);
+        emit_base_on_edge(emitter, id, EDGE_TAKEN, taken_of(emitter, id));
+        emitter->target->put_jump(&emitter->code, place_of(taken_of(emitter, id)));
     } else if (insn->flow == FLOW_JUMP && emitter->plan->source[id].taken != NO_BLOCK) {
         size_t start = emitter->code.bytes.size;
         emitter->target->put_jump(&emitter->code, place_of(taken_of(emitter, id)));
@@ -415,6 +487,7 @@ static void emit_body(Emitter *emitter, uint32_t id)
         const Insn *insn = &run.insns[i];
         uint32_t spot = SPOT_BODY + (uint32_t)i;
         at = (Position){insn->address, at.state & WAY_SIDE};
+        stand_before(emitter, id, i);
         if (emit_before_instruction(emitter, id, spot, &at))
             is_linear = false;
         if (block->ending == END_DISPATCH && i == plan->dispatch.load) {
@@ -429,8 +502,9 @@ static void emit_body(Emitter *emitter, uint32_t id)
         } else {
             if (!is_linear)
                 code_mark(&emitter->code, with_state(at, WAY_LINEAR));
-            is_linear = !emitter->code.layout->is_far;
+            size_t start = emitter->code.bytes.size;
             emitter->target->put_copy(&emitter->code, insn, run_bytes(run, i), at);
+            is_linear = !emitter->code.layout->is_far && emitter->code.bytes.size - start == insn->length;
         }
     }
     if (block->ending == END_FALL ||
@@ -447,8 +521,10 @@ static void emit_tail(Emitter *emitter, uint32_t id)
     const Insn *last = last_insn(emitter, id);
     Destination next = next_of(emitter, id);
     use_frame_of(emitter, next, last->address);
-    if (flow_is_call(last->flow) && may_fork_unseen(emitter->flow, &plan->source[id]))
+    if (flow_is_call(last->flow) && may_fork_unseen(emitter->flow, &plan->source[id])) {
+        stand_at(emitter, next, false);
         emitter->target->put_check(&emitter->code, RUNTIME_CHECK, (Position){next.address, 0});
+    }
     if (flow_continues(last->flow) &&
         (id + 1 == plan->graph.blocks.count || plan->blocks[id + 1].arrival == ARRIVES_NEVER))
         emit_goto(emitter, next);
@@ -459,6 +535,7 @@ static void emit_aside(Emitter *emitter, uint32_t id)
 {
     const Insn *last = last_insn(emitter, id);
     bind(emitter, label(id, LABEL_ASIDE));
+    stand_at_end(emitter, id);
     if (graph_block(emitter, id)->ending == END_DISPATCH) {
         emit_failed_dispatch(emitter, id);
     } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
@@ -487,6 +564,7 @@ static void emit_door(Emitter *emitter, uint32_t id)
     if (!plan->request->has_door || !plan->request->has_door[plan->region->first_block + id])
         return;
     bind(emitter, label(id, LABEL_DOOR));
+    stand_before(emitter, id, 0);
     emitter->target->put_check(&emitter->code,
                                address == emitter->flow->image->header.e_entry ? RUNTIME_CHECK_START : RUNTIME_CHECK,
                                (Position){address, 0});
@@ -534,7 +612,7 @@ static void emit_pass(Emitter *emitter)
     const Plan *plan = emitter->plan;
     if (starts_with_landing_pad(emitter)) { /* in a call-site table, the offset 0 means none */
         code_mark(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
-        emitter->target->put_padding(&emitter->code, 1);
+        emitter->target->put_padding(&emitter->code, emitter->target->alignment);
     }
     emit_door(emitter, 0);
     emitter->code.aligned_offset = (uint32_t)emitter->code.bytes.size;
@@ -555,6 +633,10 @@ static void emit_pass(Emitter *emitter)
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++)
         emit_out_of_line(emitter, id);
     emit_stop_asides(emitter);
+    if (plan->base != NO_REGISTER) {
+        code_mark(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
+        emitter->target->put_base_note(&emitter->code);
+    }
     code_mark_end(&emitter->code);
 }
 
@@ -603,6 +685,7 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
                        .decided_states = ARENA_NEW(plan->scratch, uint32_t, count),
                        .stop_places = ARENA_NEW(plan->scratch, StopPlace, plan->stops.count)};
     code_start(&emitter.code, plan->scratch, &translation->layout, plan->label_count);
+    emitter.code.base = plan->base;
     emitter.code.uses_red_zone = plan->region->traits & REGION_USES_RED_ZONE;
     for (int pass = 1; pass <= PASSES; pass++) {
         code_start_pass(&emitter.code, pass == PASSES);
@@ -610,6 +693,7 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
     }
     keep_results(&emitter, kept, &translation->blocks[plan->region->first_block], out);
     out->aligned_offset = emitter.code.aligned_offset;
-    out->alignment =
-        emitter.code.is_aligned || plan->region->address % FUNCTION_ALIGNMENT == 0 ? FUNCTION_ALIGNMENT : 1;
+    out->alignment = emitter.code.is_aligned || plan->region->address % FUNCTION_ALIGNMENT == 0
+                         ? FUNCTION_ALIGNMENT
+                         : emitter.target->alignment;
 }

@@ -72,7 +72,7 @@ static Source find_source(Placer *placer, Source reg, uint32_t about, uint32_t a
     for (uint32_t i = about; i < at; i++) {
         *growth += only_moves_stack(placer, i, reg) ? placer->run.insns[i].stack_growth : 0;
         Source captured;
-        if (!overwrites(placer, i, reg))
+        if (!overwrites(placer, i, reg) || (placer->run.insns[i].traits & INSN_INDIVISIBLE))
             continue;
         if (claim_slots(placer, reg + 1U, SPOT_BODY + i, SPOT_BODY + at, 1, &captured))
             add_errand(placer, SPOT_BODY + i, STAGE_CAPTURE, (Errand){.action = {.subject = reg, .amount = captured}});
@@ -148,6 +148,17 @@ static uint32_t choose_instruction(Placer *placer, const Request *request, const
     return placer->latest_floating = at < placer->run.count ? at : earliest;
 }
 
+/* The nearest point that is not inside an exclusive sequence: a later one, if the block has any. */
+static uint32_t outside_exclusive(const Placer *placer, uint32_t at)
+{
+    uint32_t later = at;
+    while (later < placer->run.count && (placer->run.insns[later].traits & INSN_INDIVISIBLE))
+        later++;
+    while (later == placer->run.count && at && (placer->run.insns[at].traits & INSN_INDIVISIBLE))
+        at--;
+    return later < placer->run.count ? later : at;
+}
+
 static void place_request(Placer *placer, const Request *request, const Request *end)
 {
     static const uint32_t spots[] = {[POINT_RETURN] = SPOT_RETURN,
@@ -158,6 +169,8 @@ static void place_request(Placer *placer, const Request *request, const Request 
     uint32_t at = request->point > POINT_ANYWHERE ? (uint32_t)placer->run.count : request->index;
     if (request->point == POINT_ANYWHERE)
         at = request->depth ? placer->latest_floating : choose_instruction(placer, request, end);
+    if (is_in_body && at < placer->run.count)
+        at = outside_exclusive(placer, at);
     Errand errand = {.action = request->action, request->guard, request->depth};
     errand.action.values = ARENA_NEW(placer->plan->scratch, Formula, request->action.value_count);
     for (size_t i = 0; i < request->action.value_count; i++)

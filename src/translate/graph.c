@@ -2,9 +2,6 @@
 #include "base/sorted.h"
 #include "translate/plan.h"
 
-/* The twin of a longer table would cost more in space, and in cache misses, than the look-up that it saves. */
-enum { LONGEST_TWIN = 1024 };
-
 static uint32_t within(const Plan *plan, uint32_t block)
 {
     uint32_t local = block - plan->region->first_block;
@@ -78,9 +75,7 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
     Dispatch *dispatch = &plan->blocks[id].dispatch;
     if (!table)
         return;
-    if (table->is_constant && table->targets.count <= LONGEST_TWIN && !source->flags_out &&
-        flow->target->classify_jump(block_run(flow, source), dispatch) == JUMP_BY_TABLE && dispatch->can_use_twin &&
-        plan->blocks[id].last_stop <= dispatch->load && (!dispatch->table || dispatch->table == table->address)) {
+    if (flow_can_use_twin(flow, source, dispatch) && plan->blocks[id].last_stop <= dispatch->load) {
         plan->graph.blocks.items[id].ending = END_DISPATCH;
         plan->graph.blocks.items[id].table =
             find_twin(plan, table, dispatch->result, block_last(flow, source)->address);
@@ -154,7 +149,7 @@ static void add_hidden_entries(Plan *plan)
 void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region, Plan *plan)
 {
     const Flow *flow = request->flow;
-    *plan = (Plan){scratch, request, flow, .region = &flow->regions.items[region]};
+    *plan = (Plan){scratch, request, flow, .region = &flow->regions.items[region], .base = NO_REGISTER};
     uint32_t count = plan->region->block_count;
     plan->source = &flow->blocks.items[plan->region->first_block];
     plan->blocks = ARENA_NEW(scratch, BlockPlan, count);

@@ -10,6 +10,7 @@
 
 /* Prices, in plain counts. */
 #define PRICE_OF_KEEPING_FLAGS 3.0F
+#define PRICE_OF_BORROWING 0.5F
 #define PRICE_OF_JUMP 2.0F
 #define PRICE_OF_STUB 0.1F
 /* A block's only way out is as good as its body, so it is never counted. */
@@ -128,44 +129,65 @@ static bool can_lead_in(const Plan *plan, const Edge *edge)
                                  (plan->blocks[block].arrival == ARRIVES_BY_RETURN && edge->kind == EDGE_ENTRY));
 }
 
-/* The earliest point in the body where the flags are dead. A twin jump replaces all from its load on. */
-static void find_counting_point(Plan *plan, uint32_t id)
+/* What it adds to a count before an instruction that the flags are live, or that registers must be borrowed. */
+static float extra_price(const Plan *plan, uint32_t id, uint32_t index, bool keeps_flags)
+{
+    const Convention *convention = plan->flow->target->convention;
+    if (!convention)
+        return keeps_flags ? PRICE_OF_KEEPING_FLAGS : 0;
+    if (block_insns(plan->flow, &plan->source[id])[index].traits & INSN_INDIVISIBLE)
+        return NEVER_COUNTED;
+    uint64_t free = convention->usable & ~plan->blocks[id].live[index];
+    return free & (free - 1) ? 0 : free ? PRICE_OF_BORROWING : 2 * PRICE_OF_BORROWING;
+}
+
+/* The earliest of the cheapest points in the body. A twin jump replaces all from its load on. Gives its extra price. */
+static float find_counting_point(Plan *plan, uint32_t id)
 {
     const Block *source = &plan->source[id];
     BlockPlan *block = &plan->blocks[id];
     const Insn *insns = block_insns(plan->flow, source);
     size_t latest = plan->graph.blocks.items[id].ending == END_DISPATCH ? block->dispatch.load : source->count;
     uint8_t live = source->flags_out;
-    block->count_keeps_flags = true;
+    float least = NEVER_COUNTED;
     for (uint32_t i = source->count; i--;) {
         live = live_before(&insns[i], live) & plan->flow->target->flags;
-        if (!live && i <= latest) {
+        float price = extra_price(plan, id, i, live);
+        if (price <= least && i <= latest) {
             block->count_before = i;
-            block->count_keeps_flags = false;
+            block->count_keeps_flags = live;
+            least = price;
         }
     }
+    return least;
+}
+
+/* The same for an edge into a block of the module. */
+static float extra_price_at(const Plan *plan, uint32_t block)
+{
+    uint32_t local = block - plan->region->first_block;
+    if (block != NO_BLOCK && local < plan->region->block_count)
+        return extra_price(plan, local, 0, has_live_flags(plan->flow, block));
+    return has_live_flags(plan->flow, block) ? PRICE_OF_KEEPING_FLAGS : 0;
 }
 
 static float cost_of(Plan *plan, const Estimates *estimates, const Edge *edge)
 {
-    const Flow *flow = plan->flow;
     uint32_t id = edge->owner;
     float price = 1, stub = can_lead_in(plan, edge) ? PRICE_OF_STUB : PRICE_OF_JUMP;
     switch ((EdgeKind)edge->kind) {
     case EDGE_ENTRY:
-        price += stub + (plan->source[id].flags_in ? PRICE_OF_KEEPING_FLAGS : 0);
+        price += stub + extra_price(plan, id, 0, plan->source[id].flags_in);
         break;
     case EDGE_BODY:
-        find_counting_point(plan, id);
-        price += plan->blocks[id].count_keeps_flags ? PRICE_OF_KEEPING_FLAGS : 0;
+        price += find_counting_point(plan, id);
         break;
     case EDGE_TAKEN:
     case EDGE_NEXT:
         if (plan->graph.blocks.items[id].ending != END_BRANCH)
             return NEVER_COUNTED;
         price += edge->kind == EDGE_TAKEN ? stub : PRICE_OF_STUB;
-        if (has_live_flags(flow, edge->kind == EDGE_TAKEN ? plan->source[id].taken : plan->source[id].next))
-            price += PRICE_OF_KEEPING_FLAGS;
+        price += extra_price_at(plan, edge->kind == EDGE_TAKEN ? plan->source[id].taken : plan->source[id].next);
         break;
     case EDGE_LEAVE:
         return plan->graph.blocks.items[id].ending == END_DISPATCH ? 0 : NEVER_COUNTED;
@@ -175,7 +197,7 @@ static float cost_of(Plan *plan, const Estimates *estimates, const Edge *edge)
         price += plan->cases.items[id].restores_result ? 0 : stub;
         break;
     }
-    return price * frequency_of(plan, estimates, edge);
+    return price >= NEVER_COUNTED ? NEVER_COUNTED : price * frequency_of(plan, estimates, edge);
 }
 
 static void choose_tree(Plan *plan, const Estimates *estimates, EdgeList edges)
@@ -202,8 +224,7 @@ static void number_counters(Plan *plan, EdgeList edges)
 static bool needs_code(const Plan *plan, const Edge *edge)
 {
     if (edge->kind == EDGE_CASE)
-        return plan->graph.cases.items[edge->owner].counted || plan->cases.items[edge->owner].restores_result ||
-               plan->cases.items[edge->owner].has_stops;
+        return case_has_code(plan, edge->owner);
     return has_code(plan, edge->owner, edge->kind) ||
            (edge->kind == EDGE_ENTRY && (plan->source[edge->owner].traits & BLOCK_ORIGINAL_RETURN));
 }
@@ -226,8 +247,23 @@ static void choose_lead_ins(Plan *plan, const Estimates *estimates, EdgeList edg
     }
 }
 
+/* Probes are slow enough not to gain by it. */
+static void choose_base(Plan *plan, const Estimates *estimates, EdgeList edges)
+{
+    if (!plan->flow->target->put_base || !plan->counts_flow || plan->stops.count)
+        return;
+    float *frequencies = ARENA_NEW(plan->scratch, float, edges.count);
+    for (size_t i = 0; i < edges.count; i++)
+        frequencies[i] = frequency_of(plan, estimates, &edges.items[i]);
+    plan_base(plan, edges, frequencies);
+}
+
 void plan_placement(Plan *plan)
 {
+    if (plan->flow->live_registers) {
+        plan_register_uses(plan);
+        plan_live_registers(plan);
+    }
     Estimates estimates = estimate(plan);
     EdgeList edges = graph_edges(plan->scratch, &plan->graph);
     if (plan->counts_flow || plan->has_clock)
@@ -237,5 +273,6 @@ void plan_placement(Plan *plan)
     if (plan->has_clock)
         plan_clock(plan, edges);
     plan_stops(plan, edges);
+    choose_base(plan, &estimates, edges);
     choose_lead_ins(plan, &estimates, edges);
 }

@@ -2,6 +2,7 @@
 #ifndef INLAY_TRANSLATE_PLAN_H
 #define INLAY_TRANSLATE_PLAN_H
 
+#include "flow/twins.h"
 #include "translate/stops.h"
 #include "translate/translate.h"
 
@@ -27,6 +28,8 @@ typedef struct {
     uint32_t count_before;        /* the instruction that the body's counter goes in front of */
     bool count_keeps_flags;
     bool is_loop_head;
+    bool is_based;         /* the plan's `base` holds the address of the counters all through it */
+    uint8_t loading_edges; /* a bit for each kind of its edges that must load that */
     uint8_t arrival;
     /* One edge that needs code of its own can have it just in front of the block, which saves a jump. */
     uint8_t lead_in_kind; /* EdgeKind, or NO_LEAD_IN */
@@ -36,7 +39,8 @@ typedef struct {
     uint32_t last_stop;    /* its instructions before this one must all be copied as they are */
     uint8_t stopped_edges; /* a bit for each of its entry and its taken edge that has stops */
     bool is_replaced;      /* the function returns from its entry */
-    /* For each instruction, if the region has errands: what it uses, and what is live before it. */
+    /* For each instruction, if the region has errands or the target a Convention: what it uses, and what is live before
+     * it. */
     RegisterUse *uses;
     uint8_t *live_flags;
     uint64_t *live; /* with one more for after the last */
@@ -45,6 +49,7 @@ typedef struct {
 typedef struct {
     uint32_t counter;
     bool restores_result, has_stops;
+    bool is_based, loads_base; /* the first is of the jump */
 } CasePlan;
 
 /* The jumps that use one table and leave their target in the same register share a twin. */
@@ -66,6 +71,7 @@ typedef struct {
     VEC(CasePlan) cases;
     VEC(Twin) twins;
     uint32_t counter_count, pointer_count, label_count;
+    uint8_t base; /* a register, or NO_REGISTER */
     bool counts_flow, has_clock, skips_some;
     bool is_overfull; /* some block needs more captured values than a thread has room for */
     VEC(Errand) errands;
@@ -79,6 +85,8 @@ void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region
 void plan_errands(Plan *plan);
 /* place.c: the counters, if the region is counted; then the stops, and the order of the code around each block. */
 void plan_placement(Plan *plan);
+/* base.c. `frequencies` are those of the edges. */
+void plan_base(Plan *plan, EdgeList edges, const float *frequencies);
 /* stops.c */
 void plan_stops(Plan *plan, EdgeList edges);
 /* registers.c */
@@ -100,7 +108,14 @@ static inline bool is_counted(const GraphBlock *block, EdgeKind kind)
 /* For the edges that can have code out of line. */
 static inline bool has_code(const Plan *plan, uint32_t id, EdgeKind kind)
 {
-    return is_counted(&plan->graph.blocks.items[id], kind) || (plan->blocks[id].stopped_edges >> kind & 1);
+    return is_counted(&plan->graph.blocks.items[id], kind) ||
+           ((plan->blocks[id].stopped_edges | plan->blocks[id].loading_edges) >> kind & 1);
+}
+
+static inline bool case_has_code(const Plan *plan, uint32_t choice)
+{
+    const CasePlan *item = &plan->cases.items[choice];
+    return plan->graph.cases.items[choice].counted || item->restores_result || item->has_stops || item->loads_base;
 }
 
 /* The flags that are live where a block of the module starts; all of them if there is no such block. */

@@ -2,7 +2,10 @@
  *
  * All are taken to be live wherever control leaves the region, but for its free spares. A signal handler or a landing
  * pad can take over at an instruction that faults, so such a one kills nothing, and keeps the callee-saved registers.
- * Code without unwinding tables may have any arrangement with its handlers, so there everything is live. */
+ * Code without unwinding tables may have any arrangement with its handlers, so there everything is live.
+ *
+ * A target with a Convention needs registers even to count. It has the module's own analysis to go by where control
+ * leaves, and takes its scratch registers to be no handler's business. */
 #include "translate/plan.h"
 
 #define ALL_REGISTERS UINT64_MAX
@@ -31,6 +34,10 @@ uint64_t live_registers_at(const Plan *plan, uint32_t block)
 static uint64_t live_after_block(const Plan *plan, uint32_t id)
 {
     const GraphBlock *block = &plan->graph.blocks.items[id];
+    if (plan->flow->live_registers)
+        return plan->flow->live_registers[plan->region->first_block + id].out |
+               (block->next == NO_BLOCK ? 0 : live_registers_at(plan, block->next)) |
+               (block->taken == NO_BLOCK ? 0 : live_registers_at(plan, block->taken));
     if (block->ending == END_FALL || block->ending == END_JUMP || block->ending == END_BRANCH)
         return (block->ending == END_JUMP ? 0 : live_registers_at(plan, block->next)) |
                (block->ending == END_FALL ? 0 : live_registers_at(plan, block->taken));
@@ -64,7 +71,13 @@ static void add_probed_registers(const Plan *plan)
 
 void plan_live_registers(Plan *plan)
 {
-    bool is_trusted = (plan->region->traits & REGION_HAS_FRAME) && !plan->skips_some;
+    const Convention *convention = plan->flow->target->convention;
+    bool has_frame = plan->region->traits & REGION_HAS_FRAME,
+         is_trusted = (has_frame || convention) && !plan->skips_some;
+    uint64_t killed_by_fault = !convention ? 0 : has_frame ? convention->scratch : convention->transient;
+    uint64_t kept_by_fault = !convention ? plan->flow->target->probes->callee_saved
+                             : has_frame ? 0
+                                         : ~convention->transient;
     for (uint32_t id = 0; id < plan->region->block_count; id++) {
         size_t size = (plan->source[id].count + 1) * sizeof(uint64_t);
         plan->blocks[id].live = memset(ARENA_NEW(plan->scratch, char, size), is_trusted ? 0 : UINT8_MAX, size);
@@ -77,8 +90,8 @@ void plan_live_registers(Plan *plan)
             uint64_t before = block->live[0], *live = &block->live[plan->source[id].count];
             *live |= live_after_block(plan, id);
             for (const RegisterUse *use = block->uses + plan->source[id].count; use-- > block->uses; live--)
-                live[-1] |= use->read |
-                            (use->may_fault ? *live | plan->flow->target->probes->callee_saved : *live & ~use->written);
+                live[-1] |= use->read | (use->may_fault ? (*live & ~(use->written & killed_by_fault)) | kept_by_fault
+                                                        : *live & ~use->written);
             has_changed |= block->live[0] != before;
         }
     }

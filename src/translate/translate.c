@@ -36,7 +36,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
         .layout = {flow->image->base, flow->start, flow->end - flow->start, image_is_relocatable(flow->image),
                    .is_hosted = flow->options.is_hosted, .is_far = flow->options.fragment_entry != 0,
                    .watches_stack = request->watches_stack, .packs_table = !request->precise,
-                   .shares_counters = flow->uses_window},
+                   .shares_counters = flow->uses_window, .is_spread = request->is_spread},
         .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
         .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),
     };
@@ -140,7 +140,8 @@ void translation_put_fields(const Translation *translation, bool of_counters, Bu
             /* A twin is reached from its table, so that field grows as the others shrink. */
             bool is_from_original =
                 fixup->kind == PLACE_POINTER && !translation->flow->target->is_relative_field(fixup->form);
-            bool is_counter = fixup->kind == PLACE_COUNTER || fixup->kind == PLACE_SITE;
+            bool is_counter =
+                (fixup->kind == PLACE_COUNTER || fixup->kind == PLACE_SITE) && !(fixup->form & FORM_STAYS);
             if (of_counters ? !is_counter : fixup->kind != PLACE_ORIGINAL && !is_from_original)
                 continue;
             put_uleb(out, 2 * (uint64_t)(region->offset + fixup->offset - previous) + (fixup->kind == PLACE_ORIGINAL));

@@ -16,6 +16,7 @@ typedef struct {
     /* Hosted code only. For each block, the Hook for when it is entered; or NULL. */
     const uint8_t *hooks;
     bool watches_stack;
+    bool is_spread; /* as in a Layout */
 } TranslateRequest;
 
 /* An address in a twin table. */

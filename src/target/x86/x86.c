@@ -1,4 +1,5 @@
 /* x86.c: the facts about x86-64. */
+#include "abi/module.h"
 #include "target/x86/describe.h"
 
 #include <elf.h>
@@ -65,6 +66,11 @@ const Target target_x86_64 = {
     .machine = EM_X86_64,
     .word_size = 8,
     .page_size = 4096,
+    .alignment = 1,
+    .stub_length = 1,
+    .aligns_loops = true,
+    .can_share_counters = true,
+    .window = {WINDOW_LIBRARIES, WINDOW_SIZE},
     .flags = SET_FLAGS,
     .spares = {SET_R11, SET_R10},
     .static_chain = SET_R10,

@@ -1,0 +1,198 @@
+/* registers.c: which general registers are live at each block, over the whole module.
+ *
+ * This is for machines that cannot count without a register to spare. The calling convention says which registers no
+ * call passes or keeps. But a compiler keeps values in them across a function that it knows leaves them alone, and
+ * assembly does as it likes, so the convention is trusted only where the other side cannot be seen.
+ *
+ * There are two rounds. The first finds what each block needs for itself and its callees. The second adds what its
+ * function owes to its callers, which must not spread back to the function's other callers. */
+#include "flow/discovery.h"
+
+/* Stands among the registers for the fact that the function can return from here. */
+#define CAN_RETURN (UINT64_C(1) << 63)
+#define EVERYTHING UINT64_MAX
+
+typedef struct {
+    uint64_t written, exposed; /* by any of its blocks; `exposed` are read before the block writes them */
+    uint64_t owed;
+} Function;
+
+typedef struct {
+    Flow *flow;
+    const Summary *summaries;
+    const Convention *convention;
+    RegisterUse *uses;   /* of each block as a whole */
+    Function *functions; /* for each region */
+    uint64_t *needs;     /* from the first round, at each block's start */
+    uint64_t *live;      /* the same, for the round in hand */
+    uint64_t owed_if_pointed_to;
+    bool is_second_round, changed;
+} Registers;
+
+static void include(Registers *registers, uint64_t *set, uint64_t more)
+{
+    registers->changed |= (more & ~*set) != 0;
+    *set |= more;
+}
+
+static Function *function_of(const Registers *registers, uint32_t block)
+{
+    return &registers->functions[registers->flow->blocks.items[block].region];
+}
+
+static void add_debt(Registers *registers, uint64_t *owed, uint64_t more)
+{
+    if (registers->is_second_round)
+        include(registers, owed, more & registers->convention->scratch);
+}
+
+/* A guess that errs on the safe side is made only in the second round, so that it stays within its function. */
+static uint64_t at_worst(const Registers *registers, uint64_t set)
+{
+    return registers->is_second_round ? set : 0;
+}
+
+static uint64_t live_on_leaving(const Registers *registers, uint32_t id)
+{
+    return ~registers->convention->scratch | function_of(registers, id)->owed;
+}
+
+static uint64_t live_after_jump(Registers *registers, uint32_t from, uint32_t to)
+{
+    if (to == NO_BLOCK)
+        return live_on_leaving(registers, from) | at_worst(registers, EVERYTHING);
+    add_debt(registers, &function_of(registers, to)->owed, function_of(registers, from)->owed);
+    return registers->live[to];
+}
+
+/* A callee that cannot be seen may read a register that was just set. */
+static uint64_t live_after_call(Registers *registers, uint32_t id)
+{
+    const Block *block = &registers->flow->blocks.items[id];
+    uint64_t passed = ~registers->convention->scratch & ~CAN_RETURN;
+    uint64_t callee =
+        block->taken == NO_BLOCK ? registers->uses[id].written | CAN_RETURN : registers->needs[block->taken];
+    if (block->next == NO_BLOCK || !(callee & CAN_RETURN))
+        return passed | (callee & ~CAN_RETURN);
+    uint64_t after = registers->live[block->next] & ~registers->convention->results;
+    if (block->taken == NO_BLOCK)
+        add_debt(registers, &registers->owed_if_pointed_to, registers->uses[block->next].read);
+    else
+        add_debt(registers, &function_of(registers, block->taken)->owed, after);
+    return passed | (callee & ~CAN_RETURN) | after;
+}
+
+static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
+{
+    const Flow *flow = registers->flow;
+    const Block *block = &flow->blocks.items[id];
+    const Insn *last = block_last(flow, block);
+    const JumpTable *table = flow_table_of(flow, last);
+    uint64_t live = 0;
+    if (table && table->is_constant) {
+        VEC_EACH (target, table->targets)
+            live |= live_after_jump(registers, id, flow_block_at(flow, *target));
+        return live;
+    }
+    live = live_on_leaving(registers, id) | registers->uses[id].written;
+    if (registers->summaries[id].is_slot_branch)
+        return never_returns(flow_slot_of(flow, last)->name) ? live & ~CAN_RETURN : live;
+    bool may_stay = table || (block->traits & BLOCK_COMPUTED_JUMP) ||
+                    (flow->regions.items[block->region].traits & REGION_HAS_LABELS);
+    return live | at_worst(registers, may_stay ? function_of(registers, id)->exposed : 0);
+}
+
+static uint64_t live_after_return(const Registers *registers, uint32_t id)
+{
+    const Flow *flow = registers->flow;
+    const Block *block = &flow->blocks.items[id];
+    bool is_odd = (block_last(flow, block)->writes & flow->target->link) ||
+                  (flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY);
+    return live_on_leaving(registers, id) | registers->convention->results |
+           at_worst(registers, is_odd ? ~(UINT64_C(1) << registers->convention->veneer) : 0);
+}
+
+static uint64_t live_at_end(Registers *registers, uint32_t id)
+{
+    const Block *block = &registers->flow->blocks.items[id];
+    switch ((FlowKind)registers->summaries[id].flow) {
+    case FLOW_ON:
+    case FLOW_SYSTEM:
+        return live_after_jump(registers, id, block->next);
+    case FLOW_JUMP:
+        return live_after_jump(registers, id, block->taken);
+    case FLOW_BRANCH:
+        return live_after_jump(registers, id, block->taken) | live_after_jump(registers, id, block->next);
+    case FLOW_CALL:
+    case FLOW_CALL_INDIRECT:
+        return live_after_call(registers, id);
+    case FLOW_JUMP_INDIRECT:
+        return live_after_indirect_jump(registers, id);
+    case FLOW_RETURN:
+        return live_after_return(registers, id);
+    default: /* a handler may look at them all */
+        return at_worst(registers, EVERYTHING) & ~CAN_RETURN;
+    }
+}
+
+static void summarise(Registers *registers, uint32_t id)
+{
+    const Flow *flow = registers->flow;
+    Run run = block_run(flow, &flow->blocks.items[id]);
+    RegisterUse *whole = &registers->uses[id];
+    for (size_t i = run.count; i--;) {
+        RegisterUse use = flow->target->register_use(&run.insns[i], run_bytes(run, i));
+        whole->read = use.read | (whole->read & ~use.written);
+        whole->written |= use.written;
+    }
+    function_of(registers, id)->written |= whole->written;
+    function_of(registers, id)->exposed |= whole->read;
+}
+
+static void settle(Registers *registers)
+{
+    Flow *flow = registers->flow;
+    do {
+        registers->changed = false;
+        for (uint32_t id = (uint32_t)flow->blocks.count; id--;) {
+            const RegisterUse *use = &registers->uses[id];
+            flow->live_registers[id].out = live_at_end(registers, id);
+            include(registers, &registers->live[id], use->read | (flow->live_registers[id].out & ~use->written));
+            if (registers->summaries[id].is_pointed_to)
+                add_debt(registers, &function_of(registers, id)->owed, registers->owed_if_pointed_to);
+        }
+    } while (registers->changed);
+}
+
+void analyse_registers(Flow *flow, const Summary *summaries)
+{
+    Arena scratch = {0};
+    size_t count = flow->blocks.count;
+    Registers registers = {flow,
+                           summaries,
+                           flow->target->convention,
+                           ARENA_NEW(&scratch, RegisterUse, count),
+                           ARENA_NEW(&scratch, Function, flow->regions.count),
+                           .needs = ARENA_NEW(&scratch, uint64_t, count)};
+    for (uint32_t id = 0; id < count; id++)
+        summarise(&registers, id);
+    registers.live = registers.needs;
+    settle(&registers);
+
+    /* A function that reads a register at once may be saving it. The loader's resolvers of per-thread variables are
+     * called from other modules, and change no scratch register. */
+    for (size_t id = 0; id < flow->regions.count; id++)
+        registers.functions[id].owed =
+            registers.needs[flow->regions.items[id].first_block] & registers.convention->scratch;
+    registers.owed_if_pointed_to = image_exports(flow->image, "__tls_get_addr") ? registers.convention->scratch : 0;
+    registers.live = arena_copy(&scratch, registers.needs, count * sizeof *registers.needs);
+    registers.is_second_round = true;
+    settle(&registers);
+
+    /* A caller that cannot be seen may still rely on a function that never changes a register. */
+    for (uint32_t id = 0; id < count; id++) {
+        uint64_t kept = ~(function_of(&registers, id)->written | registers.convention->transient);
+        flow->live_registers[id] = (LiveRegisters){registers.live[id] | kept, flow->live_registers[id].out | kept};
+    }
+    arena_free(&scratch);
+}
