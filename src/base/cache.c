@@ -1,8 +1,8 @@
 /* cache.c: a folder with a file for each entry, named after its key.
  *
- * An entry is written as a draft and renamed into place, and no file is changed after that, so readers take no lock and
- * nobody ever waits. A writer holds a lock on its draft; one that is not locked was left by a kill, and the next writer
- * removes it. Nothing is synced: what a power cut tears fails the checksum, like any other damage. The checksum is no
+ * An entry is written as a draft and renamed into place, and no file is changed after that, so readers take no lock.
+ * A writer holds a lock on its draft; one that is not locked was left by a kill, and the next writer removes it.
+ * Nothing is synced: what a power cut tears fails the checksum, like any other damage. The checksum is no
  * defence against forgery, which is why the folder must be one that only the user can write.
  *
  * A file's modification time is that of its last use. Writers that race may each leave the folder over its limit by
@@ -369,4 +369,32 @@ bool cache_store(const Cache *cache, CacheKey key, Slice contents, CacheEntry *e
     else if (file >= 0)
         return map_entry(file, contents.size, 0, entry);
     return keep_in_memory(contents, &trailer, entry);
+}
+
+/* It is named as a draft, so that it is cleared away after a kill. */
+static Name turn_name(CacheKey key)
+{
+    Name name = entry_name(key);
+    (void)snprintf(name.text + KEY_DIGITS, sizeof name.text - KEY_DIGITS, DRAFT_SUFFIX "turn");
+    return name;
+}
+
+/* The ranks of a parallel job all start at once, and would each translate every library. */
+int cache_await_turn(const Cache *cache, CacheKey key)
+{
+    enum { PAUSE_MICROSECONDS = 5000, MOST_PAUSES = 6000 };
+    if (cache->folder < 0 || !cache->limit)
+        return -1;
+    int turn = openat(cache->folder, turn_name(key).text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+    for (int i = 0; turn >= 0 && i < MOST_PAUSES && flock(turn, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
+        usleep(PAUSE_MICROSECONDS);
+    return turn;
+}
+
+void cache_end_turn(const Cache *cache, CacheKey key, int turn)
+{
+    if (turn < 0)
+        return;
+    (void)unlinkat(cache->folder, turn_name(key).text, 0);
+    close(turn);
 }

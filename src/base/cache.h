@@ -40,6 +40,10 @@ bool cache_find(const Cache *cache, CacheKey key, CacheEntry *entry);
 /* Keeps `contents`, evicting the entries least recently used to stay under the limit. If they cannot be kept, the
  * entry is an anonymous file in memory. False only if that fails too. */
 bool cache_store(const Cache *cache, CacheKey key, Slice contents, CacheEntry *entry);
+/* Lets one process make an entry while others that want it wait, though not for ever. Look for the entry again once the
+ * turn has come. The result is for cache_end_turn. */
+int cache_await_turn(const Cache *cache, CacheKey key);
+void cache_end_turn(const Cache *cache, CacheKey key, int turn);
 /* Unmaps the contents and closes the descriptor. */
 void cache_release(CacheEntry *entry);
 
