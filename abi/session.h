@@ -44,6 +44,7 @@ enum {
     AREA_MODULE = 16,  /* it holds a file's code, unchanged */
     AREA_FOREIGN = 32, /* its code cannot be run from a copy */
     AREA_FIXED = 64,   /* the module's bundle works only at its preferred place */
+    AREA_FILE = 128,   /* it is a private mapping of a file, which the program may have changed */
 };
 
 /* A bundle is a ModuleDescriptor followed by the copy and its tables. A module's is in a file, and a fragment's in the

@@ -62,4 +62,4 @@ $(LINTED_PROBES): lint-probes/%: %
 $(addprefix lint/,$(TOOL_SOURCES)): lint/%: lint-probes/%
 
 $(LINTED_PROGRAMS): lint/%: %
-	@$(call QUIETLY,$(call TIDY,$<) -Iinclude -DNAME='"program"')
+	@$(call QUIETLY,$(call TIDY,$<) -Iinclude -isystem /usr/include/x86_64-linux-gnu/mpich -DNAME='"program"')

@@ -109,7 +109,7 @@ void on_protected(uintptr_t start, uint64_t size, int protection)
     if (start == end || (!is_known_code && !(flags & AREA_EXECUTABLE)) ||
         (is_known_code && first->module && flags == AREA_EXECUTABLE && first->start <= start && end <= first->end))
         return;
-    flags |= remove_areas(start, end) & (AREA_KNOWN | AREA_SHARED);
+    flags |= remove_areas(start, end) & (AREA_KNOWN | AREA_SHARED | AREA_FILE);
     insert_area((Area){start, end, NULL, flags});
     if (is_known_code)
         review_fragments(start, end, protection == PROT_EXEC ? 0 : flags | AREA_KNOWN); /* it may be unreadable */
@@ -137,7 +137,7 @@ const Area *find_area(uintptr_t address)
     Area *found = area_from(address);
     if (found < areas_end() && found->start <= address) {
         if ((found->flags & (AREA_KNOWN | AREA_EXECUTABLE)) == AREA_EXECUTABLE)
-            found->flags |= learn_area(address, false).flags & (AREA_KNOWN | AREA_SHARED | AREA_FOREIGN);
+            found->flags |= learn_area(address, false).flags & (AREA_KNOWN | AREA_SHARED | AREA_FOREIGN | AREA_FILE);
         return found;
     }
     Area area = learn_area(address, true);

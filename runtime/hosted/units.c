@@ -162,7 +162,7 @@ Unit *load_fragment(uintptr_t address)
     box->address = address;
     box->start = address - area.start > FRAGMENT_BEFORE ? address - FRAGMENT_BEFORE : area.start;
     box->size = end - box->start;
-    box->flags = may_change ? AREA_WRITABLE : 0;
+    box->flags = (may_change ? AREA_WRITABLE : 0) | (area.flags & AREA_FILE);
     memcpy(box->data, (const void *)box->start, box->size);
     Unit *unit = ask(box) ? install_fragment(box, may_change) : NULL;
     close_mailbox(box);

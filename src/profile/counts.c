@@ -5,6 +5,7 @@
  * Packs are solved side by side; what crosses between them is done before (placing cuts) or after (crediting stubs). */
 #include "profile/counts.h"
 #include "base/sorted.h"
+#include "profile/origins.h"
 #include "profile/places.h"
 #include "profile/solved.h"
 
@@ -79,6 +80,11 @@ static bool has_counts(const ProfileModule *module, const MapPack *pack)
     return false;
 }
 
+static bool keeps_regions(const Profile *profile)
+{
+    return profile->keeps_regions || profile->detail > DETAIL_PACKS;
+}
+
 static bool add_tasks(Arena *arena, Counts *counts, ModuleCounts *module, Tasks *tasks)
 {
     const Profile *profile = counts->profile;
@@ -89,9 +95,7 @@ static bool add_tasks(Arena *arena, Counts *counts, ModuleCounts *module, Tasks 
     PlacedCuts cuts = {0};
     if (!place_cuts(arena, counts, module, &cuts))
         return false;
-    Task task = {module,
-                 .keeps_regions = profile->keeps_regions || profile->detail > DETAIL_PACKS || has_return_sites(map),
-                 .cuts_end = cuts.items};
+    Task task = {module, .keeps_regions = keeps_regions(profile) || has_return_sites(map), .cuts_end = cuts.items};
     for (; task.pack < map->packs.count; task.pack++) {
         const MapPack *pack = &map->packs.items[task.pack];
         task.cuts = task.cuts_end;
@@ -244,6 +248,8 @@ bool counts_solve(Arena *arena, const Profile *profile, Counts *counts, Error *e
     VEC_EACH (task, tasks)
         if (!finish_task(arena, counts, task))
             return damaged(task->module, err);
+    if (keeps_regions(profile))
+        credit_origins(arena, counts);
     return true;
 }
 

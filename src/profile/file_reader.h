@@ -74,6 +74,8 @@ bool read_merged_records(FileReader *in);
 
 /* Makes the fragment a module of the profile. False if it does not fit its pool. The regions must outlive it. */
 bool pool_add_fragment(FileReader *in, const Fragment *fragment);
+/* Once all modules are known: turns the file's numbers in the fragments' origins into the Profile's indices. */
+void pool_find_origins(const FileReader *in);
 /* Gives the thread a tally in each fragment whose counters it changed. */
 void pool_add_tallies(Profile *profile, const Pool *pool, const CounterChunk *chunk);
 /* The fragment that an event with this offset belongs to, or NULL. */

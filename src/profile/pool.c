@@ -25,8 +25,19 @@ bool pool_add_fragment(FileReader *in, const Fragment *fragment)
                      .regions = {(MapRegion *)fragment->regions, fragment->region_count, fragment->region_count},
                      .packs = {arena_copy(&profile->arena, &pack, sizeof pack), fragment->region_count != 0, 1}};
     VEC_PUSH(&profile->arena, profile->modules,
-             (ProfileModule){.map = map, .profile = in->path, .counter_count = pack.counter_count});
+             (ProfileModule){
+                 .map = map, .profile = in->path, .counter_count = pack.counter_count, .origin = fragment->origin});
     return true;
+}
+
+void pool_find_origins(const FileReader *in)
+{
+    VEC_EACH (pool, in->pools) {
+        VEC_EACH (fragment, pool->fragments) {
+            uint32_t *origin = &in->profile->modules.items[fragment->module].origin.module_plus_one;
+            *origin = *origin - 1 < PROFILE_MAX_MODULES ? in->modules[*origin - 1] : 0;
+        }
+    }
 }
 
 static Tally *add_tally(Profile *profile, const PoolFragment *fragment, const CounterChunk *chunk)

@@ -242,8 +242,10 @@ bool profile_add_file(Profile *profile, const char *path, Error *err)
     FileReader in = {.profile = profile, .path = path, .err = err, .run.processor = ""};
     in.first_process = profile->processes.count;
     bool sound = map_file(&in) && read_header(&in) && read_chunks(&in);
-    if (sound)
+    if (sound) {
         add_run(&in);
+        pool_find_origins(&in);
+    }
     sound = sound && add_tallies(&in) && add_events(&in) &&
             (read_merged_records(&in) || damaged(&in, "some merged counts are not valid"));
     profile->lost |= in.header.lost;

@@ -87,6 +87,7 @@ typedef struct {
     uint64_t counter_count;
     VEC(Tally) tallies;
     VEC(ModuleEvent) misses; /* in no order; an address can recur */
+    FragmentOrigin origin;   /* of a fragment; it goes by indices in the Profile */
 } ProfileModule;
 
 /* Zero it, set the choices, add files, and free it at the end. */

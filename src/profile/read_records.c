@@ -79,6 +79,10 @@ static bool read_fragment(FileReader *in, Reader *record)
         region->graph = get_sized(record);
     }
     fragment.regions = regions;
+    if (reader_left(record)) {
+        fragment.origin.module_plus_one = get_u32(record);
+        fragment.origin.bias = get_uleb(record);
+    }
     return pool_add_fragment(in, &fragment);
 }
 

@@ -37,6 +37,12 @@ typedef enum {
     NATIVE_CODE,           /* a thread met code that cannot be translated, or that uses %gs */
 } NativeReason;
 
+/* The module whose file has the very instructions of a fragment, as when the program has patched some other part. */
+typedef struct {
+    uint32_t module_plus_one; /* or 0 */
+    uint64_t bias;            /* the fragment's addresses less the module's */
+} FragmentOrigin;
+
 /* A piece of generated code. Fragments can overlap, and several can come and go at one address. */
 typedef struct {
     uint32_t pool;
@@ -47,6 +53,7 @@ typedef struct {
     uint64_t base;
     const MapRegion *regions;
     size_t region_count;
+    FragmentOrigin origin;
 } Fragment;
 
 /* Names a module, or a fragment by its pool and its index there. */

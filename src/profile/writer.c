@@ -158,7 +158,8 @@ static bool write_header(ProfileWriter *writer, Slice command)
                             .parent_pid = (uint32_t)getppid()};
     memcpy(header.magic, PROFILE_MAGIC, sizeof header.magic);
     header.command_size = (uint32_t)first_arguments(command).size;
-    memcpy(header.command, command.data, header.command_size);
+    if (command.data)
+        memcpy(header.command, command.data, header.command_size);
     if (write_padded(writer->descriptor, 0, (Slice){(void *)&header, sizeof header}, (Slice){0}, PROFILE_PAGE))
         writer->header = map_shared(writer->descriptor, 0, PROFILE_PAGE);
     if (!writer->header)
@@ -354,6 +355,10 @@ bool writer_add_fragment(ProfileWriter *writer, const Fragment *fragment)
         put_uleb(out, region->counter_count);
         put_string(out, region->name ? region->name : "");
         put_sized(out, region->graph);
+    }
+    if (fragment->origin.module_plus_one) {
+        put_uleb(out, fragment->origin.module_plus_one);
+        put_uleb(out, fragment->origin.bias);
     }
     return is_below(writer, fragment->pool, writer->header->module_count, PROFILE_LOST_MODULE) &&
            publish_record(writer, RECORD_FRAGMENT, PROFILE_LOST_MODULE);

@@ -96,11 +96,21 @@ static RegionAt find_region(const Report *report, InlayPlace place)
     return region ? (RegionAt){region->address, module, region} : (RegionAt){0};
 }
 
+/* A tool reports a fragment by its address in the process, even if it is a file's code. */
+static InlayPlace in_origin(const Report *report, InlayPlace place)
+{
+    const ModuleCounts *fragment =
+        place.module == GENERATED_MODULE ? find_generated(report, place.address).module : NULL;
+    FragmentOrigin origin = fragment ? fragment->module->origin : (FragmentOrigin){0};
+    return origin.module_plus_one ? (InlayPlace){origin.module_plus_one - 1, place.address - origin.bias} : place;
+}
+
 FunctionId function_at(const Report *report, InlayPlace place)
 {
     FunctionIndex *index = report->functions;
     uint32_t seen = key_number(report->arena, &index->places, KEY_OF(place.module, place.address));
     if (seen == index->at_place.count) {
+        place = in_origin(report, place);
         RegionAt found = find_region(report, place);
         place.address = found.region ? found.address : place.address;
         VEC_PUSH(report->arena, index->at_place, number_function(report, place, found));

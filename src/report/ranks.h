@@ -20,4 +20,7 @@ typedef struct {
  * instructions executed. NULL after a failure. */
 Spread *spread_over_ranks(Arena *arena, const Report *report, const RankList *ranks, const Metric *metric, Error *err);
 
+/* For each thread, the instructions that it executed in the functions that pass the filters. NULL after a failure. */
+const uint64_t *executed_within_filters(Arena *arena, const Report *report, Error *err);
+
 #endif

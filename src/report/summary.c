@@ -32,7 +32,7 @@ static const char *headline(Arena *arena, const Counts *counts, const Results *r
 static void print_totals(FILE *out, Arena *arena, const Counts *counts, const Results *results)
 {
     const Profile *profile = counts->profile;
-    const ProcessCounts *sums = count_by_process(arena, counts);
+    const ProcessCounts *sums = count_by_process(arena, profile, counts->executed_by_thread);
     uint64_t executed = 0, processes = 0, threads = 0;
     for (size_t i = 0; i < profile->processes.count; i++) {
         executed += sums[i].executed;

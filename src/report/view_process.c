@@ -1,4 +1,5 @@
 /* view_process.c: counts by process, thread and rank. A row stands for all those that used its counters in turn. */
+#include "report/filter.h"
 #include "report/ranks.h"
 #include "report/rows.h"
 #include "report/spell.h"
@@ -12,13 +13,12 @@ static void count_first_threads(const Profile *profile, ProcessCounts *processes
             processes[i].threads = profile->processes.items[i].count;
 }
 
-ProcessCounts *count_by_process(Arena *arena, const Counts *counts)
+ProcessCounts *count_by_process(Arena *arena, const Profile *profile, const uint64_t *executed_by_thread)
 {
-    const Profile *profile = counts->profile;
     ProcessCounts *processes = ARENA_NEW(arena, ProcessCounts, profile->processes.count);
     for (size_t i = 0; i < profile->threads.count; i++) {
         const ProfileThread *thread = &profile->threads.items[i];
-        processes[thread->process].executed += counts->executed_by_thread[i];
+        processes[thread->process].executed += executed_by_thread[i];
         processes[thread->process].threads += (uint64_t)thread->reuse + 1;
     }
     count_first_threads(profile, processes);
@@ -30,11 +30,22 @@ static const ProfileProcess *process_of(const Profile *profile, uint32_t thread)
     return thread == NO_THREAD ? NULL : &profile->processes.items[profile->threads.items[thread].process];
 }
 
-static bool add_processes(Table *table, const Report *report, __attribute__((unused)) Error *err)
+static void credit_if_chosen(MetricRows *rows, RowKey key, const Cell *cells, size_t point)
+{
+    const Report *report = rows->report;
+    if (!has_filters(report->request) ||
+        function_passes(report, function_at(report, report->results.points.items[point].place)))
+        rows_credit(rows, key, cells, point);
+}
+
+static bool add_processes(Table *table, const Report *report, Error *err)
 {
     const Profile *profile = &report->profile;
+    const uint64_t *executed = executed_within_filters(table->arena, report, err);
+    if (!executed)
+        return false;
     MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
-    const ProcessCounts *sums = count_by_process(&rows.scratch, &report->counts);
+    const ProcessCounts *sums = count_by_process(&rows.scratch, profile, executed);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const ProfileProcess *process = &profile->processes.items[i];
         if (sums[i].threads)
@@ -44,8 +55,9 @@ static bool add_processes(Table *table, const Report *report, __attribute__((unu
                            {sums[i].threads}));
     }
     for (size_t i = 0; i < report->results.points.count; i++)
-        rows_credit(&rows, (RowKey){.first = (uintptr_t)process_of(profile, report->results.points.items[i].thread)},
-                    CELLS({NO_VALUE}, {NO_VALUE}, {NO_VALUE}, {.text = ""}, {.text = ""}), i);
+        credit_if_chosen(&rows,
+                         (RowKey){.first = (uintptr_t)process_of(profile, report->results.points.items[i].thread)},
+                         CELLS({NO_VALUE}, {NO_VALUE}, {NO_VALUE}, {.text = ""}, {.text = ""}), i);
     rows_finish(&rows);
     return true;
 }
@@ -62,32 +74,36 @@ const View view_process = {
                 {"processes", COLUMN_COUNT},
                 {"threads", COLUMN_COUNT}},
     .add_rows = add_processes,
+    .applies_filters = true,
 };
 
-static void describe_thread(const Report *report, uint32_t id, Cell cells[MOST_COLUMNS])
+static void describe_thread(const Report *report, uint32_t id, uint64_t executed, Cell cells[MOST_COLUMNS])
 {
     const ProfileProcess *process = process_of(&report->profile, id);
     const ProfileThread *thread = process ? &report->profile.threads.items[id] : NULL;
     memcpy(cells,
-           thread ? CELLS({thread->number}, {report->counts.executed_by_thread[id]}, {process->number}, {process->pid},
-                          {thread->tid}, {(uint64_t)thread->reuse + 1}, {.text = thread->profile})
+           thread ? CELLS({thread->number}, {executed}, {process->number}, {process->pid}, {thread->tid},
+                          {(uint64_t)thread->reuse + 1}, {.text = thread->profile})
                   : CELLS({NO_VALUE}, {0}, {NO_VALUE}, {NO_VALUE}, {NO_VALUE}, {0}, {.text = ""}),
            MOST_COLUMNS * sizeof *cells);
 }
 
-static bool add_threads(Table *table, const Report *report, __attribute__((unused)) Error *err)
+static bool add_threads(Table *table, const Report *report, Error *err)
 {
+    const uint64_t *executed = executed_within_filters(table->arena, report, err);
+    if (!executed)
+        return false;
     MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
     Cell cells[MOST_COLUMNS];
     for (uint32_t thread = 0; thread < report->profile.threads.count; thread++) {
-        describe_thread(report, thread, cells);
-        if (report->counts.executed_by_thread[thread])
+        describe_thread(report, thread, executed[thread], cells);
+        if (executed[thread])
             rows_add(&rows, (RowKey){.first = thread}, cells);
     }
     for (size_t i = 0; i < report->results.points.count; i++) {
         uint32_t thread = report->results.points.items[i].thread;
-        describe_thread(report, thread, cells);
-        rows_credit(&rows, (RowKey){.first = thread}, cells, i);
+        describe_thread(report, thread, 0, cells);
+        credit_if_chosen(&rows, (RowKey){.first = thread}, cells, i);
     }
     rows_finish(&rows);
     return true;
@@ -104,13 +120,17 @@ const View view_thread = {
                 {"threads", COLUMN_COUNT},
                 {"profile", COLUMN_TEXT}},
     .add_rows = add_threads,
+    .applies_filters = true,
 };
 
-static bool add_ranks(Table *table, const Report *report, __attribute__((unused)) Error *err)
+static bool add_ranks(Table *table, const Report *report, Error *err)
 {
     const Profile *profile = &report->profile;
+    const uint64_t *executed = executed_within_filters(table->arena, report, err);
+    if (!executed)
+        return false;
     MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
-    const ProcessCounts *sums = count_by_process(&rows.scratch, &report->counts);
+    const ProcessCounts *sums = count_by_process(&rows.scratch, profile, executed);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const ProfileProcess *process = &profile->processes.items[i];
         if (sums[i].threads)
@@ -119,8 +139,8 @@ static bool add_ranks(Table *table, const Report *report, __attribute__((unused)
                            {sums[i].threads}));
     }
     for (size_t i = 0; i < report->results.points.count; i++)
-        rows_credit(&rows, (RowKey){.first = rank_of_thread(profile, report->results.points.items[i].thread)},
-                    CELLS({NO_VALUE}), i);
+        credit_if_chosen(&rows, (RowKey){.first = rank_of_thread(profile, report->results.points.items[i].thread)},
+                         CELLS({NO_VALUE}), i);
     rows_finish(&rows);
     return true;
 }
@@ -141,4 +161,5 @@ const View view_rank = {
                 {"threads", COLUMN_COUNT}},
     .add_rows = add_ranks,
     .obstacle = lacks_ranks,
+    .applies_filters = true,
 };

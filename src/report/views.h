@@ -29,7 +29,7 @@ typedef struct {
     uint64_t executed, threads;
 } ProcessCounts;
 
-ProcessCounts *count_by_process(Arena *arena, const Counts *counts);
+ProcessCounts *count_by_process(Arena *arena, const Profile *profile, const uint64_t *executed_by_thread);
 
 /* Says in a few lines what the unobserved view would list. */
 void summarise_unobserved(Arena *arena, const Counts *counts, Notes *notes);

@@ -27,7 +27,8 @@ static void make_room(Arena *arena, Fragments *fragments)
             *slot_for(fragments, old.known[i].key) = old.known[i];
 }
 
-static KnownFragment add_to_profile(Server *server, const Image *image, const MapRegion *region, uint64_t key)
+static KnownFragment add_to_profile(Server *server, const Image *image, const MapRegion *region, FragmentOrigin origin,
+                                    uint64_t key)
 {
     Fragments *fragments = &server->fragments;
     uint32_t size = (uint32_t)(image->end - image->base);
@@ -41,23 +42,23 @@ static KnownFragment add_to_profile(Server *server, const Image *image, const Ma
     KnownFragment known = {key, fragments->pool, fragments->next_counter, fragments->next_event};
     if (region->counter_count && known.pool != NO_NUMBER)
         writer_add_fragment(server->writer, &(Fragment){known.pool, known.first_counter, known.first_event, size,
-                                                        image->base, region, 1});
+                                                        image->base, region, 1, origin});
     fragments->next_counter += region->counter_count;
     fragments->next_event += size;
     fragments->count++;
     return known;
 }
 
-static const KnownFragment *place_in_profile(Server *server, const FragmentCode *code)
+static const KnownFragment *place_in_profile(Server *server, const FragmentCode *code, FragmentOrigin origin)
 {
     const RegionCode *translated = code->translation.regions;
     MapRegion region = {code->flow.regions.items->address, "", translated->graph, translated->counter_count};
-    uint64_t key =
-        XXH3_64bits_withSeed(region.graph.data, region.graph.size, region.address ^ code->image.base << 16) | 1;
+    uint64_t seed = region.address ^ code->image.base << 16 ^ (uint64_t)origin.module_plus_one << 48;
+    uint64_t key = XXH3_64bits_withSeed(region.graph.data, region.graph.size, seed) | 1;
     make_room(&server->arena, &server->fragments);
     KnownFragment *known = slot_for(&server->fragments, key);
     if (!known->key)
-        *known = add_to_profile(server, &code->image, &region, key);
+        *known = add_to_profile(server, &code->image, &region, origin, key);
     return known;
 }
 
@@ -71,7 +72,8 @@ bool answer_fragment(Server *server, Mailbox *box)
     FlowOptions options = {.is_hosted = true, .fragment_entry = box->address, .may_change = box->flags & AREA_WRITABLE};
     if (translate_fragment(&scratch, server->target, server->options, bytes, box->start, options, &code,
                            &server->session.shared->matched_patterns)) {
-        const KnownFragment *known = place_in_profile(server, &code);
+        FragmentOrigin origin = box->flags & AREA_FILE ? find_origin(server, box->tid, &code) : (FragmentOrigin){0};
+        const KnownFragment *known = place_in_profile(server, &code, origin);
         bundle = make_fragment_bundle(&scratch, &code, known->first_counter, 0);
         box->module = known->pool;
         box->counter_count = POOL_COUNTERS;

@@ -89,6 +89,16 @@ static bool translate_module(Server *server, Arena *arena, Image *image, CacheKe
     return is_stored;
 }
 
+static bool find_or_translate(Server *server, Arena *arena, Image *image, CacheKey key, CacheEntry *entry)
+{
+    if (cache_find(&server->cache, key, entry))
+        return true;
+    int turn = cache_await_turn(&server->cache, key);
+    bool has_entry = cache_find(&server->cache, key, entry) || translate_module(server, arena, image, key, entry);
+    cache_end_turn(&server->cache, key, turn);
+    return has_entry;
+}
+
 static const ModuleDescriptor *descriptor_of(const ModuleFile *module)
 {
     return (const ModuleDescriptor *)module->bundle.contents.data;
@@ -110,8 +120,7 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file)
     CacheKey key = is_usable ? key_for(server, module->path, file) : (CacheKey){0};
     if (is_usable && image_is_rewritten(&image)) {
         module->flags = AREA_FOREIGN;
-    } else if (is_usable && (cache_find(&server->cache, key, &module->bundle) ||
-                             translate_module(server, &scratch, &image, key, &module->bundle))) {
+    } else if (is_usable && find_or_translate(server, &scratch, &image, key, &module->bundle)) {
         const ModuleDescriptor *descriptor = descriptor_of(module);
         module->flags = AREA_MODULE | (image_is_relocatable(&image) ? 0 : AREA_FIXED);
         module->base = image.base;
@@ -156,45 +165,62 @@ static const ModuleFile *vdso_module(Server *server)
 }
 
 /* The path may by now name another file, or mean something only under the process's own root. */
-static const ModuleFile *file_module(Server *server, pid_t tid, const Mapping *mapping)
+static bool map_file_of(pid_t tid, const Mapping *mapping, MappedFile *file)
 {
     Arena scratch = {0};
     const char *paths[] = {mapping->path, arena_printf(&scratch, "/proc/%d/root%s", tid, mapping->path),
                            arena_printf(&scratch, "/proc/%d/exe", tid)};
-    const ModuleFile *module = NULL;
-    for (size_t i = 0; i < COUNT_OF(paths) && !module; i++) {
-        MappedFile file;
+    bool is_found = false;
+    for (size_t i = 0; i < COUNT_OF(paths) && !is_found; i++) {
         Error ignored;
-        if (file_map(paths[i], &file, &ignored) && file.status.st_ino == mapping->inode)
-            module = module_for(server, mapping->path, &file);
-        file_unmap(&file);
+        is_found = file_map(paths[i], file, &ignored) && file->status.st_ino == mapping->inode;
+        if (!is_found)
+            file_unmap(file);
     }
     arena_free(&scratch);
+    return is_found;
+}
+
+static const ModuleFile *file_module(Server *server, pid_t tid, const Mapping *mapping)
+{
+    MappedFile file;
+    if (!map_file_of(tid, mapping, &file))
+        return NULL;
+    const ModuleFile *module = module_for(server, mapping->path, &file);
+    file_unmap(&file);
     return module;
+}
+
+/* How far the module is from its own addresses. False unless its code is at `address`. */
+static bool find_bias(const ModuleFile *module, const Mapping *mapping, uint64_t address, uint64_t *bias)
+{
+    uint64_t offset = address - mapping->start + mapping->offset;
+    VEC_EACH (segment, module->segments) {
+        *bias = address - (segment->p_vaddr + offset - segment->p_offset);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && offset - segment->p_offset < segment->p_filesz &&
+            !(*bias && (module->flags & AREA_FIXED)))
+            return true;
+    }
+    return false;
 }
 
 static void describe_module(const ModuleFile *module, const Mapping *mapping, Mailbox *box)
 {
     const uint64_t reach = UINT64_C(1792) << 20;
-    uint64_t offset = box->address - mapping->start + mapping->offset;
+    uint64_t bias = 0;
     box->flags |= module->flags & AREA_FOREIGN;
-    VEC_EACH (segment, module->segments) {
-        uint64_t bias = box->address - (segment->p_vaddr + offset - segment->p_offset);
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
-            offset - segment->p_offset >= segment->p_filesz || (bias && (module->flags & AREA_FIXED)))
-            continue;
-        box->flags |= module->flags;
-        box->module = module->number;
-        box->descriptor = module->bundle.descriptor;
-        box->size = module->bundle.contents.size;
-        box->identity = descriptor_of(module)->identity;
-        box->address = bias + module->base;
-        box->place = bias + facts_of(module)->place;
-        box->extent = facts_of(module)->extent;
-        box->reach = bias + module->end > reach ? align_up(bias + module->end - reach, PROFILE_PAGE) : 0;
-        box->reach_end = bias + module->base + reach;
+    if (!find_bias(module, mapping, box->address, &bias))
         return;
-    }
+    box->flags |= module->flags;
+    box->module = module->number;
+    box->descriptor = module->bundle.descriptor;
+    box->size = module->bundle.contents.size;
+    box->identity = descriptor_of(module)->identity;
+    box->address = bias + module->base;
+    box->place = bias + facts_of(module)->place;
+    box->extent = facts_of(module)->extent;
+    box->reach = bias + module->end > reach ? align_up(bias + module->end - reach, PROFILE_PAGE) : 0;
+    box->reach_end = bias + module->base + reach;
 }
 
 bool answer_code(Server *server, Mailbox *box)
@@ -218,6 +244,35 @@ bool answer_code(Server *server, Mailbox *box)
                                                  : NULL;
     if (module)
         describe_module(module, &mapping, box);
+    if (mapping.inode && !(box->flags & AREA_SHARED))
+        box->flags |= AREA_FILE;
     free(mapping.path);
     return true;
+}
+
+static bool is_as_in_file(const FragmentCode *code, const Mapping *mapping, Slice file)
+{
+    VEC_EACH (insn, code->flow.insns) {
+        uint64_t offset = insn->address - mapping->start + mapping->offset;
+        if (offset >= file.size || insn->length > file.size - offset ||
+            memcmp(file.data + offset, image_bytes_at(&code->image, insn->address).data, insn->length) != 0)
+            return false;
+    }
+    return true;
+}
+
+FragmentOrigin find_origin(Server *server, pid_t tid, const FragmentCode *code)
+{
+    uint64_t entry = code->flow.options.fragment_entry;
+    FragmentOrigin origin = {0};
+    Mapping mapping = {0};
+    MappedFile file;
+    if (tid && find_mapping(tid, entry, &mapping) && mapping.path && map_file_of(tid, &mapping, &file)) {
+        const ModuleFile *module = module_for(server, mapping.path, &file);
+        if (find_bias(module, &mapping, entry, &origin.bias) && is_as_in_file(code, &mapping, file.bytes))
+            origin.module_plus_one = module->number + 1;
+        file_unmap(&file);
+    }
+    free(mapping.path);
+    return origin;
 }

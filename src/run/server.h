@@ -126,6 +126,7 @@ bool is_alive(pid_t pid);
 /* modules.c, fragments.c */
 bool answer_code(Server *server, Mailbox *box);
 bool answer_fragment(Server *server, Mailbox *box);
+FragmentOrigin find_origin(Server *server, pid_t tid, const FragmentCode *code);
 
 /* exec.c */
 bool follow_exec(Server *server, Exec exec, int folder, const char *path, bool is_possible);

@@ -45,6 +45,12 @@ def test_mpi_program(way, count):
     expect_equal("profiles", profiles(), rank_files(count))
     expect_equal("calls by rank", [inlay.calls("step", name) for name in rank_files(count)], steps)
     expect_equal("calls in all", inlay.calls("step"), sum(steps))
+    [step] = inlay.rows("function", inlay.PROFILE, "--function", "step")
+    costs = [int(step["instructions"]) * calls // sum(steps) for calls in steps]
+    expect_equal("the spread", [float(step[column]) for column in ("min", "mean", "max", "imbalance")],
+                 [min(costs), sum(costs) / count, max(costs), round(max(costs) * count / sum(costs), 2)])
+    expect_equal("the function, by rank", {int(row["rank"]): int(row["instructions"]) for row in
+                                           inlay.rows("rank", inlay.PROFILE, "--function", "step")}, dict(enumerate(costs)))
     by_rank = inlay.rows("rank")
     expect_equal("ranks", ranks_in(), list(range(count)))
     expect_equal("the files, named", inlay.rows("rank", *rank_files(count)), by_rank)

@@ -28,7 +28,7 @@ int unused(int n)
 
 int main(int argc, char **argv)
 {
-    int number = argc > 1 ? atoi(argv[1]) : 0;
+    long number = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
     int sum = 0;
     for (int i = 0; i < 30; i++) {
         sum += classify(i);
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
         sum += square(i); // call
     }
     if (number == 57) {
-        fputs("giving up\n", stderr); // before the abort
+        (void)fputs("giving up\n", stderr); // before the abort
         abort();
     }
     printf("%d\n", sum); // after the abort

@@ -13,7 +13,7 @@ enum { THREADS = 4, PASSES = 1000 };
     {                                                                                                                  \
         double memory[4] = {0};                                                                                        \
         for (int pass = 0; pass < PASSES; pass++)                                                                      \
-            __asm__ volatile(instructions : "+m"(memory) : : "xmm0", "xmm1", "xmm2");                                  \
+            __asm__ volatile(instructions : "+m"(memory) : : "xmm0", "xmm1", "xmm2"); /* NOLINT(*-parentheses) */      \
     }
 
 KERNEL(scalar, "addsd %0, %%xmm0; mulsd %%xmm1, %%xmm0; sqrtss %%xmm1, %%xmm2; ucomisd %%xmm0, %%xmm1")

@@ -1,6 +1,6 @@
 // what: an MPI program in which rank N calls step 1,000 * (N + 1) times; rank 0 prints the sum
 // build: mpicc.mpich -O2 {src} -o {out}
-#include <mpich/mpi.h>
+#include <mpi.h>
 
 #include "work.h"
 

@@ -58,7 +58,7 @@ static ProfileWriter start_run(const char *path)
 static void add_fragment(ProfileWriter *writer, uint32_t pool, uint32_t index, const ModuleMap *map)
 {
     Fragment fragment = {pool,        index * SAMPLE_COUNTERS, index * FRAGMENT_SIZE, FRAGMENT_SIZE,
-                         SAMPLE_BASE, map->regions.items,      map->regions.count};
+                         SAMPLE_BASE, map->regions.items,      map->regions.count,    {0}};
     CHECK("fragment", writer_add_fragment(writer, &fragment));
 }
 

@@ -129,6 +129,7 @@ static bool write_callgrind(FILE *out, const Report *report, Error *err)
     if (!gather_costs(report, SUMMED_MEASURES, &costs, err))
         return false;
     Ranking by_caller = {0};
+    VEC_RESERVE(report->arena, by_caller, costs.calls.count + 1);
     for (uint32_t i = 0; i < costs.calls.count; i++)
         VEC_PUSH(report->arena, by_caller, (Ranked){costs.calls.items[i].caller, i});
     VEC_SORT(by_caller);

@@ -4,7 +4,7 @@
 #include "report/export/stacks.h"
 
 /* The format has no quoting. A name must not hold a semicolon, nor end in what could be taken for a second count. */
-static Slice frame_name(Arena *arena, const char *label)
+static const char *frame_name(Arena *arena, const char *label)
 {
     const char *text = printable(arena, label);
     Buffer name = {.arena = arena};
@@ -16,20 +16,22 @@ static Slice frame_name(Arena *arena, const char *label)
         else
             put_bytes(&name, text, 1);
     }
-    return buffer_slice(&name);
+    put_u8(&name, 0);
+    return (const char *)name.data;
 }
 
 /* A stack's frames are found from the last to the first, so its line is filled in from the end. */
-static void put_frames(Buffer *line, const Stacks *stacks, const Slice *names, uint32_t leaf)
+static void put_frames(Buffer *line, const Stacks *stacks, const char **names, uint32_t leaf)
 {
     size_t size = 0;
     for (uint32_t id = leaf; id != NO_STACK; id = stacks->items[id].parent)
-        size += names[id].size + 1;
+        size += strlen(names[id]) + 1;
     uint8_t *end = put_space(line, size) + size;
     for (uint32_t id = leaf; id != NO_STACK; id = stacks->items[id].parent) {
         *--end = id == leaf ? ' ' : ';';
-        end -= names[id].size;
-        memcpy(end, names[id].data, names[id].size);
+        size_t length = strlen(names[id]);
+        end -= length;
+        memcpy(end, names[id], length);
     }
 }
 
@@ -39,13 +41,13 @@ static bool write_folded(FILE *out, const Report *report, Error *err)
     if (!gather_costs(report, SUMMED_MEASURES, &costs, err))
         return false;
     Stacks stacks = stacks_to_rank(&costs);
-    Slice *names = ARENA_NEW(report->arena, Slice, stacks.count);
-    Slice *by_function = ARENA_NEW(report->arena, Slice, costs.function_count);
+    const char **names = ARENA_NEW(report->arena, const char *, stacks.count);
+    const char **by_function = ARENA_NEW(report->arena, const char *, costs.function_count);
     Buffer line = {.arena = report->arena};
     for (uint32_t id = 0; id < stacks.count && !ferror(out); id++) {
         const Stack *stack = &stacks.items[id];
-        Slice *name = stack->is_module ? &names[id] : &by_function[stack->function];
-        if (!name->size)
+        const char **name = stack->is_module ? &names[id] : &by_function[stack->function];
+        if (!*name)
             *name = frame_name(report->arena, stack_label(&costs, stack));
         names[id] = *name;
         if (!stack->self[0])

@@ -2,6 +2,7 @@
  *
  * Only the maps in memory change, never the profile. A name that the profile has is kept. */
 #include "image/lines.h"
+#include "report/source/debuginfod.h"
 #include "report/source/finder.h"
 #include "report/source/list.h"
 
@@ -78,6 +79,8 @@ bool add_debug_information(Report *report, Error *err)
         has_gained |= complete_map(&finder, map);
     }
     finder_close(&finder);
+    if (wanting && debuginfod_lacks_client())
+        report_note(report, "DEBUGINFOD_URLS is set but not used, as libdebuginfod.so.1 is not installed.");
     if (request->debug_dirs.count && wanting && !has_gained)
         report_note(report,
                     "Nothing under --debug-dir is from the same build as a module that lacks lines, such as %s.",

@@ -11,10 +11,26 @@ typedef void End(Client *client);
 /* Gives a descriptor, or a negative number. A size of 0 says that the id is a string in hexadecimal. */
 typedef int Find(Client *client, const char *build_id, int id_size, char **path);
 
-const char *debuginfod_fetch(Arena *arena, Fetch what, const char *build_id)
+static bool has_servers(void)
 {
     const char *servers = getenv("DEBUGINFOD_URLS");
-    void *library = build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE) : NULL;
+    return servers && *servers;
+}
+
+/* It stays loaded. */
+static void *load_client(void)
+{
+    return dlopen("libdebuginfod.so.1", RTLD_LAZY);
+}
+
+bool debuginfod_lacks_client(void)
+{
+    return has_servers() && !load_client();
+}
+
+const char *debuginfod_fetch(Arena *arena, Fetch what, const char *build_id)
+{
+    void *library = build_id && has_servers() ? load_client() : NULL;
     if (!library)
         return NULL;
     Begin *begin = (Begin *)dlsym(library, "debuginfod_begin");
@@ -33,6 +49,5 @@ const char *debuginfod_fetch(Arena *arena, Fetch what, const char *build_id)
         }
         end(client);
     }
-    dlclose(library);
     return kept;
 }

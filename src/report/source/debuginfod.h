@@ -8,5 +8,7 @@ typedef enum { FETCH_DEBUG_FILE, FETCH_EXECUTABLE } Fetch;
 
 /* The path of a copy in the client's cache, which nothing has checked; or NULL. `build_id` may be NULL. */
 const char *debuginfod_fetch(Arena *arena, Fetch what, const char *build_id);
+/* Whether the user has named servers, but has not installed what it takes to ask them. */
+bool debuginfod_lacks_client(void);
 
 #endif

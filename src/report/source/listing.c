@@ -6,6 +6,7 @@
 #include "base/sorted.h"
 #include "report/catalog.h"
 #include "report/filter.h"
+#include "report/source/scope.h"
 
 #include <stdlib.h>
 
@@ -45,6 +46,15 @@ static bool choose(Chooser *chooser, LineRange range)
     return true;
 }
 
+/* The system's headers are at hand, but mean little without the libraries that they were inlined into. */
+static bool is_only_used_by_system(const SourceFile *file)
+{
+    VEC_EACH (use, file->uses)
+        if (!is_of_system(use->module->map.path))
+            return false;
+    return is_of_system(file->path);
+}
+
 /* The lines with code of their own, and those with inlined calls; a line may come as both. */
 static Ranking rank_lines(Arena *arena, const Annotations *annotations)
 {
@@ -64,8 +74,9 @@ static bool choose_costliest(Chooser *chooser, Arena *scratch, Ranking ranking)
     const ReportRequest *request = chooser->report->request;
     size_t top = request->has_top ? request->top : request->format->is_for_people ? DEFAULT_TEXT_ROWS : 0;
     size_t ran = 0;
+    const SourceFile *files = chooser->annotations.files.items;
     VEC_EACH (line, ranking)
-        if (line->rank != UINT64_MAX)
+        if (line->rank != UINT64_MAX && (has_filters(request) || !is_only_used_by_system(&files[line->key >> 32])))
             ranking.items[ran++] = *line;
     ranking.count = ran;
     VEC_SORT(ranking);
