@@ -3,8 +3,8 @@
 #define INLAY_RUNTIME_PROBES_H
 
 #include "abi/probes.h"
+#include "context.h"
 #include "runtime/linux/system.h"
-#include "runtime/x86_64/context.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -24,7 +24,7 @@ void load_probes(const ProbeHeader *image, ProbeHost host);
 /* Its counters are at `offset` in the windows. */
 void introduce_module(const ModuleDescriptor *module, uintptr_t offset);
 
-/* x86_64/probing.c. If the signal came in the middle of probes, either changes the context to what it will be after
+/* From the machine. If the signal came in the middle of probes, either changes the context to what it will be after
  * them, or does not return: the signal then comes again at `handler`. `find` gives the module of a copy, or NULL. */
 void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const ModuleDescriptor *(*find)(uintptr_t));
 

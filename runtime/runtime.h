@@ -53,6 +53,14 @@ typedef struct {
     uint32_t state;
 } Spot;
 
+/* What the runtime keeps in the frame of a signal while its handler runs. */
+typedef struct {
+    uintptr_t restorer;
+    const ModuleDescriptor *module; /* whose copy was interrupted, or NULL */
+    Spot interrupted;
+    uintptr_t shown_address;
+} SignalNote;
+
 typedef struct {
     uintptr_t start, end;
     uint32_t state;

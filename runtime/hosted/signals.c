@@ -96,16 +96,16 @@ static void leave_copy(Control *control, SignalFrame *frame, int number)
 {
     SignalContext *context = &frame->context;
     const Unit *unit = unit_of_copy(context->rip);
-    context->module = unit ? &unit->descriptor : NULL;
+    context->note.module = unit ? &unit->descriptor : NULL;
     if (unit) {
-        show_original(frame, number, context->module, control->registers);
-        if (!record_cut(control, unit, &context->interrupted, 1, false)) {
+        show_original(frame, number, context->note.module, control->registers);
+        if (!record_cut(control, unit, &context->note.interrupted, 1, false)) {
             hold_signals(control);
-            record_cut(control, unit, &context->interrupted, 1, true);
+            record_cut(control, unit, &context->note.interrupted, 1, true);
         }
     }
-    context->shown_address = context->rip;
-    context->seal = SEAL ^ (uintptr_t)context->module ^ context->rip;
+    context->note.shown_address = context->rip;
+    context->seal = SEAL ^ (uintptr_t)context->note.module ^ context->rip;
 }
 
 static _Noreturn void run_handler(Control *control, SignalFrame *frame, int number)
@@ -175,13 +175,13 @@ _Noreturn void deliver_put_off(void)
 /* Where a thread goes on when its handler has left the program counter alone; 0 to look that address up. */
 static uintptr_t resume_in_place(Control *control, const SignalContext *context)
 {
-    const Unit *unit = (const Unit *)context->module;
-    Spot spot = context->interrupted;
+    const Unit *unit = (const Unit *)context->note.module;
+    Spot spot = context->note.interrupted;
     if (!unit || (!(spot.state & WAY_OPAQUE) && unit->is_dormant))
         return 0;
     if ((spot.state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY)
-        spot =
-            spot.state & WAY_SIDE ? spot_for_original(context->module, spot.original, way_to_repeat(&spot)) : (Spot){0};
+        spot = spot.state & WAY_SIDE ? spot_for_original(context->note.module, spot.original, way_to_repeat(&spot))
+                                     : (Spot){0};
     record_cut(control, unit, &spot, -1, true);
     return spot.copy;
 }
@@ -192,8 +192,8 @@ _Noreturn void return_from_signal(Control *control)
     if (is_readable(context) && is_readable(&context->mask)) {
         if (has_probes())
             notify_probes(PROBES_SIGNAL_RETURN, context->rip, (uintptr_t)context, 0);
-        bool is_unchanged = context->rip == context->shown_address &&
-                            context->seal == (SEAL ^ (uintptr_t)context->module ^ context->rip);
+        bool is_unchanged = context->rip == context->note.shown_address &&
+                            context->seal == (SEAL ^ (uintptr_t)context->note.module ^ context->rip);
         uintptr_t next = is_unchanged ? resume_in_place(control, context) : 0;
         if (!next)
             next = unit_of_copy(context->rip) ? context->rip : enter(control, context->rip);

@@ -57,7 +57,7 @@ static void undo_borrowing(SignalContext *context, const Spot *spot, const uintp
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots)
 {
     SignalContext *context = &frame->context;
-    Spot *spot = &context->interrupted;
+    Spot *spot = &context->note.interrupted;
     *spot = spot_in_copy(module, context->rip);
     if (spot->state & WAY_OPAQUE)
         return;

@@ -12,10 +12,7 @@ typedef struct {
     uint16_t segments[4];
     uintptr_t error, trap, old_mask, fault_address, vector_state;
     /* The kernel reserves eight words here and never reads them. */
-    uintptr_t restorer;
-    const ModuleDescriptor *module; /* whose copy was interrupted, or NULL */
-    Spot interrupted;
-    uintptr_t shown_address;
+    SignalNote note;
     uintptr_t seal, unused; /* the seal shows that the runtime wrote these words */
     uint64_t mask;
 } SignalContext;
