@@ -67,7 +67,7 @@ typedef struct {
     uint32_t unused;
     uint64_t address; /* where the chunk was mapped: for counters, as an offset in the window */
     uint64_t base;    /* for a rewritten module's counters: the module's lowest address in the process */
-    uint64_t reserved;
+    uint64_t extent;  /* and how far its addresses reach from there */
 } ChunkHeader;
 
 /* A signal can take a thread out of a block, or put it into one, at any instruction, and so can a computed jump.

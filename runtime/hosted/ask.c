@@ -1,6 +1,8 @@
 /* ask.c: talk to the supervisor. If it dies, every question is answered no, so the program never hangs. */
 #include "runtime/hosted/hosted.h"
 
+#include "abi/store.h"
+
 #include <linux/futex.h>
 #include <linux/time.h>
 
@@ -11,13 +13,18 @@ static bool is_supervised(const Session *session)
     return __atomic_load_n(&session->lifeline[0], __ATOMIC_ACQUIRE) & FUTEX_TID_MASK;
 }
 
-bool ring_supervisor(void)
+static void ring(uint32_t *bell, const uint32_t *is_asleep)
 {
-    Session *session = the_process()->session;
-    __atomic_fetch_add(&session->doorbell, 1, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&session->is_asleep, __ATOMIC_SEQ_CST))
-        SYSTEM(SYS_futex, &session->doorbell, FUTEX_WAKE, 1);
-    return is_supervised(session);
+    __atomic_fetch_add(bell, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(is_asleep, __ATOMIC_SEQ_CST))
+        SYSTEM(SYS_futex, bell, FUTEX_WAKE, 1);
+}
+
+bool ring_consumer(void)
+{
+    StoreHeader *store = (StoreHeader *)the_process()->store;
+    ring(&store->bell, &store->is_asleep);
+    return is_supervised(the_process()->session) && __atomic_load_n(&store->has_consumer, __ATOMIC_ACQUIRE);
 }
 
 /* The owner is named at once, so that the supervisor can take the mailbox back if the thread is killed. */
@@ -57,7 +64,7 @@ bool ask(Mailbox *box)
 {
     Session *session = the_process()->session;
     __atomic_store_n(&box->state, BOX_ASKING, __ATOMIC_RELEASE);
-    ring_supervisor();
+    ring(&session->doorbell, &session->is_asleep);
     for (int spins = 0; __atomic_load_n(&box->state, __ATOMIC_ACQUIRE) != BOX_ANSWERED; spins++) {
         if (!is_supervised(session))
             return false;

@@ -198,8 +198,8 @@ Mailbox *open_mailbox(Question question);
 bool ask(Mailbox *box);
 void close_mailbox(Mailbox *box);
 long open_supervisors_file(int descriptor, int flags);
-/* Gives whether it is still there. */
-bool ring_supervisor(void);
+/* Wakes the process that takes a tool's records, and gives whether it is still there. */
+bool ring_consumer(void);
 /* Maps more of the file whose first page is mapped, at `address` or anywhere if that is 0. Gives 0 on failure. */
 uintptr_t map_part(const void *first_page, uint64_t offset, uint64_t size, uintptr_t address);
 

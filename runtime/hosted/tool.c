@@ -21,7 +21,7 @@ static uintptr_t map_chunk(uint32_t kind, uint64_t size, uintptr_t address)
 
 static bool wake_consumer(void)
 {
-    bool is_there = ring_supervisor();
+    bool is_there = ring_consumer();
     if (!is_there)
         note_loss(PROFILE_LOST_EVENT);
     return is_there;

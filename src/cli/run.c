@@ -123,6 +123,10 @@ static int run(const RunOptions *request, const Destination *destination, bool i
     bool is_whole = writer_settle(&writer, has_run, &err);
     if (is_whole && has_run && destination->name)
         job_drop_earlier(destination->name, destination->rank);
+    if (has_run && result.has_tool_failed) {
+        report_failure(&result.tool_failure);
+        return STATUS_INLAY_FAILED;
+    }
     if (!is_whole || (has_run && !is_quiet && !summarise(&writer, destination, &err)))
         report_failure(&err);
     if (!has_started)
@@ -173,6 +177,7 @@ static int parse_and_run(int argc, char **argv)
         return report_usage(argv[0], "%s", err.message);
     request.command = argv + optind;
     Destination destination = choose_destination(&arena, output);
+    request.profile_path = file_is_same(destination.path, "/dev/null") ? NULL : destination.path;
     return run(&request, &destination, is_quiet);
 }
 

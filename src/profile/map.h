@@ -82,8 +82,8 @@ typedef struct {
 void map_encode_graph(Buffer *out, const RegionGraph *graph, uint64_t address);
 
 Slice map_encode_sites(Arena *arena, SiteList sites);
-/* Of a decoded map. False if the bytes are damaged. The facts are aligned for any integer. */
-bool map_decode_sites(Arena *arena, const ModuleMap *map, SiteList *sites);
+/* Reads those bytes. `site` is the one before, or zero at first. False after the last. */
+bool map_next_site(Reader *in, MapSite *site);
 
 /* The compressed map. The same map always gives the same bytes. */
 Slice map_encode(Arena *arena, const ModuleMap *map);

@@ -1,5 +1,4 @@
 /* map_sites.c: the sites of a module's map. Each is its address less the one before, and its sized facts. */
-#include "profile/frame.h"
 #include "profile/map.h"
 #include "profile/map_streams.h"
 
@@ -15,18 +14,9 @@ Slice map_encode_sites(Arena *arena, SiteList sites)
     return buffer_slice(&out);
 }
 
-bool map_decode_sites(Arena *arena, const ModuleMap *map, SiteList *sites)
+bool map_next_site(Reader *in, MapSite *site)
 {
-    Arena scratch = {0};
-    Reader in = frame_open(&scratch, map->sites);
-    *sites = (SiteList){0};
-    for (MapSite site = {0}; !in.failed && reader_left(&in);) {
-        site.address += (uint64_t)get_sleb(&in);
-        Slice facts = get_sized(&in);
-        site.facts = (Slice){facts.size ? arena_copy(arena, facts.data, facts.size) : NULL, facts.size};
-        VEC_PUSH(arena, *sites, site);
-    }
-    bool sound = read_exactly(&in) && sites->count == map->site_count;
-    arena_free(&scratch);
-    return sound;
+    site->address += (uint64_t)get_sleb(in);
+    site->facts = get_sized(in);
+    return !in->failed;
 }

@@ -3,9 +3,9 @@
 
 const Slice *stored_results(const ProfileRun *run)
 {
-    VEC_EACH (chunk, run->tool_chunks)
-        if (chunk->header.kind == CHUNK_RESULTS)
-            return &chunk->payload;
+    for (size_t i = run->tool_chunks.count; i--;)
+        if (run->tool_chunks.items[i].header.kind == CHUNK_RESULTS)
+            return &run->tool_chunks.items[i].payload;
     return NULL;
 }
 
@@ -19,7 +19,8 @@ bool results_of_run(const Profile *profile, const ProfileRun *run, const char *t
 {
     const Slice *stored = stored_results(run);
     Slice encoded = stored ? *stored : (Slice){0};
-    return (void)profile, (void)tool_source, (results_decode(encoded, results) || results_damaged(run, err));
+    return (stored || consume_run(results->arena, profile, run, tool_source, &encoded, err)) &&
+           (results_decode(encoded, results) || results_damaged(run, err));
 }
 
 static uint32_t *number_modules(Arena *arena, const ProfileRun *run)

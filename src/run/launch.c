@@ -7,11 +7,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -123,6 +125,59 @@ static int wait_for(pid_t program, const sigset_t *all)
     }
 }
 
+/* Gives its process id, 0 if the tool needs none, or -1. `socket` leads to it. */
+static pid_t start_consumer(const RunOptions *options, SessionFile session, const ProfileWriter *writer, int *socket)
+{
+    int ends[2];
+    *socket = -1;
+    if (session.store < 0)
+        return 0;
+    pid_t consumer = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (consumer == 0)
+        consume(options, session, writer, ends[1]);
+    if (consumer > 0 && close(ends[1]) == 0)
+        *socket = ends[0];
+    return consumer;
+}
+
+/* A tool may take long over its results, or for ever, so the user can interrupt it. The signal that ended the program
+ * may come here twice, so the first second does not count. Gives whether the supervisor has spoken. */
+static bool wait_for_consumer(int channel, pid_t consumer)
+{
+    enum { GRACE_MILLISECONDS = 1000 };
+    sigset_t interruptions;
+    sigemptyset(&interruptions);
+    sigaddset(&interruptions, SIGINT);
+    sigaddset(&interruptions, SIGQUIT);
+    sigaddset(&interruptions, SIGTERM);
+    struct pollfd waited[] = {{channel, POLLIN, 0}, {-1, POLLIN, 0}};
+    if (poll(waited, 1, GRACE_MILLISECONDS) > 0)
+        return true;
+    while (sigtimedwait(&interruptions, NULL, &(struct timespec){0}) > 0)
+        ;
+    waited[1].fd = signalfd(-1, &interruptions, SFD_CLOEXEC);
+    TEMP_FAILURE_RETRY(poll(waited, COUNT_OF(waited), -1));
+    if (!waited[0].revents)
+        kill(-consumer, SIGKILL);
+    return waited[0].revents;
+}
+
+/* The tool's first part runs in the supervisor, so a crash there is most likely its. */
+static void hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t supervisor, pid_t consumer, RunResult *result)
+{
+    bool was_interrupted = consumer && !wait_for_consumer(channel, consumer);
+    Buffer payload = {.arena = arena};
+    uint32_t kind = message_receive(channel, true, &payload);
+    int status;
+    Error *err = &result->tool_failure;
+    if (kind != MESSAGE_CLOSED)
+        result->has_tool_failed = !apart_outcome(kind, buffer_slice(&payload), err);
+    else if (consumer && waitpid(supervisor, &status, 0) == supervisor && WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
+        result->has_tool_failed = !fail(err, "inlay-server crashed with SIG%s, perhaps as the tool '%s' was instrumenting a module; check the tool's first part", sigabbrev_np(WTERMSIG(status)), tool->definition->name);
+    if (was_interrupted && result->has_tool_failed)
+        error_set(err, "the tool '%s' was interrupted before it had its results", tool->definition->name);
+}
+
 static bool launch(Arena *arena, const RunOptions *options, const char *path, ProfileWriter *writer, RunResult *result,
                    Error *err)
 {
@@ -135,10 +190,14 @@ static bool launch(Arena *arena, const RunOptions *options, const char *path, Pr
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &inherited.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
-    int channel[2];
-    pid_t supervisor = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
+    int channel[2], feed;
+    (void)fflush(NULL);
+    pid_t consumer = start_consumer(options, session, writer, &feed);
+    pid_t supervisor = consumer >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
     if (supervisor == 0)
-        serve(options, target, session, writer, channel[1], path);
+        serve(options, target, session, writer, channel[1], feed, path);
+    if (feed >= 0)
+        close(feed);
     pid_t program = supervisor > 0 && close(channel[1]) == 0 ? fork() : -1;
     if (program == 0) {
         session.shared->exec_error = become_program(arena, options, path, &inherited, supervisor, channel[0]);
@@ -151,7 +210,7 @@ static bool launch(Arena *arena, const RunOptions *options, const char *path, Pr
     char byte = 0;
     (void)send(channel[0], &byte, 1, MSG_NOSIGNAL);
     session_ring(session.shared);
-    (void)recv(channel[0], &byte, 1, 0);
+    hear_supervisor(arena, options->tool, channel[0], supervisor, consumer, result);
     result->exec_error = session.shared->exec_error;
     result->matched_patterns = session.shared->matched_patterns;
     return true;

@@ -83,7 +83,9 @@ static bool translate_module(Server *server, Arena *arena, Image *image, CacheKe
     Slice bundle = image_read_tables(image, &ignored)
                        ? make_module_bundle(arena, image, server->target, server->options)
                        : (Slice){0};
-    bool is_stored = bundle.size && cache_store(&server->cache, key, bundle, entry);
+    /* What a tool that has failed leaves must not be found again, but the program still has to run. */
+    Cache none = {.folder = -1};
+    bool is_stored = bundle.size && cache_store(check_tool(server) ? &server->cache : &none, key, bundle, entry);
     if (shows_progress)
         dprintf(server->terminal, "\r\033[K");
     return is_stored;
@@ -127,8 +129,11 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file)
         module->end = image.end;
         VEC_EACH (segment, image.segments)
             VEC_PUSH(&server->arena, module->segments, *segment);
+        uint64_t offset = server->writer->header->end;
         module->number = writer_add_module(
             server->writer, (Slice){module->bundle.contents.data + descriptor->map, descriptor->map_size});
+        if (module->number != NO_NUMBER)
+            tell_consumer(server, NOTICE_MODULE, (Notice){.module = module->number, .offset = offset, descriptor->map_size}, (Slice){0});
         note_counter_count(server, module->number, descriptor->counter_count);
         server->session.shared->matched_patterns |= facts_of(module)->matched_patterns;
     }
@@ -246,6 +251,8 @@ bool answer_code(Server *server, Mailbox *box)
         describe_module(module, &mapping, box);
     if (mapping.inode && !(box->flags & AREA_SHARED))
         box->flags |= AREA_FILE;
+    if (module && (box->flags & AREA_MODULE))
+        tell_consumer(server, NOTICE_LOADED, (Notice){box->process, .module = module->number, .address = box->address, .size = module->end - module->base}, (Slice){0});
     free(mapping.path);
     return true;
 }

@@ -62,9 +62,8 @@ static void stop_waiting_for(Server *server, pid_t pid)
             server->starting.items[i--] = server->starting.items[--server->starting.count];
 }
 
-bool answer_process(Server *server, Mailbox *box)
+static bool place_process(Server *server, Mailbox *box)
 {
-    stop_waiting_for(server, box->pid);
     const Process *parent =
         box->flags && box->process < server->processes.count ? &server->processes.items[box->process] : NULL;
     uint32_t program_id = parent ? parent->program : find_program(server, box->pid);
@@ -86,6 +85,16 @@ bool answer_process(Server *server, Mailbox *box)
     box->process = (uint32_t)server->processes.count;
     VEC_PUSH(&server->arena, server->processes, (Process){number, program_id, box->pid, .command = command});
     VEC_PUSH(&server->arena, program->processes, box->process);
+    return true;
+}
+
+bool answer_process(Server *server, Mailbox *box)
+{
+    stop_waiting_for(server, box->pid);
+    uint32_t parent = box->flags ? box->process : NO_ID;
+    if (!place_process(server, box))
+        return false;
+    tell_consumer(server, NOTICE_PROCESS, (Notice){box->process, .parent = parent}, (Slice){0});
     return true;
 }
 
@@ -120,7 +129,7 @@ void note_counter_count(Server *server, uint32_t module, uint64_t count)
         VEC_PUSH(&server->arena, server->counter_counts, count);
 }
 
-bool answer_counters(Server *server, Mailbox *box)
+static bool place_counters_of_thread(Server *server, Mailbox *box)
 {
     if (box->thread >= server->seats.count || box->module >= server->counter_counts.count)
         return false;
@@ -136,6 +145,15 @@ bool answer_counters(Server *server, Mailbox *box)
         VEC_PUSH(&server->arena, seat->chunks, (CounterChunk){box->module, box->offset});
     review_size(server);
     return box->offset != 0;
+}
+
+bool answer_counters(Server *server, Mailbox *box)
+{
+    if (!place_counters_of_thread(server, box))
+        return false;
+    Notice notice = {box->process, .thread = box->thread, box->module, .address = box->address, box->offset};
+    tell_consumer(server, NOTICE_COUNTERS, notice, (Slice){0});
+    return true;
 }
 
 bool answer_event_table(Server *server, Mailbox *box)

@@ -10,12 +10,15 @@ typedef struct {
     Selection selection;
     bool is_repeatable;
     char *const *command;
+    const char *profile_path; /* which the tool's own files are named after; NULL if the profile is not kept */
 } RunOptions;
 
 typedef struct {
     int exec_error;            /* if not 0, the program could not be started */
     int wait_status;           /* else how it ended */
     uint64_t matched_patterns; /* a bit for each pattern of the selection that met something */
+    bool has_tool_failed;
+    Error tool_failure;
 } RunResult;
 
 /* Waits for the program, but not for what outlives it. Signals sent to this process are passed on, and are left

@@ -3,11 +3,11 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -23,40 +23,18 @@ static void on_child(int number)
     __atomic_fetch_add(&session_to_ring->doorbell, 1, __ATOMIC_SEQ_CST);
 }
 
-/* A pipe that the supervisor kept open would never reach its end for the program's reader. */
-static void close_all_but(int *kept, size_t count)
-{
-    unsigned next = 0;
-    for (size_t done = 0; done < count; done++) {
-        int least = INT32_MAX;
-        for (size_t i = 0; i < count; i++)
-            least = kept[i] >= (int)next && kept[i] < least ? kept[i] : least;
-        if (least == INT32_MAX)
-            break;
-        if ((unsigned)least > next)
-            close_range(next, (unsigned)least - 1, 0);
-        next = (unsigned)least + 1;
-    }
-    close_range(next, UINT32_MAX, 0);
-}
-
+/* A tool may print as it instruments, so the user's streams stay open for as long as the command holds them too. */
 static void detach(Server *server, int channel)
 {
-    setsid();
-    prctl(PR_SET_NAME, "inlay-server");
     server->terminal = isatty(STDERR_FILENO) ? STDERR_FILENO : -1;
-    int kept[] = {channel, server->terminal, server->session.descriptor, server->writer->descriptor};
-    close_all_but(kept, COUNT_OF(kept));
+    int kept[] = {STDOUT_FILENO, STDERR_FILENO, channel, server->session.descriptor, server->session.store, server->feed.socket, server->writer->descriptor};
+    leave_terminal("inlay-server", kept, COUNT_OF(kept));
     struct rlimit files; /* each module keeps one open */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
     session_to_ring = server->session.shared;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child}, NULL);
-    (void)signal(SIGPIPE, SIG_IGN);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 static void introduce(const Server *server)
@@ -71,6 +49,7 @@ static void introduce(const Server *server)
     pthread_mutex_lock((pthread_mutex_t *)session->lifeline);
     session->supervisor = getpid();
     session->profile = server->writer->descriptor;
+    session->store = server->session.store;
     (void)snprintf(session->descriptors, sizeof session->descriptors, "/proc/%d/fd/", session->supervisor);
 }
 
@@ -80,6 +59,7 @@ static bool answer_all(Server *server)
         [ASK_PROCESS] = answer_process, [ASK_THREAD] = answer_thread,           [ASK_COUNTERS] = answer_counters,
         [ASK_CODE] = answer_code,       [ASK_EVENT_TABLE] = answer_event_table, [ASK_FRAGMENT] = answer_fragment,
         [ASK_EXEC] = answer_exec,       [ASK_CANCEL_EXEC] = answer_cancel_exec, [ASK_NOTE_NATIVE] = answer_native,
+        [ASK_TOOL_CHUNK] = answer_tool_chunk,
     };
     Session *session = server->session.shared;
     bool was_asked = false;
@@ -154,25 +134,33 @@ static bool wait_for_doorbell(Session *session, uint32_t last_rung, bool expects
 }
 
 /* The command sends a byte when the program has ended, and waits for the channel to close. If the command was killed
- * instead, the program goes with it, as it would have natively. Gives whether the command is still there. */
-static bool tend_command(Server *server, int channel, int program)
+ * instead, the program goes with it, as it would have natively. Gives whether the program may still be running. */
+static bool tend_command(int channel, int program)
 {
     char byte;
     ssize_t got = recv(channel, &byte, 1, MSG_DONTWAIT);
-    if (got < 0)
-        return true;
-    if (got == 0)
+    if (got == 0) {
         syscall(SYS_pidfd_send_signal, program, SIGKILL, NULL, 0);
-    if (server->terminal >= 0)
-        close(server->terminal);
+        poll(&(struct pollfd){program, POLLIN, 0}, 1, NAP_NANOSECONDS / 1000 / 1000);
+    }
+    return got < 0;
+}
+
+static void dismiss_command(Server *server, int channel)
+{
+    if (channel < 0)
+        return;
+    const char *failure = server->feed.failure ? server->feed.failure : "";
     server->terminal = -1;
-    return false;
+    silence_streams(STDIN_FILENO, STDERR_FILENO);
+    message_send(channel, *failure ? OUTCOME_FAILURE : OUTCOME_RESULTS, (Slice){(const uint8_t *)failure, strlen(failure)}, (Slice){0});
+    close(channel);
 }
 
 _Noreturn void serve(const RunOptions *options, const Target *target, SessionFile session, ProfileWriter *writer,
-                     int channel, const char *program)
+                     int channel, int consumer, const char *program)
 {
-    Server server = {.options = options, .target = target, .session = session, .writer = writer};
+    Server server = {.options = options, .target = target, .session = session, .writer = writer, .feed.socket = consumer};
     detach(&server, channel);
     introduce(&server);
     FirstExec first;
@@ -188,16 +176,20 @@ _Noreturn void serve(const RunOptions *options, const Target *target, SessionFil
         uint32_t rung = __atomic_load_n(&session.shared->doorbell, __ATOMIC_ACQUIRE);
         bool was_asked = answer_all(&server);
         tend_execs(&server);
-        if (channel < 0 || !tend_command(&server, channel, first_process)) {
+        tend_consumer(&server);
+        if (channel < 0 || !tend_command(channel, first_process)) {
             if (!has_processes(&server))
                 break;
-            close(channel);
+            if (channel >= 0)
+                collect_results(&server, NOTICE_INTERIM);
+            dismiss_command(&server, channel);
             channel = -1;
         }
         if (!wait_for_doorbell(session.shared, rung, was_asked) || !has_free_mailbox(session.shared))
             free_abandoned_mailboxes(session.shared);
     }
+    collect_results(&server, NOTICE_END);
     flock(writer->descriptor, LOCK_UN);
-    close(channel);
+    dismiss_command(&server, channel);
     _exit(EXIT_SUCCESS);
 }

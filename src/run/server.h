@@ -4,15 +4,19 @@
 #define INLAY_RUN_SERVER_H
 
 #include "abi/session.h"
+#include "abi/store.h"
 #include "base/cache.h"
 #include "run/bundle.h"
+#include "run/notices.h"
 
 #include <sys/types.h>
 
 /* The session's file holds the Session and then the hosted runtime. */
 typedef struct {
     int descriptor;
+    int store; /* for the chunks of a tool's probes; negative if it has none */
     Session *shared;
+    StoreHeader *store_header;
     Slice bootstrap; /* its code */
     uint64_t runtime_offset, runtime_size;
 } SessionFile;
@@ -66,15 +70,23 @@ typedef struct {
 
 typedef struct {
     uint64_t key; /* 0 in an empty slot */
-    uint32_t pool, first_counter, first_event;
+    uint32_t pool, first_counter, first_event, first_site;
 } KnownFragment;
 
 typedef struct {
-    uint32_t pool, next_counter, next_event;
+    uint32_t pool, next_counter, next_event, next_site;
     bool has_pool;
     KnownFragment *known;
     size_t count, capacity;
 } Fragments;
+
+typedef struct {
+    int socket; /* to the consumer; negative if there is none */
+    Buffer message;
+    uint64_t store_used;
+    VEC(Span) free;      /* parts of the store */
+    const char *failure; /* the tool's first; or NULL */
+} Feed;
 
 enum { MOST_EXECS = 256 };
 
@@ -93,6 +105,7 @@ typedef struct {
     VEC(uint64_t) counter_counts; /* by module number */
     VEC(uint64_t) event_tables;
     Fragments fragments;
+    Feed feed;
     Exec execs[MOST_EXECS]; /* a `tid` of 0 is a free entry */
     size_t next_exec;
     VEC(pid_t) starting; /* processes that have been given the runtime but have not yet spoken */
@@ -100,11 +113,23 @@ typedef struct {
 
 /* session.c */
 bool session_create(const Target *target, const RunOptions *options, SessionFile *out, Error *err);
+/* False if it cannot be so large. */
+bool resize_memory_file(int descriptor, uint64_t size);
 void session_ring(Session *session);
 
-/* server.c. Serves until every process has gone. `channel` is a socket to the command (launch.c). */
+/* detach.c */
+/* Makes this a process that no key of the terminal reaches, with no descriptors but these, and no signal blocked. The
+ * standard streams that are not kept lead nowhere. */
+void leave_terminal(const char *name, const int *kept, size_t count);
+void silence_streams(int first, int last);
+
+/* consumer.c. Runs the tool's results part until the supervisor, at the other end of `socket`, has no more for it. */
+_Noreturn void consume(const RunOptions *options, SessionFile session, const ProfileWriter *writer, int socket);
+
+/* server.c. Serves until every process has gone. `channel` is a socket to the command (launch.c), on which it sends any
+ * failure of the tool in the end. `consumer` is as in Feed. */
 _Noreturn void serve(const RunOptions *options, const Target *target, SessionFile session, ProfileWriter *writer,
-                     int channel, const char *program);
+                     int channel, int consumer, const char *program);
 
 /* What the command's child sends before its exec. The answer is one byte: whether it will be followed. */
 typedef struct {
@@ -127,6 +152,15 @@ bool is_alive(pid_t pid);
 bool answer_code(Server *server, Mailbox *box);
 bool answer_fragment(Server *server, Mailbox *box);
 FragmentOrigin find_origin(Server *server, pid_t tid, const FragmentCode *code);
+
+/* feed.c */
+bool answer_tool_chunk(Server *server, Mailbox *box);
+void tell_consumer(Server *server, NoticeKind kind, Notice notice, Slice rest);
+void tend_consumer(Server *server);
+/* Waits for them, and puts them into the profile. */
+void collect_results(Server *server, NoticeKind request);
+/* After the tool's first part has run. Once it has failed, the program runs on, and nothing that it records is read. */
+bool check_tool(Server *server);
 
 /* exec.c */
 bool follow_exec(Server *server, Exec exec, int folder, const char *path, bool is_possible);

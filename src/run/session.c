@@ -22,17 +22,31 @@ static bool find_runtime(Arena *arena, const Target *target, Slice *code, Slice 
 }
 
 /* The limit on file size applies to files in memory too. It is meant for the program's output, not for this. */
-static bool fill_file(const SessionFile *session, Slice code)
+bool resize_memory_file(int descriptor, uint64_t size)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    bool is_filled =
-        pwrite(session->descriptor, code.data, code.size, (off_t)session->runtime_offset) == (ssize_t)code.size;
+    errno = EFBIG;
+    bool is_resized = size <= limit.rlim_max && ftruncate(descriptor, (off_t)size) == 0;
     int cause = errno;
     setrlimit(RLIMIT_FSIZE, &limit);
     errno = cause;
-    return is_filled;
+    return is_resized;
+}
+
+/* Gives its mapping, or NULL. */
+static void *make_memory_file(const char *name, uint64_t size, int *descriptor, Error *err)
+{
+    *descriptor = memfd_create(name, MFD_CLOEXEC);
+    void *memory = *descriptor >= 0 && resize_memory_file(*descriptor, size)
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *descriptor, 0)
+                       : MAP_FAILED;
+    if (memory != MAP_FAILED)
+        return memory;
+    error_set(err, "cannot make %llu MiB of shared memory for the run: %s; raise the limits that `ulimit -a` shows",
+              (unsigned long long)(size >> 20) + 1, strerror(errno));
+    return NULL;
 }
 
 static bool create(Arena *scratch, const Target *target, const RunOptions *options, SessionFile *out, Error *err)
@@ -50,13 +64,16 @@ static bool create(Arena *scratch, const Target *target, const RunOptions *optio
     }
     out->runtime_offset = align_up(sizeof(Session), target->page_size);
     out->runtime_size = code.size;
-    out->descriptor = memfd_create("inlay", MFD_CLOEXEC);
-    if (out->descriptor < 0 || !fill_file(out, code) ||
-        (out->shared = mmap(NULL, sizeof(Session), PROT_READ | PROT_WRITE, MAP_SHARED, out->descriptor, 0)) ==
-            MAP_FAILED)
-        return fail(err,
-                    "cannot make %llu MiB of shared memory for the run: %s; raise the limits that `ulimit -a` shows",
-                    (unsigned long long)(out->runtime_offset >> 20) + 1, strerror(errno));
+    out->shared = make_memory_file("inlay", out->runtime_offset + code.size, &out->descriptor, err);
+    if (!out->shared)
+        return false;
+    memcpy((uint8_t *)out->shared + out->runtime_offset, code.data, code.size);
+    out->store = -1;
+    if (probes_offset) {
+        if (!(out->store_header = make_memory_file("inlay-store", PROFILE_PAGE, &out->store, err)))
+            return false;
+        out->store_header->has_consumer = true;
+    }
     out->shared->probes_offset = probes_offset;
     out->shared->is_repeatable = options->is_repeatable;
     out->shared->is_selective =

@@ -2,9 +2,12 @@
 #include "tool/output.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <inlay/tool.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
 
 enum { FILE_MODE = 0600 }; /* as the profile's */
 
@@ -46,8 +49,33 @@ bool tool_output_finish(Error *err)
 void tool_output_abandon(void)
 {
     VEC_EACH (opened, output.files)
-        output_discard(&opened->file);
-    forget_output();
+        if (opened->file.temporary)
+            unlink(opened->file.temporary);
+}
+
+/* The tool holds the stream, so that stays, and the copy takes the place of its descriptor. */
+static bool branch_file(OutputFile *file, Error *err)
+{
+    OutputFile copy;
+    file->temporary = NULL;
+    if (!output_open(&copy, file->path, FILE_MODE, err))
+        return false;
+    file->temporary = copy.temporary;
+    int from = fileno(file->stream), to = fileno(copy.stream);
+    off_t done = 0;
+    ssize_t copied;
+    while ((copied = sendfile(to, from, &done, INT32_MAX)) > 0)
+        ;
+    return (copied == 0 && lseek(to, lseek(from, 0, SEEK_CUR), SEEK_SET) >= 0 && dup2(to, from) >= 0) ||
+           fail(err, "%s: cannot write: %s; make room and run again", file->path, strerror(errno));
+}
+
+void tool_output_branch(void)
+{
+    Error err;
+    VEC_EACH (opened, output.files)
+        if (opened->file.temporary && !branch_file(&opened->file, &err))
+            inlay_fail("%s", err.message);
 }
 
 /* Fails the tool unless the condition holds. */

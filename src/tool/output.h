@@ -11,7 +11,9 @@
 void tool_output_start(Results *results, const char *profile_path);
 /* After the tool's `finish`: puts its files in place. False if one could not be written. */
 bool tool_output_finish(Error *err);
-/* Instead, after a failure: leaves earlier files as they were. */
+/* Instead, after a failure or a crash, in a process that is about to end: leaves earlier files as they were. */
 void tool_output_abandon(void);
+/* In a child of fork, whose streams were flushed before: the tool's files go on as copies that are this process's. */
+void tool_output_branch(void);
 
 #endif

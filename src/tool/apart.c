@@ -1,0 +1,87 @@
+/* apart.c: turn each way in which a tool can end its process into a message. */
+#include "tool/apart.h"
+#include "tool/output.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HANDLER_STACK = 1 << 16, PRINT_BUFFER = 1 << 20 };
+
+static struct {
+    int socket;
+    pid_t pid; /* a tool's own children may call exit */
+    const char *volatile tool, *volatile member;
+} apart;
+
+void apart_enter(const char *tool, const char *member)
+{
+    apart.tool = tool;
+    apart.member = member;
+}
+
+/* It uses neither the heap nor a lock, which a crash may have left in any state. */
+static _Noreturn void send_failure(const char *message)
+{
+    tool_output_abandon();
+    message_send(apart.socket, OUTCOME_FAILURE, (Slice){(const uint8_t *)message, strlen(message)}, (Slice){0});
+    _exit(EXIT_FAILURE);
+}
+
+static _Noreturn void blame_tool(const char *deed, const char *detail, const char *remedy)
+{
+    static Error err;
+    if (apart.tool)
+        error_set(&err, "the tool '%s' %s%s in its `%s`; %s", apart.tool, deed, detail, apart.member, remedy);
+    else
+        error_set(&err, "the tool %s%s as it was loaded; %s", deed, detail, remedy);
+    (void)fflush_unlocked(stdout);
+    send_failure(err.message);
+}
+
+static void on_crash(int number)
+{
+    blame_tool("crashed with SIG", sigabbrev_np(number), "correct the tool, or report this if it is a stock one");
+}
+
+static void on_exit_call(void)
+{
+    if (getpid() == apart.pid)
+        blame_tool("called exit", "", "to give up, use inlay_fail and return");
+}
+
+void apart_begin(int socket)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    static char stack[HANDLER_STACK], printed[PRINT_BUFFER];
+    apart.socket = socket;
+    apart.pid = getpid();
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)}, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    (void)atexit(on_exit_call);
+    /* The driver flushes after each batch, so the program's own output comes between the tool's lines. */
+    (void)setvbuf(stdout, printed, _IOFBF, sizeof printed);
+}
+
+_Noreturn void apart_succeed(Slice results)
+{
+    (void)fflush(NULL);
+    _exit(message_send(apart.socket, OUTCOME_RESULTS, results, (Slice){0}) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+_Noreturn void apart_fail(const Error *err)
+{
+    (void)fflush(NULL);
+    send_failure(err->message);
+}
+
+bool apart_outcome(uint32_t kind, Slice payload, Error *err)
+{
+    if (kind == OUTCOME_FAILURE)
+        return fail(err, "%.*s", (int)payload.size, payload.data);
+    return kind == OUTCOME_RESULTS ||
+           fail(err, "the tool was ended before it had its results; check that it has enough memory");
+}

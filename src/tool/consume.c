@@ -1,0 +1,172 @@
+/* consume.c: give the driver what a rewritten program left, thread by thread in the order of their starts.
+ *
+ * The file does not say where the program called exec. But modules get new numbers then, and every thread has counters
+ * for the first module of its own program, so that number tells the programs apart. */
+#include "tool/consume.h"
+
+#include "abi/record_codec.h"
+#include "tool/apart.h"
+#include "tool/driver.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* One thread's chunks, from its CHUNK_THREAD on. */
+typedef VEC(const ChunkHeader *) ThreadChunks;
+
+typedef struct {
+    Arena arena;
+    const ProfileRun *run;
+    VEC(ThreadChunks) threads;
+    /* For each thread number: its latest among `threads` plus one, and its program's. */
+    uint32_t latest[PROFILE_MAX_THREADS];
+    ProcessLayout *layouts[PROFILE_MAX_THREADS];
+} Replay;
+
+static _Noreturn void stop_at_damage(const Replay *replay, const char *cause)
+{
+    Error err;
+    profile_damaged(&err, replay->run->path, cause);
+    apart_fail(&err);
+}
+
+static const ChunkHeader *in_file(const ProfileChunk *chunk)
+{
+    return (const ChunkHeader *)chunk->payload.data - 1;
+}
+
+static void add_modules(const Replay *replay, const Profile *profile)
+{
+    for (uint32_t number = 0; number < replay->run->module_count; number++) {
+        uint32_t index = replay->run->modules[number];
+        if (index && !places_add_module(number, profile->modules.items[index - 1].encoded))
+            stop_at_damage(replay, "a module's sites cannot be decoded");
+    }
+}
+
+static void add_layouts(Replay *replay)
+{
+    ProcessLayout **by_first_module = ARENA_NEW(&replay->arena, ProcessLayout *, PROFILE_MAX_MODULES);
+    VEC_EACH (chunk, replay->run->tool_chunks) {
+        const ChunkHeader *header = &chunk->header;
+        if (header->kind != CHUNK_COUNTERS)
+            continue;
+        ProcessLayout **layout = &replay->layouts[header->thread], **first = &by_first_module[header->module];
+        if (!*layout)
+            *layout = *first = *first ? *first : layout_new(NULL);
+        layout_add_counters(*layout, header->module, header->address);
+        layout_add_module(*layout, header->module, header->base, header->extent);
+    }
+}
+
+static void sort_into_threads(Replay *replay)
+{
+    VEC_EACH (chunk, replay->run->tool_chunks) {
+        const ChunkHeader *header = &chunk->header;
+        if (header->kind == CHUNK_COUNTERS)
+            continue;
+        if (header->thread >= PROFILE_MAX_THREADS || (header->kind != CHUNK_THREAD && !replay->latest[header->thread]))
+            stop_at_damage(replay, "some of a tool's records belong to no thread");
+        if (header->kind == CHUNK_THREAD) {
+            VEC_PUSH(&replay->arena, replay->threads, (ThreadChunks){0});
+            replay->latest[header->thread] = (uint32_t)replay->threads.count;
+        }
+        VEC_PUSH(&replay->arena, replay->threads.items[replay->latest[header->thread] - 1], in_file(chunk));
+    }
+}
+
+/* Gives the number of blocks. */
+static uint32_t replay_stream(const Replay *replay, DrivenThread *thread, const ChunkHeader *chunk)
+{
+    static RecordCodec codec;
+    static uint32_t records[RING_BUFFER_SIZE / sizeof(uint32_t)];
+    Reader in = reader_of((Slice){(const uint8_t *)(chunk + 1), chunk->payload_size});
+    uint32_t blocks = 0;
+    for (uint64_t size; (size = get_uint(&in, sizeof(uint32_t))); blocks++) {
+        Slice block = get_slice(&in, align_up(size, sizeof(uint32_t)));
+        const uint32_t *end = in.failed ? NULL : decode_records(&codec, block.data, size, records, COUNT_OF(records));
+        if (!end)
+            stop_at_damage(replay, "a tool's records cannot be decoded");
+        driver_give_records(thread, records, (size_t)(end - records) * sizeof *records);
+    }
+    return blocks;
+}
+
+static void replay_thread(Replay *replay, const ThreadChunks *chunks, uint32_t pid)
+{
+    ProcessLayout **layout = &replay->layouts[chunks->items[0]->thread];
+    *layout = *layout ? *layout : layout_new(NULL);
+    DrivenThread *thread = driver_add_thread(chunks->items[0], *layout, pid);
+    if (!thread)
+        stop_at_damage(replay, "a thread's variables are not those of its tool");
+    VEC_EACH (chunk, *chunks)
+        if ((*chunk)->kind == CHUNK_RING || (*chunk)->kind == CHUNK_KEPT)
+            driver_add_chunk(thread, *chunk);
+    uint32_t blocks = 0;
+    VEC_EACH (chunk, *chunks)
+        if ((*chunk)->kind == CHUNK_STREAM)
+            blocks += replay_stream(replay, thread, *chunk);
+    if (blocks == thread->probes->produced) /* else the buffer has just become the last block */
+        driver_give_unfinished(thread, 0);
+    driver_end_thread(thread);
+}
+
+static const char *tool_of(const Profile *profile, const ProfileRun *run)
+{
+    for (size_t i = 0; i < run->module_count; i++)
+        if (run->modules[i])
+            return profile->modules.items[run->modules[i] - 1].map.tool;
+    return NULL;
+}
+
+static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, const char *file)
+{
+    static Replay replay;
+    Tool tool;
+    Error err;
+    replay.run = run;
+    if (!tool_load_again(&replay.arena, tool_of(profile, run), file, &tool, &err))
+        apart_fail(&err);
+    if (!tool.probes)
+        stop_at_damage(&replay, "it has records, and its tool makes none");
+    add_modules(&replay, profile);
+    add_layouts(&replay);
+    sort_into_threads(&replay);
+    driver_start(&tool, run->path);
+    VEC_EACH (chunks, replay.threads)
+        replay_thread(&replay, chunks, VEC_LAST(profile->processes).pid);
+    VEC_EACH (chunk, run->tool_chunks)
+        if (chunk->header.kind == CHUNK_COUNTERS)
+            driver_count(chunk->header.thread, chunk->header.module, (const uint64_t *)chunk->payload.data);
+    driver_finish();
+}
+
+bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, const char *file, Slice *results,
+                 Error *err)
+{
+    *results = (Slice){0};
+    if (run->is_tree || !run->tool_chunks.count || !tool_of(profile, run))
+        return true;
+    int ends[2];
+    (void)fflush(NULL);
+    pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (child < 0)
+        return fail(err, "cannot start a process: %s; raise the limits that `ulimit -a` shows", strerror(errno));
+    if (child == 0) {
+        close(ends[0]);
+        apart_begin(ends[1]);
+        replay_run(profile, run, file);
+    }
+    close(ends[1]);
+    Buffer payload = {.arena = arena};
+    uint32_t kind = message_receive(ends[0], true, &payload);
+    close(ends[0]);
+    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    *results = buffer_slice(&payload);
+    if (apart_outcome(kind, *results, err))
+        return true;
+    bool names_file = strncmp(err->message, run->path, strlen(run->path)) == 0 && err->message[strlen(run->path)] == ':';
+    return !names_file && fail(err, "%s: %s", run->path, arena_printf(arena, "%s", err->message));
+}
