@@ -23,6 +23,9 @@ static struct {
     Results results;
     VEC(DrivenThread *) latest; /* for each number, the last thread that had it; or NULL */
     Clock clock;
+    const DrivenThread *ending; /* the one whose `thread_end` is running */
+    uint8_t *variables;         /* a copy of some thread's, and then its ProbeThread */
+    bool has_final_variables;   /* they are those of `ending` */
 } driver;
 
 static void stop_if_failed(void)
@@ -115,13 +118,16 @@ void driver_give_unfinished(DrivenThread *thread, uint32_t index)
 void driver_end_thread(DrivenThread *thread)
 {
     const ProbeThread *probes = thread->probes;
-    thread->shown.executed = (uint64_t)probes->clock + probes->alarm;
+    thread->shown.executed = thread_executed(probes);
     layout_pages(thread->layout);
     if (!driver.clock.ticks_per_second)
         driver.clock = (Clock){probes->ticks_per_second, probes->first_tick, probes->first_nanosecond};
+    driver.ending = thread;
     if (probes->self) /* else it was killed before its variables had their first values */
         CALL(thread_end, &thread->shown);
     flush_printed();
+    driver.ending = NULL;
+    driver.has_final_variables = false;
     thread->probes = NULL;
     thread->ring = NULL;
 }
@@ -177,6 +183,20 @@ static bool has_memory(const InlayThread *thread, const char *call)
     return driven(thread)->probes;
 }
 
+/* Gives the end of a copy, in which the additions that the thread had put off are made. */
+static const uint8_t *settled_variables(const DrivenThread *thread)
+{
+    size_t room = probe_header(driver.tool->probes)->variables_room, size = align_up(room, PROFILE_PAGE);
+    if (!driver.variables)
+        driver.variables = (uint8_t *)align_up((uintptr_t)arena_alloc(&driver.arena, 1, size + 2 * PROFILE_PAGE), PROFILE_PAGE);
+    if (!driver.has_final_variables || thread != driver.ending) {
+        memcpy(driver.variables + size - room, (const uint8_t *)thread->probes - room, room + sizeof(ProbeThread));
+        gather_sums((ProbeThread *)(driver.variables + size), room);
+    }
+    driver.has_final_variables = thread == driver.ending;
+    return driver.variables + size;
+}
+
 /* After a failure the caller still gets something to read. */
 const void *inlay_thread_variable(const InlayThread *thread, const char *name, size_t size)
 {
@@ -186,7 +206,7 @@ const void *inlay_thread_variable(const InlayThread *thread, const char *name, s
                    "function",
                    name);
     else if (has_memory(thread, "INLAY_OF_THREAD"))
-        return (const uint8_t *)driven(thread)->probes - symbol->address;
+        return settled_variables(driven(thread)) - symbol->address;
     return arena_alloc(&driver.arena, 1, size);
 }
 
