@@ -54,19 +54,48 @@ static bool cannot_write(OutputFile *out, Error *err)
     return false;
 }
 
+/* To be freed; NULL if there is no memory. */
+static char *path_beside(const char *path, const char *name)
+{
+    char *beside;
+    return asprintf(&beside, "%.*s%s", (int)(basename(path) - path), path, name) < 0 ? NULL : beside;
+}
+
+static int open_named(OutputFile *out)
+{
+    char *name = path_beside(out->destination, ".inlay-XXXXXX");
+    int fd = name ? mkostemp(name, O_CLOEXEC) : -1;
+    if (fd < 0)
+        free(name);
+    else
+        out->temporary = name;
+    return fd;
+}
+
+/* A file without a name leaves nothing behind if the process is killed. It can be given one only through /proc. */
+static int open_nameless(const OutputFile *out)
+{
+    char *folder = access("/proc/self/fd", F_OK) == 0 ? path_beside(out->destination, ".") : NULL;
+    int fd = folder ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
+    free(folder);
+    return fd;
+}
+
+/* A link cannot replace a file, so it first gets a name that is known to be free. */
+static bool give_name(OutputFile *out)
+{
+    char self[32];
+    (void)snprintf(self, sizeof self, "/proc/self/fd/%d", fileno(out->stream));
+    int placeholder = open_named(out);
+    return placeholder >= 0 && close(placeholder) == 0 && unlink(out->temporary) == 0 &&
+           linkat(AT_FDCWD, self, AT_FDCWD, out->temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
 static FILE *open_temporary(OutputFile *out, mode_t mode)
 {
-    const char *slash = strrchr(out->destination, '/');
-    int folder_length = slash ? (int)(slash + 1 - out->destination) : 0;
-    char *name;
-    if (asprintf(&name, "%.*s.inlay-XXXXXX", folder_length, out->destination) < 0)
+    int fd = open_nameless(out);
+    if (fd < 0 && (fd = open_named(out)) < 0)
         return NULL;
-    int fd = mkostemp(name, O_CLOEXEC);
-    if (fd < 0) {
-        free(name);
-        return NULL;
-    }
-    out->temporary = name;
     mode_t mask = umask(0);
     umask(mask);
     (void)fchmod(fd, mode & ~mask); /* some file systems have no modes */
@@ -93,6 +122,8 @@ bool output_commit(OutputFile *out, Error *err)
 {
     if (!output_flush(out, err))
         return false;
+    if (out->destination && !out->temporary && !give_name(out))
+        return cannot_write(out, err);
     int closed = fclose(out->stream);
     out->stream = NULL;
     if (closed != 0 || (out->temporary && rename(out->temporary, out->destination) != 0))

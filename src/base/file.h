@@ -24,7 +24,8 @@ bool file_is_same(const char *a, const char *b);
 typedef struct {
     FILE *stream;
     const char *path;
-    char *destination, *temporary;
+    char *destination; /* NULL if it is written directly */
+    char *temporary;   /* its name until then, if it has one */
 } OutputFile;
 
 /* `mode` is reduced by the umask. */

@@ -93,7 +93,7 @@ bool answer_fragment(Server *server, Mailbox *box)
         check_tool(server);
         FragmentOrigin origin = box->flags & AREA_FILE ? find_origin(server, box->tid, &code) : (FragmentOrigin){0};
         const KnownFragment *known = place_in_profile(server, &scratch, &code, origin);
-        bundle = make_fragment_bundle(&scratch, &code, known->first_counter, known->first_site);
+        bundle = make_fragment_bundle(&scratch, &code, known->first_counter, POOL_COUNTERS + known->first_site);
         box->module = known->pool;
         box->counter_count = pool_capacity(server);
         box->first_event = known->first_event;

@@ -74,7 +74,7 @@ void tool_output_branch(void)
 {
     Error err;
     VEC_EACH (opened, output.files)
-        if (opened->file.temporary && !branch_file(&opened->file, &err))
+        if (opened->file.destination && !branch_file(&opened->file, &err))
             inlay_fail("%s", err.message);
 }
 
