@@ -1,4 +1,5 @@
-/* store.h: the file in memory that holds the chunks of a tool's probes under `inlay run`. They follow its first page. */
+/* store.h: the file in memory that holds the chunks of a tool's probes under `inlay run`. They follow its first page.
+ */
 #ifndef INLAY_ABI_STORE_H
 #define INLAY_ABI_STORE_H
 

@@ -18,10 +18,14 @@ uint32_t new_thread_number(Process *process)
 void map_counters(Process *process, const Module *module, const Thread *thread)
 {
     uintptr_t address = thread->window + module->offset;
-    ChunkHeader chunk = {
-        CHUNK_COUNTERS,      module->number,        .payload_size = module->counter_count * sizeof(uint64_t),
-        thread->number,      (uint32_t)thread->tid, .address = module->offset,
-        .base = module->base, .extent = (uintptr_t)module->descriptor - module->base};
+    ChunkHeader chunk = {CHUNK_COUNTERS,
+                         module->number,
+                         .payload_size = module->counter_count * sizeof(uint64_t),
+                         thread->number,
+                         (uint32_t)thread->tid,
+                         .address = module->offset,
+                         .base = module->base,
+                         .extent = (uintptr_t)module->descriptor - module->base};
     if (!module->size || (module->is_in_profile && append_chunk(&process->profile, chunk, NULL, address)))
         return;
     if (module->is_in_profile)

@@ -33,6 +33,7 @@ typedef struct {
     Slice bytes;
     ProfileHeader header;
     ProfileRun run;
+    bool has_tool_chunks;
     Arena scratch;
     /* For each number in this file, an index plus one, or 0: among the Profile's modules, and among `pools`. */
     uint32_t modules[PROFILE_MAX_MODULES];

@@ -104,9 +104,9 @@ static bool read_counters(FileReader *in, const ChunkHeader *chunk, Slice payloa
 
 static bool read_chunk(FileReader *in, const ChunkHeader *chunk, Slice payload)
 {
-    const ProfileModule *module = chunk->kind == CHUNK_COUNTERS ? numbered_module(in, chunk->module) : NULL;
     bool is_tools = chunk->kind >= CHUNK_THREAD && chunk->kind <= CHUNK_RESULTS;
-    if (is_tools || (module && module->map.site_count))
+    in->has_tool_chunks |= is_tools;
+    if (is_tools || (chunk->kind == CHUNK_COUNTERS && !in->run.is_tree))
         VEC_PUSH(&in->profile->arena, in->run.tool_chunks, (ProfileChunk){*chunk, payload});
     if (is_tools)
         return true;
@@ -144,6 +144,9 @@ static void add_run(FileReader *in)
     char *command = memcpy(ARENA_NEW(&profile->arena, char, size + 1), in->header.command, size);
     in->run.command = (Slice){(uint8_t *)command, size};
     in->run.path = in->path;
+    in->run.pid = in->header.pid;
+    if (!in->has_tool_chunks)
+        in->run.tool_chunks.count = 0;
     in->run.rank = rank_number(in->header.rank);
     in->run.module_count =
         in->header.module_count < PROFILE_MAX_MODULES ? in->header.module_count : PROFILE_MAX_MODULES;

@@ -26,12 +26,13 @@ typedef struct {
 /* What one file says about its run. */
 typedef struct {
     const char *path;
-    VEC(ProfileChunk) tool_chunks; /* those from CHUNK_THREAD on, and the counters of modules with sites */
+    VEC(ProfileChunk) tool_chunks; /* those from CHUNK_THREAD on; if a rewritten program left any, its counters too */
     uint32_t *modules;             /* for each module number below `module_count`: its index in the Profile plus 1 */
     size_t module_count;
     Slice command;         /* arguments, each ending in a zero but for the last, which may be cut short */
     const char *processor; /* or "" */
     uint32_t rank;         /* of the process that wrote it, or NO_RANK */
+    uint32_t pid;          /* of the same */
     bool is_repeatable;
     bool is_tree; /* it is from `inlay run` or `inlay merge`, not from a rewritten program */
 } ProfileRun;

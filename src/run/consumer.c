@@ -57,7 +57,8 @@ static void *map_or_fail(int file, uint64_t offset, uint64_t size, int protectio
     if (memory != MAP_FAILED)
         return memory;
     Error err;
-    error_set(&err, "the tool's records cannot be mapped: %s; raise the limits that `ulimit -a` shows", strerror(errno));
+    error_set(&err, "the tool's records cannot be mapped: %s; raise the limits that `ulimit -a` shows",
+              strerror(errno));
     apart_fail(&err);
 }
 
@@ -185,7 +186,7 @@ static void add_counters(Consumer *consumer, const Notice *notice)
 static void add_sites(const Consumer *consumer, const Notice *notice)
 {
     Slice encoded = {(const uint8_t *)(notice + 1), consumer->message.size - sizeof *notice};
-    places_add_sites(notice->module, (uint32_t)notice->offset, encoded);
+    places_add_sites(notice->module, (uint32_t)notice->offset, encoded, notice->origin);
 }
 
 static void add_module(const Consumer *consumer, const Notice *notice)
@@ -199,7 +200,8 @@ static _Noreturn void finish(const Consumer *consumer)
     VEC_EACH (thread, consumer->threads)
         if (thread->driven)
             deliver_rest(consumer, thread);
-    const uint8_t *profile = map_or_fail(consumer->profile, 0, (uint64_t)lseek(consumer->profile, 0, SEEK_END), PROT_READ);
+    const uint8_t *profile =
+        map_or_fail(consumer->profile, 0, (uint64_t)lseek(consumer->profile, 0, SEEK_END), PROT_READ);
     VEC_EACH (counters, consumer->counters)
         driver_count(counters->thread, counters->module,
                      (const uint64_t *)(profile + counters->offset + sizeof(ChunkHeader)));
@@ -215,7 +217,8 @@ static void send_interim(Consumer *consumer)
         consumer->is_interim = true;
         apart_begin(consumer->socket);
         tool_output_branch();
-        inlay_note("Some processes outlived the program. The results will have all of their work once they have ended.");
+        inlay_note(
+            "Some processes outlived the program. The results will have all of their work once they have ended.");
         finish(consumer);
     }
     int status;
@@ -312,8 +315,7 @@ static bool take_round(Consumer *consumer)
 static void nap(StoreHeader *store, uint32_t last_rung)
 {
     __atomic_store_n(&store->is_asleep, true, __ATOMIC_SEQ_CST);
-    syscall(SYS_futex, &store->bell, FUTEX_WAIT, last_rung, &(struct timespec){.tv_nsec = NAP_NANOSECONDS},
-            NULL, 0);
+    syscall(SYS_futex, &store->bell, FUTEX_WAIT, last_rung, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL, 0);
     __atomic_store_n(&store->is_asleep, false, __ATOMIC_SEQ_CST);
 }
 

@@ -1,7 +1,8 @@
 /* feed.c: the supervisor's side of a tool's results: hand out the store, tell the consumer, and keep what it sends.
  *
  * The store is a file in memory. What an ended thread had there is used again, so it grows only with the threads that
- * are alive at once. The socket is short, so a consumer that is behind holds the supervisor back, and so the program. */
+ * are alive at once. The socket is short, so a consumer that is behind holds the supervisor back, and so the program.
+ */
 #include "run/server.h"
 
 #include <linux/futex.h>

@@ -43,7 +43,8 @@ static void start_pool(Server *server)
         tell_consumer(server, NOTICE_POOL, (Notice){.module = fragments->pool}, (Slice){0});
 }
 
-static KnownFragment add_to_profile(Server *server, const FragmentCode *code, const MapRegion *region, FragmentOrigin origin, Slice sites, uint64_t key)
+static KnownFragment add_to_profile(Server *server, const FragmentCode *code, const MapRegion *region,
+                                    FragmentOrigin origin, Slice sites, uint64_t key)
 {
     Fragments *fragments = &server->fragments;
     const Image *image = &code->image;
@@ -57,7 +58,8 @@ static KnownFragment add_to_profile(Server *server, const FragmentCode *code, co
         writer_add_fragment(server->writer, &(Fragment){known.pool, known.first_counter, known.first_event, size,
                                                         image->base, region, 1, origin});
     if (site_count)
-        tell_consumer(server, NOTICE_SITES, (Notice){.module = known.pool, .offset = known.first_site}, sites);
+        tell_consumer(server, NOTICE_SITES,
+                      (Notice){.origin = origin, .module = known.pool, .offset = known.first_site}, sites);
     fragments->next_site += site_count;
     fragments->next_counter += region->counter_count;
     fragments->next_event += size;
@@ -65,7 +67,8 @@ static KnownFragment add_to_profile(Server *server, const FragmentCode *code, co
     return known;
 }
 
-static const KnownFragment *place_in_profile(Server *server, Arena *scratch, const FragmentCode *code, FragmentOrigin origin)
+static const KnownFragment *place_in_profile(Server *server, Arena *scratch, const FragmentCode *code,
+                                             FragmentOrigin origin)
 {
     const RegionCode *translated = code->translation.regions;
     MapRegion region = {code->flow.regions.items->address, "", translated->graph, translated->counter_count};
@@ -89,7 +92,8 @@ bool answer_fragment(Server *server, Mailbox *box)
     Slice bytes = {arena_copy(&scratch, box->data, box->size), box->size}, bundle = {0};
     FlowOptions options = {.is_hosted = true, .fragment_entry = box->address, .may_change = box->flags & AREA_WRITABLE};
     if (translate_fragment(&scratch, server->target, server->options, bytes, box->start, options, &code,
-                           &server->session.shared->matched_patterns) && code.translation.sites.count <= POOL_COUNTERS) {
+                           &server->session.shared->matched_patterns) &&
+        code.translation.sites.count <= POOL_COUNTERS) {
         check_tool(server);
         FragmentOrigin origin = box->flags & AREA_FILE ? find_origin(server, box->tid, &code) : (FragmentOrigin){0};
         const KnownFragment *known = place_in_profile(server, &scratch, &code, origin);

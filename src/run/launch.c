@@ -163,7 +163,8 @@ static bool wait_for_consumer(int channel, pid_t consumer)
 }
 
 /* The tool's first part runs in the supervisor, so a crash there is most likely its. */
-static void hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t supervisor, pid_t consumer, RunResult *result)
+static void hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t supervisor, pid_t consumer,
+                            RunResult *result)
 {
     bool was_interrupted = consumer && !wait_for_consumer(channel, consumer);
     Buffer payload = {.arena = arena};
@@ -172,8 +173,12 @@ static void hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t s
     Error *err = &result->tool_failure;
     if (kind != MESSAGE_CLOSED)
         result->has_tool_failed = !apart_outcome(kind, buffer_slice(&payload), err);
-    else if (consumer && waitpid(supervisor, &status, 0) == supervisor && WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
-        result->has_tool_failed = !fail(err, "inlay-server crashed with SIG%s, perhaps as the tool '%s' was instrumenting a module; check the tool's first part", sigabbrev_np(WTERMSIG(status)), tool->definition->name);
+    else if (consumer && waitpid(supervisor, &status, 0) == supervisor && WIFSIGNALED(status) &&
+             WTERMSIG(status) != SIGKILL)
+        result->has_tool_failed = !fail(err,
+                                        "inlay-server crashed with SIG%s, perhaps as the tool '%s' was instrumenting a "
+                                        "module; check the tool's first part",
+                                        sigabbrev_np(WTERMSIG(status)), tool->definition->name);
     if (was_interrupted && result->has_tool_failed)
         error_set(err, "the tool '%s' was interrupted before it had its results", tool->definition->name);
 }

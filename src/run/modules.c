@@ -133,7 +133,8 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file)
         module->number = writer_add_module(
             server->writer, (Slice){module->bundle.contents.data + descriptor->map, descriptor->map_size});
         if (module->number != NO_NUMBER)
-            tell_consumer(server, NOTICE_MODULE, (Notice){.module = module->number, .offset = offset, descriptor->map_size}, (Slice){0});
+            tell_consumer(server, NOTICE_MODULE,
+                          (Notice){.module = module->number, .offset = offset, descriptor->map_size}, (Slice){0});
         note_counter_count(server, module->number, descriptor->counter_count);
         server->session.shared->matched_patterns |= facts_of(module)->matched_patterns;
     }
@@ -252,7 +253,10 @@ bool answer_code(Server *server, Mailbox *box)
     if (mapping.inode && !(box->flags & AREA_SHARED))
         box->flags |= AREA_FILE;
     if (module && (box->flags & AREA_MODULE))
-        tell_consumer(server, NOTICE_LOADED, (Notice){box->process, .module = module->number, .address = box->address, .size = module->end - module->base}, (Slice){0});
+        tell_consumer(server, NOTICE_LOADED,
+                      (Notice){box->process, .module = module->number, .address = box->address,
+                               .size = module->end - module->base},
+                      (Slice){0});
     free(mapping.path);
     return true;
 }

@@ -5,6 +5,7 @@
 #ifndef INLAY_RUN_NOTICES_H
 #define INLAY_RUN_NOTICES_H
 
+#include "profile/records.h"
 #include "tool/apart.h"
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
     uint32_t process, parent, thread, module;
     int32_t pid, tid;
     uint64_t address, offset, size;
+    FragmentOrigin origin; /* of sites */
 } Notice;
 
 #endif

@@ -27,7 +27,13 @@ static void on_child(int number)
 static void detach(Server *server, int channel)
 {
     server->terminal = isatty(STDERR_FILENO) ? STDERR_FILENO : -1;
-    int kept[] = {STDOUT_FILENO, STDERR_FILENO, channel, server->session.descriptor, server->session.store, server->feed.socket, server->writer->descriptor};
+    int kept[] = {STDOUT_FILENO,
+                  STDERR_FILENO,
+                  channel,
+                  server->session.descriptor,
+                  server->session.store,
+                  server->feed.socket,
+                  server->writer->descriptor};
     leave_terminal("inlay-server", kept, COUNT_OF(kept));
     struct rlimit files; /* each module keeps one open */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -56,9 +62,15 @@ static void introduce(const Server *server)
 static bool answer_all(Server *server)
 {
     static bool (*const answers[])(Server *, Mailbox *) = {
-        [ASK_PROCESS] = answer_process, [ASK_THREAD] = answer_thread,           [ASK_COUNTERS] = answer_counters,
-        [ASK_CODE] = answer_code,       [ASK_EVENT_TABLE] = answer_event_table, [ASK_FRAGMENT] = answer_fragment,
-        [ASK_EXEC] = answer_exec,       [ASK_CANCEL_EXEC] = answer_cancel_exec, [ASK_NOTE_NATIVE] = answer_native,
+        [ASK_PROCESS] = answer_process,
+        [ASK_THREAD] = answer_thread,
+        [ASK_COUNTERS] = answer_counters,
+        [ASK_CODE] = answer_code,
+        [ASK_EVENT_TABLE] = answer_event_table,
+        [ASK_FRAGMENT] = answer_fragment,
+        [ASK_EXEC] = answer_exec,
+        [ASK_CANCEL_EXEC] = answer_cancel_exec,
+        [ASK_NOTE_NATIVE] = answer_native,
         [ASK_TOOL_CHUNK] = answer_tool_chunk,
     };
     Session *session = server->session.shared;
@@ -153,14 +165,16 @@ static void dismiss_command(Server *server, int channel)
     const char *failure = server->feed.failure ? server->feed.failure : "";
     server->terminal = -1;
     silence_streams(STDIN_FILENO, STDERR_FILENO);
-    message_send(channel, *failure ? OUTCOME_FAILURE : OUTCOME_RESULTS, (Slice){(const uint8_t *)failure, strlen(failure)}, (Slice){0});
+    message_send(channel, *failure ? OUTCOME_FAILURE : OUTCOME_RESULTS,
+                 (Slice){(const uint8_t *)failure, strlen(failure)}, (Slice){0});
     close(channel);
 }
 
 _Noreturn void serve(const RunOptions *options, const Target *target, SessionFile session, ProfileWriter *writer,
                      int channel, int consumer, const char *program)
 {
-    Server server = {.options = options, .target = target, .session = session, .writer = writer, .feed.socket = consumer};
+    Server server = {
+        .options = options, .target = target, .session = session, .writer = writer, .feed.socket = consumer};
     detach(&server, channel);
     introduce(&server);
     FirstExec first;

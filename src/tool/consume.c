@@ -136,7 +136,7 @@ static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, 
     sort_into_threads(&replay);
     driver_start(&tool, run->path);
     VEC_EACH (chunks, replay.threads)
-        replay_thread(&replay, chunks, VEC_LAST(profile->processes).pid);
+        replay_thread(&replay, chunks, run->pid);
     VEC_EACH (chunk, run->tool_chunks)
         if (chunk->header.kind == CHUNK_COUNTERS)
             driver_count(chunk->header.thread, chunk->header.module, (const uint64_t *)chunk->payload.data);
@@ -167,6 +167,7 @@ bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, co
     *results = buffer_slice(&payload);
     if (apart_outcome(kind, *results, err))
         return true;
-    bool names_file = strncmp(err->message, run->path, strlen(run->path)) == 0 && err->message[strlen(run->path)] == ':';
+    bool names_file =
+        strncmp(err->message, run->path, strlen(run->path)) == 0 && err->message[strlen(run->path)] == ':';
     return !names_file && fail(err, "%s: %s", run->path, arena_printf(arena, "%s", err->message));
 }

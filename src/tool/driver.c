@@ -72,8 +72,8 @@ DrivenThread *driver_add_thread(const ChunkHeader *chunk, const ProcessLayout *l
         VEC_PUSH(&driver.arena, driver.latest, NULL);
     const DrivenThread *earlier = driver.latest.items[number];
     DrivenThread *thread = driver.latest.items[number] = ARENA_NEW(&driver.arena, DrivenThread, 1);
-    thread->shown = (InlayThread){number, layout_number(layout), pid, chunk->tid,
-                                  .reuse = earlier ? earlier->shown.reuse + 1 : 0};
+    thread->shown =
+        (InlayThread){number, layout_number(layout), pid, chunk->tid, .reuse = earlier ? earlier->shown.reuse + 1 : 0};
     thread->layout = layout;
     thread->probes = (const ProbeThread *)((const uint8_t *)chunk + size);
     return thread;
@@ -188,7 +188,8 @@ static const uint8_t *settled_variables(const DrivenThread *thread)
 {
     size_t room = probe_header(driver.tool->probes)->variables_room, size = align_up(room, PROFILE_PAGE);
     if (!driver.variables)
-        driver.variables = (uint8_t *)align_up((uintptr_t)arena_alloc(&driver.arena, 1, size + 2 * PROFILE_PAGE), PROFILE_PAGE);
+        driver.variables =
+            (uint8_t *)align_up((uintptr_t)arena_alloc(&driver.arena, 1, size + 2 * PROFILE_PAGE), PROFILE_PAGE);
     if (!driver.has_final_variables || thread != driver.ending) {
         memcpy(driver.variables + size - room, (const uint8_t *)thread->probes - room, room + sizeof(ProbeThread));
         gather_sums((ProbeThread *)(driver.variables + size), room);

@@ -77,14 +77,15 @@ static Module *new_module(uint32_t number, size_t first_word, size_t site_count)
     return module;
 }
 
-size_t places_add_sites(uint32_t pool, uint32_t first, Slice sites)
+size_t places_add_sites(uint32_t pool, uint32_t first, Slice sites, FragmentOrigin origin)
 {
+    const Module *owner = module_numbered(origin.module_plus_one - 1);
     ModuleSites all = places_sites_of(pool);
     size_t next = first;
     MapSite site = {0};
     for (Reader in = reader_of(sites); next < all.count && map_next_site(&in, &site); next++)
         all.items[next] = (InlaySiteInfo){
-            .place = {pool, site.address},
+            .place = owner ? (InlayPlace){owner->number, site.address - origin.bias} : (InlayPlace){pool, site.address},
             .facts = site.facts.size ? arena_copy(&places.arena, site.facts.data, site.facts.size) : NULL,
             .facts_size = site.facts.size,
         };
@@ -101,14 +102,16 @@ bool places_add_module(uint32_t number, Slice map)
         }
     }
     ProfileModule stored = {.encoded = map};
-    if (!map_decode(&places.arena, map, DETAIL_PACKS, &stored.map) || stored.map.site_count > WINDOW_SIZE / sizeof(uint64_t))
+    if (!map_decode(&places.arena, map, DETAIL_PACKS, &stored.map) ||
+        stored.map.site_count > WINDOW_SIZE / sizeof(uint64_t))
         return false;
     VEC_EACH (pack, stored.map.packs)
         stored.counter_count += pack->counter_count;
     new_module(number, stored.counter_count, stored.map.site_count)->stored = stored;
     Arena scratch = {0};
     Reader sites = frame_open(&scratch, stored.map.sites);
-    bool sound = places_add_sites(number, 0, (Slice){sites.at, reader_left(&sites)}) == stored.map.site_count;
+    bool sound = places_add_sites(number, 0, (Slice){sites.at, reader_left(&sites)}, (FragmentOrigin){0}) ==
+                 stored.map.site_count;
     arena_free(&scratch);
     return sound;
 }

@@ -2,7 +2,7 @@
 #ifndef INLAY_TOOL_PLACES_H
 #define INLAY_TOOL_PLACES_H
 
-#include "profile/map.h"
+#include "profile/records.h"
 
 #include <inlay/results.h>
 
@@ -12,7 +12,7 @@ typedef struct ProcessLayout ProcessLayout;
 bool places_add_module(uint32_t number, Slice map);
 void places_add_pool(uint32_t number, uint32_t first_word, uint32_t site_count);
 /* The sites are from map_encode_sites, and `first` counts among the pool's. Gives how many there were. */
-size_t places_add_sites(uint32_t pool, uint32_t first, Slice sites);
+size_t places_add_sites(uint32_t pool, uint32_t first, Slice sites, FragmentOrigin origin);
 
 /* A child of fork has its modules where its `parent` has them. Otherwise that is NULL. */
 ProcessLayout *layout_new(const ProcessLayout *parent);

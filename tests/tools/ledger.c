@@ -21,10 +21,7 @@ typedef struct Receipt {
 INLAY_PER_THREAD uint64_t total = FIRST_TOTAL;
 INLAY_PER_THREAD const Receipt *last_receipt;
 
-INLAY_PROBE(add_up, uint64_t amount)
-{
-    total += amount;
-}
+INLAY_PROBE(add_up, uint64_t amount) { total += amount; }
 
 INLAY_PROBE(keep_receipt, uint64_t amount, uint64_t site)
 {
