@@ -20,10 +20,13 @@
 #define ENTRY_CALL 1      /* the same, after a push */
 #define ENTRY_RETURN 2    /* the same, with the return address still on the stack */
 #define ENTRY_IN_WINDOW 3 /* the same as ENTRY_JUMP; from here on, the slots are in the window */
-#define ENTRY_STALE 4     /* the argument is a place in the copy whose original has changed */
-#define ENTRY_SYSTEM 5    /* from here on, the argument is where to go on */
-#define ENTRY_HOOKS 5     /* plus a Hook */
-#define ENTRY_COUNT 9
+/* Generated code may keep a heap just below its stack pointer, so these three leave the program's stack alone. */
+#define ENTRY_APART 4
+#define ENTRY_RETURN_APART 5
+#define ENTRY_STALE 6  /* the argument is a place in the copy whose original has changed */
+#define ENTRY_SYSTEM 7 /* from here on, the argument is where to go on */
+#define ENTRY_HOOKS 7  /* plus a Hook */
+#define ENTRY_COUNT 11
 
 /* In the window: the thread's registers while it is in the runtime, by their numbers in instructions, and more. */
 #define SAVED_REGISTERS WINDOW_CONTROL

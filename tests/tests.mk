@@ -5,7 +5,7 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 WITH_BUILD = BUILD="$(BUILD)" INLAY="$(or $(INLAY),$(BUILD)/inlay)"
 PARALLEL_MAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test test-programs demo sweep cpython-tests
+.PHONY: test test-long test-programs demo sweep cpython-tests
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libinlay.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
@@ -16,6 +16,11 @@ test:
 	@scripts/install-packages build test
 	@$(MAKE) $(PARALLEL_MAKE_FLAGS) test-programs
 	@$(WITH_BUILD) tests/run '$(TESTS)'
+
+test-long:
+	@scripts/install-packages build test long
+	@$(MAKE) $(PARALLEL_MAKE_FLAGS) test-programs
+	@$(WITH_BUILD) tests/run --long --timeout 1800 '$(TESTS)'
 
 demo sweep cpython-tests:
 	@scripts/install-packages build $@

@@ -95,16 +95,32 @@ from_stack_slots enter_by_return, 0
     ret $8
 end enter_by_return
 
-from_stack_slots enter_by_jump, 0
-enter_in_window:
+.macro take_target
     mov %rcx, SAVED_RCX
     mov %r10, %rcx
     mov SAVED(10), %r10
     mov $ENTRY_JUMP, %r11d
+.endm
+
+enter_for_stale:
+    mov $ENTRY_STALE, %r11d
+    jmp 1f
+enter_by_return_apart:
+    lea 8(%rsp), %rsp
+enter_apart:
+    take_target
+1:  mov %rsp, SAVED_RSP
+    mov %gs:SAVED_STACK, %rsp
+    jmp 2f
+
+/* Other code keeps to its own stack: the kernel goes by the stack pointer to see if the alternate one is in use. */
+from_stack_slots enter_by_jump, 0
+enter_in_window:
+    take_target
 enter_lightly:
-    for_other_registers store
     mov %rsp, SAVED_RSP
     lea -X86_RED_ZONE(%rsp), %rsp
+2:  for_other_registers store
     pushfq
     popq %gs:SAVED_FLAGS
     mov %r11, %rbx
@@ -150,7 +166,7 @@ function enter_for_system_call
     jmp work_heavily
 end enter_for_system_call
 
-.irp entry, ENTRY_STALE, 6, 7, 8
+.irp entry, 8, 9, 10
 enter_for_\entry:
     mov $\entry, %r11d
     jmp enter_lightly
@@ -260,7 +276,7 @@ all_signals:
     .globl inlay_entries
     .hidden inlay_entries
 inlay_entries:
-    .irp entry, by_jump, by_call, by_return, in_window, for_4, for_system_call, for_6, for_7, for_8
+    .irp entry, by_jump, by_call, by_return, in_window, apart, by_return_apart, for_stale, for_system_call, for_8, for_9, for_10
     .long enter_\entry - .
     .endr
 

@@ -44,9 +44,9 @@ def as_tuple(value):
     return value if isinstance(value, tuple) else (value,)
 
 
-def discover():
-    for path in sorted((places.TESTS / "e2e").glob("*.py")):
-        for name, function in vars(importlib.import_module(f"e2e.{path.stem}")).items():
+def discover(suite):
+    for path in sorted((places.TESTS / suite).glob("*.py")):
+        for name, function in vars(importlib.import_module(f"{suite}.{path.stem}")).items():
             if not name.startswith("test_"):
                 continue
             prefix = f"{path.stem}/{name.removeprefix('test_')}"
@@ -83,7 +83,7 @@ class Job:
                 self.test.body()
                 return 0
             except Failure as failure:
-                frames = [f for f in traceback.extract_tb(failure.__traceback__) if "/e2e/" in f.filename]
+                frames = [f for f in traceback.extract_tb(failure.__traceback__) if "/harness/" not in f.filename]
                 print(f"{os.path.relpath(frames[-1].filename, places.ROOT)}:{frames[-1].lineno}: {failure}")
             except BaseException:
                 traceback.print_exc(file=sys.stdout)
@@ -133,9 +133,11 @@ def parse_options():
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="tests run at once")
     parser.add_argument("-k", "--keep", action="store_true", help="keep the tests' folders and logs")
     parser.add_argument("-l", "--list", action="store_true", help="only print the names")
+    parser.add_argument("--long", action="store_const", dest="suite", const="long", default="e2e",
+                        help="run the tests in tests/long instead")
     parser.add_argument("--timeout", type=float, default=TIMEOUT, help="seconds allowed for one test")
     options = parser.parse_args()
-    options.tests = [test for test in discover() if options.pattern.search(test.name)]
+    options.tests = [test for test in discover(options.suite) if options.pattern.search(test.name)]
     if not options.tests:
         parser.error(f"no test matches '{options.pattern.pattern}'; see --list")
     return options

@@ -23,14 +23,12 @@ INLAY_PROBE(devour, uint64_t pc)
     calls = on_stack[pc % 64];
 }
 
-static void instruction(InlayInstruction at)
-{
-    inlay_call(inlay_before(at), devour, inlay_pc(at));
-}
+static void instruction(InlayInstruction at) { inlay_call(inlay_before(at), devour, inlay_pc(at)); }
 
 static void thread_end(InlayThread *thread)
 {
-    inlay_add(inlay_metric("probe_calls", INLAY_SUM), thread, (InlayPlace){INLAY_NOWHERE, 0}, 0);
+    inlay_add(inlay_metric("probe_calls", INLAY_SUM), thread, (InlayPlace){INLAY_NOWHERE, 0},
+              *INLAY_OF_THREAD(thread, calls));
 }
 
 INLAY_TOOL(hungry, .function = inlay_count_flow, .instruction = instruction, .thread_end = thread_end);

@@ -6,7 +6,13 @@
 
 Loan x86_start_loan(Code *code, Position at, bool in_window)
 {
-    return (Loan){code, at, in_window || (code->layout->is_hosted && code->uses_red_zone) ? X86_WAY_IN_WINDOW : 0, 0};
+    in_window |= code->layout->is_far || (code->layout->is_hosted && code->uses_red_zone);
+    return (Loan){code, at, in_window ? X86_WAY_IN_WINDOW : 0, 0};
+}
+
+Loan x86_start_call_loan(Code *code, Position at, unsigned free_spares)
+{
+    return (Loan){code, at, code->layout->is_far ? X86_WAY_IN_WINDOW : 0, free_spares};
 }
 
 void x86_set_loan_state(Loan *loan, uint32_t state)

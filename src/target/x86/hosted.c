@@ -8,6 +8,8 @@
 
 static void put_entry_jump(Code *code, unsigned entry)
 {
+    if (code->layout->is_far && entry <= ENTRY_IN_WINDOW)
+        entry = entry == ENTRY_RETURN ? ENTRY_RETURN_APART : ENTRY_APART;
     PUT(code, 0xff, 0x24, 0x25); /* jmp *entry */
     put_uint(&code->bytes, HOSTED_ENTRIES + 8 * entry, 4);
 }
@@ -91,7 +93,8 @@ static unsigned jump_entry(const Loan *loan)
 
 static void put_return(Code *code, unsigned popped, const Lookup *lookup, Position at)
 {
-    Loan loan = borrow_both((Loan){code, at, popped ? X86_WAY_IN_WINDOW : 0, 0}, R10, lookup->free_spares);
+    Loan loan = borrow_both(popped ? x86_start_loan(code, at, true) : x86_start_call_loan(code, at, 0), R10,
+                            lookup->free_spares);
     x86_put_wide_stack(code, OP_LOAD, R10, 0);
     if (!popped) {
         put_lookup(loan, ENTRY_RETURN, lookup->keeps_flags);
@@ -110,8 +113,8 @@ void x86_put_hosted_indirect(Code *code, const Insn *insn, const uint8_t *bytes,
         return;
     }
     bool is_call = insn->flow == FLOW_CALL_INDIRECT;
-    Loan loan =
-        borrow_both(is_call ? (Loan){code, at, 0, 0} : x86_start_loan(code, at, false), R10, lookup->free_spares);
+    Loan loan = borrow_both(is_call ? x86_start_call_loan(code, at, 0) : x86_start_loan(code, at, false), R10,
+                            lookup->free_spares);
     x86_put_operand_load(code, R10, insn, bytes, 0);
     if (!is_call) {
         put_lookup(loan, jump_entry(&loan), lookup->keeps_flags);
@@ -125,12 +128,12 @@ void x86_put_hosted_indirect(Code *code, const Insn *insn, const uint8_t *bytes,
 
 void x86_put_hosted_detour(Code *code, const Lookup *lookup, Position at)
 {
-    Loan loan = {code, at, 0, lookup->free_spares};
-    uint32_t after_push = x86_borrowed_state(&loan, R10) | x86_borrowed_state(&loan, R11) | X86_WAY_PUSHED;
+    Loan loan = x86_start_call_loan(code, at, lookup->free_spares);
+    uint32_t after_push = loan.state | x86_borrowed_state(&loan, R10) | x86_borrowed_state(&loan, R11) | X86_WAY_PUSHED;
     x86_set_loan_state(&loan, after_push | X86_WAY_CALLED);
     x86_put_wide_stack(code, OP_LEA, RSP, 8);
     x86_set_loan_state(&loan, after_push);
-    put_lookup(loan, ENTRY_CALL, lookup->keeps_flags);
+    put_lookup(loan, loan.state & X86_WAY_IN_WINDOW ? ENTRY_IN_WINDOW : ENTRY_CALL, lookup->keeps_flags);
 }
 
 void x86_put_hosted_escape(Code *code, uint64_t address, Position at)

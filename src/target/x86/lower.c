@@ -104,7 +104,7 @@ uint32_t x86_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Plac
 void x86_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
 {
     if (original && code->layout->is_relocatable) {
-        Loan loan = {code, at, 0, free_spares};
+        Loan loan = x86_start_call_loan(code, at, free_spares);
         unsigned reg = free_spares & FREE_R11 ? R11 : free_spares & FREE_R10 ? R10 : RCX;
         x86_borrow(&loan, reg);
         x86_put_address(code, reg, original);

@@ -124,6 +124,8 @@ typedef struct {
 
 /* With `in_window`, registers wait in the thread's window even where the stack would do. */
 Loan x86_start_loan(Code *code, Position at, bool in_window);
+/* At a call or a return, where compiled code has nothing in the red zone. */
+Loan x86_start_call_loan(Code *code, Position at, unsigned free_spares);
 /* What borrowing the register adds to the state; 0 if it is free. rcx and r10 share a slot. */
 uint32_t x86_borrowed_state(const Loan *loan, unsigned reg);
 void x86_borrow(Loan *loan, unsigned reg);
