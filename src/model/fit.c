@@ -4,7 +4,7 @@
  * in predicting each point from the rest. A faster order must win clearly, and by far while its term is still a small
  * part of the count: among thousands of noisy series, some would otherwise seem to grow by chance.
  *
- * With several parameters, each one's terms are chosen from the sums over the others. All products of these are then
+ * With several parameters, each one's terms are chosen from the means over the others. All products of these are then
  * fitted to the whole grid, and dropped one by one for as long as that does no harm. */
 #include "model/fit.h"
 #include "base/keys.h"
@@ -28,6 +28,8 @@
 #define GREATEST_SURE_ERROR 0.05
 #define LEAST_GROWING_COUNT 8  /* what an inexact leading term must come to */
 #define LEAST_TELLING_COUNT 50 /* below it, a series can follow a rich model by chance */
+#define LEAST_SUPERLINEAR_COUNT 500
+#define MOST_HIDDEN_SHARE 0.5
 #define FREE_SHAPE_RARITY 3.5
 
 enum { MOST_AXIS_TERMS = 5, MOST_TERMS = MOST_AXIS_TERMS * MOST_AXIS_TERMS * MOST_AXIS_TERMS };
@@ -53,7 +55,7 @@ typedef struct {
     LeastSquares problem;
     Shape shapes[MOST_AXIS_TERMS]; /* the first leads */
     size_t count;
-    double rarity;
+    double rarity, price;
 } AxisModel;
 
 typedef VEC(AxisModel) AxisModels;
@@ -141,6 +143,7 @@ static bool prepare_model(Arena *arena, const Axis *axis, AxisModel *model)
             return false;
         weights[i] = weight_of(fabs(design[i]) + (model->shapes[0].logs != 0));
     }
+    model->price = pow(PRICE_OF_TERM, (double)model->count) * pow(PRICE_OF_RARITY, model->rarity);
     return least_squares_prepare(arena, design, weights, axis->count, model->count, &model->problem);
 }
 
@@ -177,60 +180,75 @@ Fitter *fitter_new(Arena *arena, const Grid *grid)
     return fitter;
 }
 
-static double price_of(const AxisModel *model)
-{
-    return pow(PRICE_OF_TERM, (double)model->count) * pow(PRICE_OF_RARITY, model->rarity);
-}
-
 typedef struct {
     AxisModel model;
     Solution solution;
     double score;
 } Choice;
 
+/* A count that jumps once or twice, as with the digits of a number or a change of strategy, is not growing. */
+static bool rises_enough(Shape shape, const double *values, size_t count)
+{
+    size_t rises = 0, latest_rises = 0;
+    for (size_t i = 1; i < count; i++) {
+        rises += values[i] > values[i - 1];
+        latest_rises = values[i] > values[i - 1] ? latest_rises + 1 : 0;
+    }
+    if (shape.rate == 0 && shape.power <= 0)
+        return shape.logs == 0 || (2 * rises >= count && values[count - 1] > values[0]);
+    return latest_rises >= (count > 3 ? 3 : 2) || (rises > 5 && latest_rises);
+}
+
+static double leading_value(const AxisModel *model, const Solution *solution, size_t back)
+{
+    return solution->coefficients[0] * model->problem.design[model->problem.rows - 1 - back];
+}
+
 static bool is_believably_exact(const AxisModel *model, const double *values, const Solution *solution)
 {
     size_t rows = model->problem.rows;
     double leading = solution->coefficients[0];
-    if (!solution->is_exact || leading * model->problem.design[rows - 1] < 1e-3)
+    if (!solution->is_exact || leading_value(model, solution, 1) < 0.1)
         return false;
     return model->count + 1 < rows || model->count < 3 ||
-           (values[rows - 1] >= LEAST_TELLING_COUNT &&
+           (leading_value(model, solution, 0) >= LEAST_TELLING_COUNT &&
             (values[rows - 1] > 1e5 || tidy(&model->problem, values, 0, &leading)));
 }
 
-/* Lower is better. `rival` is the best of the models that came before. */
-static double score_of(const AxisModel *model, const double *values, const Solution *solution, const Choice *rival,
-                       double *to_beat)
+/* Terms that nearly cancel can mimic any curve. Only beside a logarithm is a large negative one natural. */
+static bool is_believable(const AxisModel *model, const double *values, const Solution *solution)
 {
     size_t last = model->problem.rows - 1;
-    int growth = shape_compare(model->shapes[0], (Shape){0});
-    double leading = solution->coefficients[0] * model->problem.design[last], share = leading / (values[last] + 1);
-    bool rises = values[last] > values[last - 1] && values[last] > values[0];
-    if (leading < 0 || (growth > 0 && (!rises || leading < LEAST_GROWING_COUNT)) || (growth && share > 3))
-        return INFINITY;
+    Shape shape = model->shapes[0];
+    double leading = leading_value(model, solution, 0), negatives = 0;
+    for (size_t i = 1; i < model->count; i++)
+        negatives -= fmin(0, solution->coefficients[i] * model->problem.design[i * (last + 1) + last]);
+    double least = shape_compare(shape, (Shape){0, 1, 0}) > 0 ? LEAST_SUPERLINEAR_COUNT
+                   : shape_compare(shape, (Shape){0}) > 0     ? LEAST_GROWING_COUNT
+                                                              : 0;
     bool has_inverse = model->shapes[model->count - 1].power < 0;
-    if ((has_inverse && values[0] < 2 * values[last]) || model->count > 3)
-        return INFINITY;
-    if (shape_compare(model->shapes[0], rival->model.shapes[0]) > 0)
-        *to_beat /= share < 0.5 ? PRICE_OF_HIDDEN_ORDER : PRICE_OF_FASTER_ORDER;
-    return (solution->error + LEAST_ERROR) * price_of(model);
+    return model->count <= 3 && leading >= least && negatives <= leading * (shape.logs ? 0.7 : 0.2) &&
+           (!has_inverse || values[0] >= 2 * values[last]);
 }
 
 static void consider(const AxisModel *model, const double *values, Choice *best)
 {
+    size_t rows = model->problem.rows;
     bool has_exact = best->solution.is_exact;
-    if (has_exact && model->count >= best->model.count && price_of(model) >= best->score)
+    if ((has_exact && model->price >= best->score) || !rises_enough(model->shapes[0], values, rows))
         return;
     Solution solution;
     solve(&model->problem, values, &solution);
-    bool is_exact = is_believably_exact(model, values, &solution);
-    if (solution.is_exact != is_exact || (has_exact && !is_exact))
-        return;
-    double to_beat = best->score;
-    double score = is_exact ? price_of(model) : score_of(model, values, &solution, best, &to_beat);
-    if (score < to_beat || is_exact > has_exact)
-        *best = (Choice){*model, solution, score};
+    if (solution.is_exact && is_believably_exact(model, values, &solution)) {
+        *best = (Choice){*model, solution, model->price};
+    } else if (!solution.is_exact && !has_exact && is_believable(model, values, &solution)) {
+        double score = (solution.error + LEAST_ERROR) * model->price, handicap = 1;
+        if (shape_compare(model->shapes[0], best->model.shapes[0]) > 0)
+            handicap = leading_value(model, &solution, 0) < MOST_HIDDEN_SHARE * values[rows - 1] ? PRICE_OF_HIDDEN_ORDER
+                                                                                                 : PRICE_OF_FASTER_ORDER;
+        if (score * handicap < best->score)
+            *best = (Choice){*model, solution, score};
+    }
 }
 
 /* A power or an exponential that is not in the list, with the growth of the last step. */
@@ -258,7 +276,7 @@ static Choice choose_for_axis(Fitter *fitter, size_t parameter, const double *va
         if (best.solution.is_exact && best.model.count + 2 < model->problem.rows)
             return best;
     }
-    if (best.solution.error > GREATEST_SURE_ERROR / 5)
+    if (best.solution.error > 1e-4)
         consider_free_shapes(fitter->arena, &fitter->grid->axes[parameter], values, &best);
     return best;
 }
@@ -327,10 +345,10 @@ static Products products_of_axes(Fitter *fitter, const double *values)
 {
     Products products = {.count = 1};
     for (size_t p = 0; p < fitter->grid->count; p++) {
-        double sums[MOST_SIZES] = {0};
+        double means[MOST_SIZES] = {0};
         for (size_t i = 0; i < fitter->points; i++)
-            sums[grid_index(fitter->grid, i, p)] += values[i];
-        AxisModel model = choose_for_axis(fitter, p, sums).model;
+            means[grid_index(fitter->grid, i, p)] += values[i] * (double)fitter->grid->axes[p].count / (double)fitter->points;
+        AxisModel model = choose_for_axis(fitter, p, means).model;
         size_t terms = model.count ? model.count : 1;
         for (size_t i = products.count * terms; i--;) {
             products.items[i] = products.items[i / terms];
@@ -359,23 +377,51 @@ static size_t weakest_term(const LeastSquares *problem, const double *values, co
     return weakest;
 }
 
+/* If the error grows by no more than a factor. */
+static bool drop_term(Fitter *fitter, const double *values, size_t term, double factor, Products *products, Solution *solution)
+{
+    Products fewer = *products;
+    memmove(&fewer.items[term], &fewer.items[term + 1], (--fewer.count - term) * sizeof(Product));
+    Solution simpler = solve_on_grid(fitter, &fewer, values);
+    if (simpler.error > solution->error * factor)
+        return false;
+    *products = fewer;
+    *solution = simpler;
+    return true;
+}
+
+static bool is_leading(const Products *products, size_t term)
+{
+    for (size_t other = 0; other < products->count; other++) {
+        size_t p = 0;
+        while (p < MOST_FITTED_PARAMETERS && shape_compare(products->items[term].in[p], products->items[other].in[p]) <= 0)
+            p++;
+        if (other != term && p == MOST_FITTED_PARAMETERS)
+            return false;
+    }
+    return true;
+}
+
+static bool drop_a_term(Fitter *fitter, const double *values, Products *products, Solution *solution)
+{
+    LeastSquares problem = grid_model(fitter, products)->problem;
+    size_t last = problem.rows - 1;
+    for (size_t i = 0; i < products->count; i++) {
+        double share = solution->coefficients[i] * problem.design[i * problem.rows + last] / (values[last] + 1);
+        if (is_leading(products, i) && share < MOST_HIDDEN_SHARE &&
+            drop_term(fitter, values, i, share < 0 ? INFINITY : PRICE_OF_HIDDEN_ORDER / 2, products, solution))
+            return true;
+    }
+    return drop_term(fitter, values, weakest_term(&problem, values, solution), PRICE_OF_TERM, products, solution);
+}
+
 static Fit fit_on_grid(Fitter *fitter, const double *values)
 {
     Products products = products_of_axes(fitter, values);
-    Solution solution = solve_on_grid(fitter, &products, values);
-    if (!grid_model(fitter, &products)->is_sound) {
+    if (!grid_model(fitter, &products)->is_sound)
         products = (Products){.count = 1};
-        solution = solve_on_grid(fitter, &products, values);
-    }
-    while (products.count > 1 && !solution.is_exact) {
-        Products fewer = products;
-        size_t weakest = weakest_term(&grid_model(fitter, &products)->problem, values, &solution);
-        memmove(&fewer.items[weakest], &fewer.items[weakest + 1], (--fewer.count - weakest) * sizeof(Product));
-        Solution simpler = solve_on_grid(fitter, &fewer, values);
-        if (simpler.error > solution.error * PRICE_OF_TERM)
-            break;
-        products = fewer;
-        solution = simpler;
+    Solution solution = solve_on_grid(fitter, &products, values);
+    while (products.count > 1 && !solution.is_exact && drop_a_term(fitter, values, &products, &solution)) {
     }
     return fit_of(fitter, &products, &grid_model(fitter, &products)->problem, values, &solution);
 }
