@@ -116,8 +116,8 @@ static void solve(const LeastSquares *problem, const double *values, Solution *s
     solution->error = solution->is_exact ? 0 : relative_error(values, misses, problem->rows);
 }
 
-/* Makes a coefficient the simple fraction that it is but for rounding. False if there is none. */
-static bool tidy(const LeastSquares *problem, const double *values, size_t column, double *coefficient)
+/* Makes a coefficient the simple fraction that it is but for rounding, if there is one. */
+static void tidy(const LeastSquares *problem, const double *values, size_t column, double *coefficient)
 {
     enum { GREATEST_DENOMINATOR = 1024 };
     double noise = 0;
@@ -127,10 +127,9 @@ static bool tidy(const LeastSquares *problem, const double *values, size_t colum
         double fraction = round(*coefficient * denominator) / denominator;
         if (fabs(fraction - *coefficient) <= noise) {
             *coefficient = fraction;
-            return true;
+            return;
         }
     }
-    return false;
 }
 
 static bool prepare_model(Arena *arena, const Axis *axis, AxisModel *model)
@@ -204,31 +203,44 @@ static double leading_value(const AxisModel *model, const Solution *solution, si
     return solution->coefficients[0] * model->problem.design[model->problem.rows - 1 - back];
 }
 
+/* Terms that nearly cancel can mimic any curve. Only beside a logarithm is a large negative one natural. */
+static bool cancels(const AxisModel *model, const Solution *solution, double tolerance)
+{
+    size_t rows = model->problem.rows;
+    double negatives = 0;
+    for (size_t i = 1; i < model->count; i++)
+        negatives -= fmin(0, solution->coefficients[i] * model->problem.design[i * rows + rows - 1]);
+    return negatives > leading_value(model, solution, 0) * (model->shapes[0].logs ? 0.7 : tolerance);
+}
+
+/* With only one point to spare, small whole numbers often follow some model by chance. */
 static bool is_believably_exact(const AxisModel *model, const double *values, const Solution *solution)
 {
     size_t rows = model->problem.rows;
-    double leading = solution->coefficients[0];
-    if (!solution->is_exact || leading_value(model, solution, 1) < 0.1)
+    if (leading_value(model, solution, 1) < 0.1)
         return false;
     return model->count + 1 < rows || model->count < 3 ||
-           (leading_value(model, solution, 0) >= LEAST_TELLING_COUNT &&
-            (values[rows - 1] > 1e5 || tidy(&model->problem, values, 0, &leading)));
+           (leading_value(model, solution, 0) >= fmax(LEAST_TELLING_COUNT, (values[rows - 1] - values[0]) / 2) &&
+            !cancels(model, solution, 0.7));
 }
 
-/* Terms that nearly cancel can mimic any curve. Only beside a logarithm is a large negative one natural. */
 static bool is_believable(const AxisModel *model, const double *values, const Solution *solution)
 {
-    size_t last = model->problem.rows - 1;
     Shape shape = model->shapes[0];
-    double leading = leading_value(model, solution, 0), negatives = 0;
-    for (size_t i = 1; i < model->count; i++)
-        negatives -= fmin(0, solution->coefficients[i] * model->problem.design[i * (last + 1) + last]);
     double least = shape_compare(shape, (Shape){0, 1, 0}) > 0 ? LEAST_SUPERLINEAR_COUNT
                    : shape_compare(shape, (Shape){0}) > 0     ? LEAST_GROWING_COUNT
                                                               : 0;
     bool has_inverse = model->shapes[model->count - 1].power < 0;
-    return model->count <= 3 && leading >= least && negatives <= leading * (shape.logs ? 0.7 : 0.2) &&
-           (!has_inverse || values[0] >= 2 * values[last]);
+    return model->count <= 3 && leading_value(model, solution, 0) >= least && !cancels(model, solution, 0.2) &&
+           (!has_inverse || values[0] >= 2 * values[model->problem.rows - 1]);
+}
+
+static double handicap(Shape shape, Shape rival, double share)
+{
+    if (shape_compare(shape, rival) <= 0)
+        return 1;
+    bool is_slight = shape.rate == rival.rate && shape.power < rival.power + 1 && rival.power > 0;
+    return share >= MOST_HIDDEN_SHARE ? PRICE_OF_FASTER_ORDER : PRICE_OF_HIDDEN_ORDER * (is_slight ? 3 : 1);
 }
 
 static void consider(const AxisModel *model, const double *values, Choice *best)
@@ -242,11 +254,9 @@ static void consider(const AxisModel *model, const double *values, Choice *best)
     if (solution.is_exact && is_believably_exact(model, values, &solution)) {
         *best = (Choice){*model, solution, model->price};
     } else if (!solution.is_exact && !has_exact && is_believable(model, values, &solution)) {
-        double score = (solution.error + LEAST_ERROR) * model->price, handicap = 1;
-        if (shape_compare(model->shapes[0], best->model.shapes[0]) > 0)
-            handicap = leading_value(model, &solution, 0) < MOST_HIDDEN_SHARE * values[rows - 1] ? PRICE_OF_HIDDEN_ORDER
-                                                                                                 : PRICE_OF_FASTER_ORDER;
-        if (score * handicap < best->score)
+        double score = (solution.error + LEAST_ERROR) * model->price;
+        double share = leading_value(model, &solution, 0) / values[rows - 1];
+        if (score * handicap(model->shapes[0], best->model.shapes[0], share) < best->score)
             *best = (Choice){*model, solution, score};
     }
 }
@@ -347,7 +357,8 @@ static Products products_of_axes(Fitter *fitter, const double *values)
     for (size_t p = 0; p < fitter->grid->count; p++) {
         double means[MOST_SIZES] = {0};
         for (size_t i = 0; i < fitter->points; i++)
-            means[grid_index(fitter->grid, i, p)] += values[i] * (double)fitter->grid->axes[p].count / (double)fitter->points;
+            means[grid_index(fitter->grid, i, p)] +=
+                values[i] * (double)fitter->grid->axes[p].count / (double)fitter->points;
         AxisModel model = choose_for_axis(fitter, p, means).model;
         size_t terms = model.count ? model.count : 1;
         for (size_t i = products.count * terms; i--;) {
@@ -378,7 +389,8 @@ static size_t weakest_term(const LeastSquares *problem, const double *values, co
 }
 
 /* If the error grows by no more than a factor. */
-static bool drop_term(Fitter *fitter, const double *values, size_t term, double factor, Products *products, Solution *solution)
+static bool drop_term(Fitter *fitter, const double *values, size_t term, double factor, Products *products,
+                      Solution *solution)
 {
     Products fewer = *products;
     memmove(&fewer.items[term], &fewer.items[term + 1], (--fewer.count - term) * sizeof(Product));
@@ -394,7 +406,8 @@ static bool is_leading(const Products *products, size_t term)
 {
     for (size_t other = 0; other < products->count; other++) {
         size_t p = 0;
-        while (p < MOST_FITTED_PARAMETERS && shape_compare(products->items[term].in[p], products->items[other].in[p]) <= 0)
+        while (p < MOST_FITTED_PARAMETERS &&
+               shape_compare(products->items[term].in[p], products->items[other].in[p]) <= 0)
             p++;
         if (other != term && p == MOST_FITTED_PARAMETERS)
             return false;
@@ -502,7 +515,8 @@ static size_t find_leader(Fitter *fitter, const double *const *parts, size_t cou
 }
 
 /* The parts that no model follows exactly are fitted together, since their noise often cancels, as in the two arms of
- * a branch. One that fits well and clearly outgrows that pool is taken out again. */
+ * a branch. One that fits well and clearly outgrows that pool is taken out again. If the rest would still decide the
+ * order on weak evidence, the exact parts get a say too. */
 Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *leader)
 {
     Arena *arena = fitter->arena, scratch = {0};
@@ -517,22 +531,30 @@ Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *le
         else
             add_series(pool, parts[i], points, 1);
     }
-    Formula pooled = fit_series(fitter, pool).formula;
+    Fit rest = fit_series(fitter, pool);
+    Formula pooled = rest.error <= GREATEST_GOOD_ERROR ? rest.formula : sum;
     double missed = 0;
     for (size_t i = 0; i < count; i++) {
         Fit fit = fit_series(fitter, parts[i]);
-        if (fit.error > 0 && fit.error < GREATEST_SURE_ERROR && parts[i][points - 1] >= 10 * LEAST_TELLING_COUNT &&
+        if (fit.error > 0 && fit.error < GREATEST_SURE_ERROR && parts[i][points - 1] >= LEAST_SUPERLINEAR_COUNT &&
             clearly_outgrows(&scratch, fit.formula, pooled)) {
             sum = formula_add(arena, sum, fit.formula);
             missed += fit.error * parts[i][points - 1];
             add_series(pool, parts[i], points, -1);
         }
     }
-    Fit rest = fit_series(fitter, pool);
-    sum = formula_add(arena, sum, rest.formula);
-    missed += rest.error * pool[points - 1];
-    Fit fit = {sum, fmax(missed / (whole[points - 1] + 1), fit_error(fitter->grid, sum, whole))};
-    *leader = find_leader(fitter, parts, count, sum);
+    rest = fit_series(fitter, pool);
+    Fit fit = {formula_add(arena, sum, rest.formula),
+               (missed + rest.error * pool[points - 1]) / (whole[points - 1] + 1)};
+    bool is_sure = rest.error <= GREATEST_GOOD_ERROR && clearly_outgrows(&scratch, rest.formula, sum);
+    if (rest.error > GREATEST_SURE_ERROR / 5 && !is_sure && formula_outgrows(&scratch, rest.formula, sum)) {
+        Fit together = fit_series(fitter, whole);
+        if (together.error <= GREATEST_GOOD_ERROR && formula_outgrows(&scratch, fit.formula, together.formula) &&
+            !formula_outgrows(&scratch, sum, together.formula))
+            fit = together;
+    }
+    fit.error = fmax(fit.error, fit_error(fitter->grid, fit.formula, whole));
+    *leader = find_leader(fitter, parts, count, fit.formula);
     arena_free(&scratch);
     return fit;
 }

@@ -108,11 +108,6 @@ static void add_rows(Fitting *fitting)
     }
 }
 
-static bool outgrows(Arena *arena, Formula fast, Formula slow)
-{
-    return !order_is_within(order_of(arena, fast), order_of(arena, slow));
-}
-
 /* Contexts do not tell call sites apart, so this is the block whose departures are most like the calls. */
 static GrowthPlace site_of(const Fitting *fitting, const ObservedCall *call)
 {
@@ -141,9 +136,9 @@ static bool is_charged(Fitting *fitting, const ObservedCall *call, Fit *cost)
     Arena scratch = {0};
     *cost = fit_series(fitting->fitter, call->inclusive);
     bool is_cause = cost->error <= GREATEST_GOOD_ERROR &&
-                    outgrows(&scratch, cost->formula, fitting->growth->rows.items[own_row - 1].formula) &&
-                    outgrows(&scratch, fit_series(fitting->fitter, call->calls).formula,
-                             fit_series(fitting->fitter, entries).formula);
+                    formula_outgrows(&scratch, cost->formula, fitting->growth->rows.items[own_row - 1].formula) &&
+                    formula_outgrows(&scratch, fit_series(fitting->fitter, call->calls).formula,
+                                     fit_series(fitting->fitter, entries).formula);
     arena_free(&scratch);
     return is_cause;
 }
@@ -169,7 +164,7 @@ static void add_inclusive_row(Fitting *fitting, const ObservedCall *worst)
     Order calls = order_of(arena, fit_series(fitting->fitter, worst->calls).formula);
     row.remark = arena_printf(arena, "calls %s %s times", fitting->seen.functions.items[worst->callee].name,
                               order_text(arena, calls, growth->grid.names));
-    if (row.has_formula && outgrows(arena, row.formula, own.formula))
+    if (row.has_formula && formula_outgrows(arena, row.formula, own.formula))
         VEC_PUSH(arena, growth->rows, row);
 }
 

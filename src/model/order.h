@@ -23,6 +23,12 @@ Formula formula_of_order_term(Arena *arena, const OrderTerm *term);
 Order order_of(Arena *arena, Formula formula);
 /* Whether, however the parameters grow, `order` stays within a constant factor of `limit`. */
 bool order_is_within(Order order, Order limit);
+
+static inline bool formula_outgrows(Arena *arena, Formula fast, Formula slow)
+{
+    return !order_is_within(order_of(arena, fast), order_of(arena, slow));
+}
+
 /* A ranking for any two orders: by their growth when all the parameters grow together. */
 int order_compare(Order a, Order b);
 /* The formula's terms that are of its order. */
