@@ -38,28 +38,41 @@ static void credit_if_chosen(MetricRows *rows, RowKey key, const Cell *cells, si
         rows_credit(rows, key, cells, point);
 }
 
-static bool add_processes(Table *table, const Report *report, Error *err)
+typedef void Filler(MetricRows *rows, const uint64_t *executed_by_thread);
+
+static bool add_rows(Table *table, const Report *report, Filler *fill, Error *err)
 {
-    const Profile *profile = &report->profile;
     const uint64_t *executed = executed_within_filters(table->arena, report, err);
     if (!executed)
         return false;
     MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
-    const ProcessCounts *sums = count_by_process(&rows.scratch, profile, executed);
+    fill(&rows, executed);
+    rows_finish(&rows);
+    return true;
+}
+
+static void fill_processes(MetricRows *rows, const uint64_t *executed)
+{
+    const Report *report = rows->report;
+    const Profile *profile = &report->profile;
+    const ProcessCounts *sums = count_by_process(&rows->scratch, profile, executed);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const ProfileProcess *process = &profile->processes.items[i];
         if (sums[i].threads)
-            rows_add(&rows, (RowKey){.first = (uintptr_t)process},
+            rows_add(rows, (RowKey){.first = (uintptr_t)process},
                      CELLS({process->number}, {process->pid}, {process->parent_pid}, {.text = process->program},
-                           {.text = command_line(table->arena, process->command)}, {sums[i].executed}, {process->count},
-                           {sums[i].threads}));
+                           {.text = command_line(rows->table->arena, process->command)}, {sums[i].executed},
+                           {process->count}, {sums[i].threads}));
     }
     for (size_t i = 0; i < report->results.points.count; i++)
-        credit_if_chosen(&rows,
+        credit_if_chosen(rows,
                          (RowKey){.first = (uintptr_t)process_of(profile, report->results.points.items[i].thread)},
                          CELLS({NO_VALUE}, {NO_VALUE}, {NO_VALUE}, {.text = ""}, {.text = ""}), i);
-    rows_finish(&rows);
-    return true;
+}
+
+static bool add_processes(Table *table, const Report *report, Error *err)
+{
+    return add_rows(table, report, fill_processes, err);
 }
 
 const View view_process = {
@@ -88,25 +101,25 @@ static void describe_thread(const Report *report, uint32_t id, uint64_t executed
            MOST_COLUMNS * sizeof *cells);
 }
 
-static bool add_threads(Table *table, const Report *report, Error *err)
+static void fill_threads(MetricRows *rows, const uint64_t *executed)
 {
-    const uint64_t *executed = executed_within_filters(table->arena, report, err);
-    if (!executed)
-        return false;
-    MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
+    const Report *report = rows->report;
     Cell cells[MOST_COLUMNS];
     for (uint32_t thread = 0; thread < report->profile.threads.count; thread++) {
         describe_thread(report, thread, executed[thread], cells);
         if (executed[thread])
-            rows_add(&rows, (RowKey){.first = thread}, cells);
+            rows_add(rows, (RowKey){.first = thread}, cells);
     }
     for (size_t i = 0; i < report->results.points.count; i++) {
         uint32_t thread = report->results.points.items[i].thread;
         describe_thread(report, thread, 0, cells);
-        credit_if_chosen(&rows, (RowKey){.first = thread}, cells, i);
+        credit_if_chosen(rows, (RowKey){.first = thread}, cells, i);
     }
-    rows_finish(&rows);
-    return true;
+}
+
+static bool add_threads(Table *table, const Report *report, Error *err)
+{
+    return add_rows(table, report, fill_threads, err);
 }
 
 const View view_thread = {
@@ -123,26 +136,26 @@ const View view_thread = {
     .applies_filters = true,
 };
 
-static bool add_ranks(Table *table, const Report *report, Error *err)
+static void fill_ranks(MetricRows *rows, const uint64_t *executed)
 {
+    const Report *report = rows->report;
     const Profile *profile = &report->profile;
-    const uint64_t *executed = executed_within_filters(table->arena, report, err);
-    if (!executed)
-        return false;
-    MetricRows rows = rows_start(table, report, WHOLE_FUNCTIONS);
-    const ProcessCounts *sums = count_by_process(&rows.scratch, profile, executed);
+    const ProcessCounts *sums = count_by_process(&rows->scratch, profile, executed);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const ProfileProcess *process = &profile->processes.items[i];
         if (sums[i].threads)
-            rows_add(&rows, (RowKey){.first = process->rank},
+            rows_add(rows, (RowKey){.first = process->rank},
                      CELLS({process->rank == NO_RANK ? NO_VALUE : process->rank}, {sums[i].executed}, {process->count},
                            {sums[i].threads}));
     }
     for (size_t i = 0; i < report->results.points.count; i++)
-        credit_if_chosen(&rows, (RowKey){.first = rank_of_thread(profile, report->results.points.items[i].thread)},
+        credit_if_chosen(rows, (RowKey){.first = rank_of_thread(profile, report->results.points.items[i].thread)},
                          CELLS({NO_VALUE}), i);
-    rows_finish(&rows);
-    return true;
+}
+
+static bool add_ranks(Table *table, const Report *report, Error *err)
+{
+    return add_rows(table, report, fill_ranks, err);
 }
 
 static const char *lacks_ranks(const Report *report)
