@@ -76,7 +76,8 @@ static const Record *translate(const Area *area, uintptr_t address)
     Spot spot = unit && is_in_code(&unit->descriptor, address)
                     ? spot_for_original(&unit->descriptor, address, WAY_ENTRY)
                     : (Spot){0};
-    if (spot.copy)
+    /* Probes in the middle of a block rely on those before, which have run only if the thread is coming back there. */
+    if (spot.copy && (spot.state == WAY_ENTRY || !has_probes() || the_process()->diverts_threads))
         return add_record(unit, &spot);
     if ((area->flags & AREA_FOREIGN) || (unit && (unit->descriptor.flags & MODULE_HAS_SEQUENCES)))
         return NULL;

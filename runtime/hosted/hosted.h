@@ -111,6 +111,7 @@ typedef struct {
     uint32_t number;   /* the supervisor's, for this process */
     bool is_elsewhere; /* in another pid namespace */
     bool has_native_threads;
+    bool diverts_threads; /* a handler has changed where a thread goes on */
     Session *session;
     ProfileHeader *header;
     void *store;            /* its first page; NULL if the tool has no probes */

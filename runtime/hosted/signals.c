@@ -194,6 +194,8 @@ _Noreturn void return_from_signal(Control *control)
             notify_probes(PROBES_SIGNAL_RETURN, context->rip, (uintptr_t)context, 0);
         bool is_unchanged = context->rip == context->note.shown_address &&
                             context->seal == (SEAL ^ (uintptr_t)context->note.module ^ context->rip);
+        if (!is_unchanged)
+            the_process()->diverts_threads = true;
         uintptr_t next = is_unchanged ? resume_in_place(control, context) : 0;
         if (!next)
             next = unit_of_copy(context->rip) ? context->rip : enter(control, context->rip);
