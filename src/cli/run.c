@@ -8,7 +8,6 @@
 #include "report/summary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
 #include <unistd.h>
 
@@ -182,17 +181,8 @@ static int parse_and_run(int argc, char **argv)
     return run(&request, &destination, is_quiet);
 }
 
-/* Otherwise the profile could get the number of one, and with it what a tool prints. The program finds them closed. */
-static void reserve_closed_streams(void)
-{
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            (void)open("/dev/null", O_RDWR | O_CLOEXEC);
-}
-
 int command_run(int argc, char **argv)
 {
-    reserve_closed_streams();
     int status = parse_and_run(argc, argv);
     return status == STATUS_USAGE ? STATUS_INLAY_FAILED : status;
 }

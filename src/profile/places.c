@@ -137,3 +137,15 @@ const MapRegion *counts_region_at(Arena *arena, const ModuleCounts *module, uint
     Search search = search_for(arena, module, address);
     return next_region(&search) ? &search.pack->regions[search.index] : NULL;
 }
+
+const MapRegion *counts_function_at(Arena *arena, const ModuleCounts *module, uint64_t address)
+{
+    const ModuleMap *map = &module->module->map;
+    size_t count = VEC_COUNT_BELOW(map->regions, address + 1);
+    const MapRegion *region = count ? &map->regions.items[count - 1] : NULL;
+    Place instruction;
+    if (module->is_counted && !(region && region->address == address) &&
+        find_instruction(arena, module, address, &instruction) && instruction.region)
+        return instruction.region->region;
+    return region;
+}

@@ -25,5 +25,8 @@ uint64_t counts_missing_returns(Arena *arena, const ModuleCounts *module, uint64
 
 /* The region that starts at `address`, or else the nearest whose span holds it; or NULL. */
 const MapRegion *counts_region_at(Arena *arena, const ModuleCounts *module, uint64_t address);
+/* The region that has an instruction at `address`, or else the one that starts nearest below it; or NULL. The map's
+ * regions must have been decoded. */
+const MapRegion *counts_function_at(Arena *arena, const ModuleCounts *module, uint64_t address);
 
 #endif

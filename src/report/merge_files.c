@@ -21,16 +21,6 @@ static bool check_files(const MergeRequest *request, Error *err)
     return claim_may_replace(output, err);
 }
 
-/* Only a tool that has yet to run needs the functions' names, and decoding them takes longer than all the rest. */
-static bool read_input(const MergeRequest *request, const char *path, Profile *profile, Results *results, Error *err)
-{
-    bool sound = profile_add_file(profile, path, err);
-    bool needs_names = sound && !profile->runs.items[0].is_tree && profile->runs.items[0].tool_chunks.count;
-    profile_free(profile);
-    profile->detail = needs_names ? DETAIL_REGIONS : DETAIL_PACKS;
-    return sound && gather_file(profile, path, request->tool_source, results, err);
-}
-
 static bool merge_inputs(Arena *arena, const MergeRequest *request, ProfileWriter *writer, Error *err)
 {
     typedef struct {
@@ -46,7 +36,7 @@ static bool merge_inputs(Arena *arena, const MergeRequest *request, ProfileWrite
     for (size_t i = 0; sound && !writer->failure && i < inputs.count; i++) {
         Profile profile = {0};
         Results results = {.arena = &profile.arena};
-        sound = read_input(request, inputs.items[i].path, &profile, &results, err) &&
+        sound = gather_file(&profile, inputs.items[i].path, request->tool_source, &results, err) &&
                 merger_add(merger, &profile, &results, err);
         profile_free(&profile);
     }

@@ -2,10 +2,7 @@
  * have no graphs, in the one that starts nearest below it. */
 #include "report/names.h"
 #include "base/sorted.h"
-#include "image/demangle.h"
 #include "profile/places.h"
-
-#include <inttypes.h>
 
 typedef struct {
     FunctionInfo info;
@@ -25,12 +22,6 @@ typedef struct FunctionIndex {
     Keys places;
     VEC(RegionAt) generated; /* by address, once it is needed */
 } FunctionIndex;
-
-const char *function_name(Arena *arena, const ModuleMap *map, const MapRegion *region)
-{
-    return *region->name ? demangle(arena, region->name, true)
-                         : arena_printf(arena, "%s+0x%" PRIx64, basename(map->path), region->address - map->base);
-}
 
 FunctionIndex *function_index_new(Arena *arena)
 {
@@ -86,13 +77,7 @@ static RegionAt find_region(const Report *report, InlayPlace place)
     if (place.module >= report->counts.modules.count)
         return (RegionAt){0};
     const ModuleCounts *module = &report->counts.modules.items[place.module];
-    const ModuleMap *map = &module->module->map;
-    size_t count = VEC_COUNT_BELOW(map->regions, place.address + 1);
-    const MapRegion *region = count ? &map->regions.items[count - 1] : NULL;
-    Place instruction;
-    if (module->is_counted && !(region && region->address == place.address) &&
-        find_instruction(report->arena, module, place.address, &instruction) && instruction.region)
-        region = instruction.region->region;
+    const MapRegion *region = counts_function_at(report->arena, module, place.address);
     return region ? (RegionAt){region->address, module, region} : (RegionAt){0};
 }
 
@@ -132,9 +117,7 @@ static const char *make_label(Arena *arena, const FunctionInfo *info)
 {
     if (info->region)
         return function_name(arena, &info->module->module->map, info->region);
-    if (!*info->path && !info->place.address)
-        return "[unknown]";
-    return arena_printf(arena, "%s@0x%" PRIx64, *info->path ? basename(info->path) : "[unknown]", info->place.address);
+    return bare_address_name(arena, info->path, info->place.address);
 }
 
 const char *function_label(const Report *report, FunctionId id)

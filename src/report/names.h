@@ -3,9 +3,7 @@
 #define INLAY_REPORT_NAMES_H
 
 #include "report/report.h"
-
-/* Its demangled name, or else the module's file name and the offset from its base. */
-const char *function_name(Arena *arena, const ModuleMap *map, const MapRegion *region);
+#include "tool/place_names.h"
 
 /* Functions are numbered from 0 as they are first asked for, so the numbers can index arrays. Not for several threads.
  */

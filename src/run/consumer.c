@@ -86,8 +86,8 @@ static bool drain(const Consumer *consumer, LiveThread *thread)
     if (!driven->ring || full > RING_BUFFERS)
         return false;
     while (thread->consumed != thread->produced) {
-        uint32_t index = thread->consumed++ % RING_BUFFERS, size = driven->probes->filled_sizes[index];
-        driver_give_records(driven, ring_buffer(driven->ring, index), size <= RING_BUFFER_SIZE ? size : 0);
+        uint32_t index = thread->consumed++ % RING_BUFFERS;
+        driver_give_buffer(driven, index, driven->probes->filled_sizes[index], false);
         if (!consumer->is_interim)
             release_buffer(thread);
     }

@@ -3,11 +3,30 @@
  * The store is a file in memory. What an ended thread had there is used again, so it grows only with the threads that
  * are alive at once. The socket is short, so a consumer that is behind holds the supervisor back, and so the program.
  */
+#include "profile/results.h"
 #include "run/server.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* The profile's last results are those that count. */
+static void say_in_profile(Server *server, const char *note)
+{
+    Arena scratch = {0};
+    Results results = {.arena = &scratch};
+    results_note(&results, note);
+    writer_add_results(server->writer, results_encode(&scratch, &results));
+    arena_free(&scratch);
+}
+
+void start_feed(Server *server)
+{
+    server->feed.message.arena = &server->arena;
+    if (server->feed.socket >= 0)
+        say_in_profile(server,
+                       "The tool's results are not here: the program is still running, or inlay-server was killed.");
+}
 
 static void note_tool_failure(Server *server, const Error *err)
 {
@@ -18,6 +37,7 @@ static void note_tool_failure(Server *server, const Error *err)
     if (feed->socket < 0)
         return;
     __atomic_store_n(&server->session.store_header->has_consumer, false, __ATOMIC_SEQ_CST);
+    say_in_profile(server, arena_printf(&server->arena, "There are no results: %s.", feed->failure));
     close(feed->socket);
     feed->socket = -1;
 }
@@ -51,7 +71,6 @@ static bool take_message(Server *server, uint32_t kind)
 static void listen_to_consumer(Server *server, bool until_outcome)
 {
     Feed *feed = &server->feed;
-    feed->message.arena = &server->arena;
     for (uint32_t kind; feed->socket >= 0;)
         if ((kind = message_receive(feed->socket, until_outcome, &feed->message)) == MESSAGE_NONE_YET ||
             take_message(server, kind))

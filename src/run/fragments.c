@@ -95,7 +95,7 @@ bool answer_fragment(Server *server, Mailbox *box)
                            &server->session.shared->matched_patterns) &&
         code.translation.sites.count <= POOL_COUNTERS) {
         check_tool(server);
-        FragmentOrigin origin = box->flags & AREA_FILE ? find_origin(server, box->tid, &code) : (FragmentOrigin){0};
+        FragmentOrigin origin = box->flags & AREA_FILE ? find_origin(server, box, &code) : (FragmentOrigin){0};
         const KnownFragment *known = place_in_profile(server, &scratch, &code, origin);
         bundle = make_fragment_bundle(&scratch, &code, known->first_counter, POOL_COUNTERS + known->first_site);
         box->module = known->pool;

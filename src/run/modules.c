@@ -229,6 +229,13 @@ static void describe_module(const ModuleFile *module, const Mapping *mapping, Ma
     box->reach_end = bias + module->base + reach;
 }
 
+static void tell_of_loading(Server *server, uint32_t process, const ModuleFile *module, uint64_t bias)
+{
+    Notice notice = {process, .module = module->number, .address = module->base + bias,
+                     .size = module->end - module->base};
+    tell_consumer(server, NOTICE_LOADED, notice, (Slice){0});
+}
+
 bool answer_code(Server *server, Mailbox *box)
 {
     bool may_be_module = box->flags & AREA_MODULE;
@@ -253,10 +260,7 @@ bool answer_code(Server *server, Mailbox *box)
     if (mapping.inode && !(box->flags & AREA_SHARED))
         box->flags |= AREA_FILE;
     if (module && (box->flags & AREA_MODULE))
-        tell_consumer(server, NOTICE_LOADED,
-                      (Notice){box->process, .module = module->number, .address = box->address,
-                               .size = module->end - module->base},
-                      (Slice){0});
+        tell_of_loading(server, box->process, module, box->address - module->base);
     free(mapping.path);
     return true;
 }
@@ -272,16 +276,19 @@ static bool is_as_in_file(const FragmentCode *code, const Mapping *mapping, Slic
     return true;
 }
 
-FragmentOrigin find_origin(Server *server, pid_t tid, const FragmentCode *code)
+FragmentOrigin find_origin(Server *server, const Mailbox *box, const FragmentCode *code)
 {
+    pid_t tid = box->tid;
     uint64_t entry = code->flow.options.fragment_entry;
     FragmentOrigin origin = {0};
     Mapping mapping = {0};
     MappedFile file;
     if (tid && find_mapping(tid, entry, &mapping) && mapping.path && map_file_of(tid, &mapping, &file)) {
         const ModuleFile *module = module_for(server, mapping.path, &file);
-        if (find_bias(module, &mapping, entry, &origin.bias) && is_as_in_file(code, &mapping, file.bytes))
+        if (find_bias(module, &mapping, entry, &origin.bias) && is_as_in_file(code, &mapping, file.bytes)) {
             origin.module_plus_one = module->number + 1;
+            tell_of_loading(server, box->process, module, origin.bias);
+        }
         file_unmap(&file);
     }
     free(mapping.path);

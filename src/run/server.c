@@ -185,6 +185,7 @@ _Noreturn void serve(const RunOptions *options, const Target *target, SessionFil
                                    AT_FDCWD, program, true);
     (void)send(channel, &is_followed, 1, 0);
     cache_open(&server.cache);
+    start_feed(&server);
 
     for (;;) {
         uint32_t rung = __atomic_load_n(&session.shared->doorbell, __ATOMIC_ACQUIRE);

@@ -151,9 +151,10 @@ bool is_alive(pid_t pid);
 /* modules.c, fragments.c */
 bool answer_code(Server *server, Mailbox *box);
 bool answer_fragment(Server *server, Mailbox *box);
-FragmentOrigin find_origin(Server *server, pid_t tid, const FragmentCode *code);
+FragmentOrigin find_origin(Server *server, const Mailbox *box, const FragmentCode *code);
 
 /* feed.c */
+void start_feed(Server *server);
 bool answer_tool_chunk(Server *server, Mailbox *box);
 void tell_consumer(Server *server, NoticeKind kind, Notice notice, Slice rest);
 void tend_consumer(Server *server);

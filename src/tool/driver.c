@@ -35,10 +35,10 @@ static void stop_if_failed(void)
         apart_fail(&err);
 }
 
-/* A reader that has seen enough, as `head` does, is no failure. */
+/* A reader that has seen enough, as `head` does, is no failure, nor is a stream that the user has closed. */
 static void flush_printed(void)
 {
-    if (fflush(stdout) != 0 && errno != EPIPE)
+    if (fflush(stdout) != 0 && errno != EPIPE && errno != EBADF)
         inlay_fail("what it prints cannot be written: %s; send standard output elsewhere", strerror(errno));
     stop_if_failed();
 }
@@ -101,18 +101,31 @@ void driver_give_records(DrivenThread *thread, const void *records, size_t size)
     flush_printed();
 }
 
+static const uint8_t *ring_buffer(const ChunkHeader *ring, uint32_t index)
+{
+    return (const uint8_t *)ring + PROFILE_PAGE + (size_t)index * RING_BUFFER_SIZE;
+}
+
+void driver_give_buffer(DrivenThread *thread, uint32_t index, size_t size, bool may_change)
+{
+    static RecordSpace copy;
+    const uint8_t *records = ring_buffer(thread->ring, index);
+    if (size > RING_BUFFER_SIZE)
+        return;
+    bool needs_copy = may_change || size > RING_BUFFER_SIZE - READ_PAST_BATCH;
+    driver_give_records(thread, needs_copy ? memcpy(copy, records, size) : records, size);
+}
+
 void driver_give_unfinished(DrivenThread *thread, uint32_t index)
 {
-    static uint32_t copy[RING_BUFFER_SIZE / sizeof(uint32_t)];
     const ChunkHeader *ring = thread->ring;
     if (!ring || ring->size < PROFILE_PAGE + (index + UINT64_C(1)) * RING_BUFFER_SIZE)
         return;
-    const uint8_t *records = ring_buffer(ring, index);
     uint64_t buffer = __atomic_load_n(&thread->probes->buffer, __ATOMIC_ACQUIRE);
     uint64_t size = __atomic_load_n(&thread->probes->cursor, __ATOMIC_ACQUIRE) - buffer;
-    if (buffer == ring->address + (uint64_t)(records - (const uint8_t *)ring) && size <= sizeof copy &&
+    if (buffer == ring->address + (uint64_t)(ring_buffer(ring, index) - (const uint8_t *)ring) &&
         !thread->probes->discards)
-        driver_give_records(thread, memcpy(copy, records, size), size);
+        driver_give_buffer(thread, index, size, true);
 }
 
 void driver_end_thread(DrivenThread *thread)

@@ -26,7 +26,13 @@ DrivenThread *driver_add_thread(const ChunkHeader *chunk, const ProcessLayout *l
 /* A CHUNK_RING or CHUNK_KEPT. */
 void driver_add_chunk(DrivenThread *thread, const ChunkHeader *chunk);
 
+/* A tool may read this far past its last record. */
+enum { READ_PAST_BATCH = 64 };
+typedef uint32_t RecordSpace[(RING_BUFFER_SIZE + READ_PAST_BATCH) / sizeof(uint32_t)];
+
 void driver_give_records(DrivenThread *thread, const void *records, size_t size);
+/* One of its ring's. */
+void driver_give_buffer(DrivenThread *thread, uint32_t index, size_t size, bool may_change);
 /* Gives the tool the last records, if the thread was still filling its ring's buffer number `index`. */
 void driver_give_unfinished(DrivenThread *thread, uint32_t index);
 void driver_end_thread(DrivenThread *thread);
@@ -36,10 +42,5 @@ void driver_count(uint32_t thread, uint32_t module, const uint64_t *counters);
 
 /* Sends the results, and ends the process. */
 _Noreturn void driver_finish(void);
-
-static inline const uint8_t *ring_buffer(const ChunkHeader *ring, uint32_t index)
-{
-    return (const uint8_t *)ring + PROFILE_PAGE + (size_t)index * RING_BUFFER_SIZE;
-}
 
 #endif

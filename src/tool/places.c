@@ -5,12 +5,9 @@
 #include "tool/places.h"
 
 #include "abi/module.h"
-#include "base/sorted.h"
 #include "profile/frame.h"
 #include "profile/places.h"
-#include "report/names.h"
-
-#include <inttypes.h>
+#include "tool/place_names.h"
 
 enum { WORDS_PER_PAGE = PROFILE_PAGE / sizeof(uint64_t), WINDOW_PAGES = WINDOW_SIZE / PROFILE_PAGE };
 
@@ -19,7 +16,7 @@ _Static_assert(PROFILE_PAGE == 1 << INLAY_PAGE_BITS_ && WINDOW_SIZE == 1 << INLA
 typedef struct {
     uint32_t number; /* the first, if several have one map */
     ProfileModule stored;
-    bool has_names;
+    ModuleCounts counts; /* only for finding functions; zero until one is asked for */
     ModuleSites sites;
     InlaySiteInfo *pages;
     size_t first_page, page_count; /* within its counter chunk */
@@ -195,7 +192,7 @@ void layout_add_module(ProcessLayout *layout, uint32_t module, uint64_t base, ui
     LoadedModule added = {module_numbered(module), base, size};
     size_t kept = 0;
     VEC_EACH (loaded, layout->loaded)
-        if (loaded->base >= base + size || base >= loaded->base + loaded->size)
+        if (loaded->module != added.module || loaded->base != base)
             layout->loaded.items[kept++] = *loaded;
     layout->loaded.count = kept;
     if (added.module)
@@ -204,9 +201,11 @@ void layout_add_module(ProcessLayout *layout, uint32_t module, uint64_t base, ui
 
 InlayPlace layout_place_of(const ProcessLayout *layout, uint64_t address)
 {
-    VEC_EACH (loaded, layout->loaded)
+    for (size_t i = layout->loaded.count; i--;) {
+        const LoadedModule *loaded = &layout->loaded.items[i];
         if (address - loaded->base < loaded->size)
             return (InlayPlace){loaded->module->number, address - loaded->base + loaded->module->stored.map.base};
+    }
     return (InlayPlace){INLAY_NOWHERE, address};
 }
 
@@ -226,26 +225,30 @@ const char *inlay_place_module(InlayPlace place)
     return module ? module->stored.map.path : "";
 }
 
-static const char *name_function(Module *module, uint64_t address)
+static const MapRegion *find_function(Module *module, uint64_t address)
 {
-    if (!module && !address)
-        return "[unknown]";
-    ModuleMap *map = module ? &module->stored.map : NULL, named;
-    if (module && !module->has_names && !is_generated(map) &&
+    ModuleMap *map = &module->stored.map, named;
+    if (!module->counts.module && !is_generated(map) &&
         map_decode(&places.arena, module->stored.encoded, DETAIL_REGIONS, &named)) {
         *map = named;
-        module->has_names = true;
+        module->counts = (ModuleCounts){&module->stored, ARENA_NEW(&places.arena, PackCounts, map->packs.count),
+                                        .is_counted = module->stored.counter_count != 0};
     }
-    size_t count = map ? VEC_COUNT_BELOW(map->regions, address + 1) : 0;
-    if (count)
-        return function_name(&places.arena, map, &map->regions.items[count - 1]);
-    return arena_printf(&places.arena, "%s@0x%" PRIx64, map ? basename(map->path) : "[unknown]", address);
+    return module->counts.module ? counts_function_at(&places.arena, &module->counts, address) : NULL;
+}
+
+static const char *name_function(InlayPlace place)
+{
+    Module *module = module_numbered(place.module);
+    const MapRegion *region = module ? find_function(module, place.address) : NULL;
+    return region ? function_name(&places.arena, &module->stored.map, region)
+                  : bare_address_name(&places.arena, inlay_place_module(place), place.address);
 }
 
 const char *inlay_place_function(InlayPlace place)
 {
     uint32_t id = key_number(&places.arena, &places.named_places, KEY_OF(place.module, place.address));
     if (id == places.names.count)
-        VEC_PUSH(&places.arena, places.names, name_function(module_numbered(place.module), place.address));
+        VEC_PUSH(&places.arena, places.names, name_function(place));
     return places.names.items[id];
 }

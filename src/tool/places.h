@@ -19,7 +19,7 @@ ProcessLayout *layout_new(const ProcessLayout *parent);
 uint32_t layout_number(const ProcessLayout *layout);
 /* `offset` is that of the module's counter chunk in the windows. */
 void layout_add_counters(ProcessLayout *layout, uint32_t module, uint64_t offset);
-/* It replaces any module that was at those addresses. */
+/* Of the modules that have had an address, and of the addresses that a module has had, the latest counts. */
 void layout_add_module(ProcessLayout *layout, uint32_t module, uint64_t base, uint64_t size);
 
 /* InlayBatch's table from ids to sites. It holds until this is called for another layout. */
