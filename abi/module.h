@@ -98,7 +98,7 @@ typedef struct {
     WordSlot preferred_offset; /* of its counter chunk in the window */
     OffsetSlot counter_fields; /* the fields in the copy that assume that offset */
     WordSlot counter_fields_size;
-    OffsetSlot original_fields; /* hosted: the same for those that assume its distance from the original */
+    OffsetSlot original_fields; /* those that assume its distance from the original if hosted, or else a base of 0 */
     WordSlot original_fields_size;
     OffsetSlot shared_counters; /* MODULE_OWNS_WINDOW: the counter chunk */
     OffsetSlot pointer_sources; /* int32_t offsets from the descriptor, which become... */

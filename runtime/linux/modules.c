@@ -82,17 +82,23 @@ static void place_counters(Process *process, Module *module)
 }
 
 /* Other threads may be waiting in the module's doors, so its code stays executable. */
-static void move_counters(const Module *module)
+static void patch_copy(const Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
     uintptr_t copy = module_address(descriptor, descriptor->copy);
     uintptr_t first_page = copy & ~(uintptr_t)(PAGE - 1), size = copy + descriptor->copy_size - first_page;
-    if (!descriptor->counter_fields_size || module->offset == descriptor->preferred_offset)
+    bool moves_counters = descriptor->counter_fields_size && module->offset != descriptor->preferred_offset;
+    if (!moves_counters && !descriptor->original_fields_size)
         return;
     if (SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
-        give_up("two of its modules want the same place for their counters, and the system forbids patching code");
+        give_up(
+            descriptor->original_fields_size
+                ? "its copy must be relocated, and the system forbids patching code"
+                : "two of its modules want the same place for their counters, and the system forbids patching code");
+    shift_fields(descriptor, descriptor->original_fields, descriptor->original_fields_size,
+                 (intptr_t)module_address(descriptor, descriptor->base));
     shift_fields(descriptor, descriptor->counter_fields, descriptor->counter_fields_size,
-                 (int64_t)(module->offset - descriptor->preferred_offset));
+                 (intptr_t)(module->offset - descriptor->preferred_offset));
     SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_EXEC);
 }
 
@@ -153,7 +159,7 @@ void add_module(Process *process, const ModuleDescriptor *descriptor)
     module->descriptor = descriptor;
     module->start = module_address(descriptor, descriptor->code);
     module->end = module_address(descriptor, descriptor->copy) + descriptor->copy_size;
-    move_counters(module);
+    patch_copy(module);
     if (!module->is_in_profile)
         publish_module(process, module);
     else if (descriptor->flags & MODULE_OWNS_WINDOW)

@@ -1,16 +1,5 @@
 /* macros.inc: for both runtimes' assembly. */
-.macro function name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
+#include "runtime/function.inc"
 
 /* C needs the direction flag clear, and no alignment checks. popf is slow, so it is used only if either is set. */
 .macro make_flags_plain

@@ -54,8 +54,10 @@ static Slice bytes_of_image(const void *image, uint64_t address)
 void refine_last(const Flow *flow, Insn *insns, size_t count)
 {
     if (flow->target->refine)
-        flow->target->refine((Run){insns, count, image_bytes_at(flow->image, insns->address).data},
-                             &(Surroundings){flow->global_pointer, flow->image, bytes_of_image}, &insns[count - 1]);
+        flow->target->refine(
+            flow_run(flow, insns, count),
+            &(Surroundings){flow->global_pointer, image_is_relocatable(flow->image), flow->image, bytes_of_image},
+            &insns[count - 1]);
 }
 
 /* Where the exclusive sequence that starts with an instruction ends; 0 if it cannot be moved. Any other access to
@@ -102,12 +104,16 @@ bool is_plausible(const Flow *flow, uint64_t address)
     return true;
 }
 
+static bool is_in_got(const Discovery *discovery, uint64_t address)
+{
+    return discovery->got && address - discovery->got->header.sh_addr < discovery->got->header.sh_size;
+}
+
 /* A slot in the GOT that no symbol decides is a constant, so a branch through it is as good as a direct one. */
 static void resolve_constant_slot(const Discovery *discovery, Insn *insn)
 {
     uint64_t slot = insn_reference(insn);
-    if (!discovery->got || slot - discovery->got->header.sh_addr >= discovery->got->header.sh_size ||
-        !image_relocation_at(discovery->flow->image, slot))
+    if (!is_in_got(discovery, slot) || !image_relocation_at(discovery->flow->image, slot))
         return;
     uint64_t target = pointer_at(discovery->flow, slot);
     if (!is_code(discovery->flow, target))
@@ -204,8 +210,9 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
         is_covered && first->address != flow->image->header.e_entry ? "" : flow_import_name(flow, call);
     int argument = *import ? callback_argument(import) : -1;
     if (is_trusted && argument >= 0) {
-        Run run = {first, (size_t)(call - first) + 1, image_bytes_at(flow->image, first->address).data};
+        Run run = flow_run(flow, first, (size_t)(call - first) + 1);
         uint64_t callback = flow->target->constant_argument(run, (unsigned)argument);
+        callback = is_in_got(discovery, callback) ? pointer_at(flow, callback) : callback;
         if (is_plausible(flow, callback))
             add_proven_entry(discovery, callback, MARK_FUNCTION | MARK_TAKEN);
     }

@@ -19,6 +19,13 @@ static void find_code_range(Flow *flow)
     }
 }
 
+static uint64_t address_of_got(const Image *image)
+{
+    const Section *section = image_section(image, image_section(image, ".got.plt") ? ".got.plt" : ".got");
+    uint64_t address = image_dynamic_value(image, DT_PLTGOT);
+    return address || !section ? address : section->header.sh_addr;
+}
+
 /* A program can have the kernel set the window's register, for code that it generates, and never name it itself. */
 static bool asks_for_window(const Flow *flow)
 {
@@ -33,6 +40,7 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
 {
     *flow = (Flow){.image = image, .target = target, .unwind = unwind, .options = options, .arena = arena};
     find_code_range(flow);
+    flow->global_pointer = address_of_got(image);
     flow->marks = ARENA_NEW(arena, uint16_t, flow->end - flow->start + 1);
 
     Arena scratch = {0};

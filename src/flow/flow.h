@@ -93,7 +93,7 @@ typedef struct {
     uint64_t *leader_bits;      /* with `leader_ranks`, the index from addresses to blocks */
     uint32_t *leader_ranks;
     LiveRegisters *live_registers; /* for each block, if the target has a Convention */
-    uint64_t global_pointer;       /* from the latest INSN_SETS_GLOBAL */
+    uint64_t global_pointer;       /* as in a Run */
     bool uses_window;              /* the program has its own use for the register that finds the counters */
     bool has_unreadable_handlers, has_restartable_sequences;
 } Flow;
@@ -137,10 +137,23 @@ static inline uint64_t block_address(const Flow *flow, uint32_t block)
     return block_insns(flow, &flow->blocks.items[block])->address;
 }
 
+static inline Run flow_run(const Flow *flow, const Insn *first, size_t count)
+{
+    return (Run){first, count, image_bytes_at(flow->image, first->address).data, flow->global_pointer};
+}
+
 static inline Run block_run(const Flow *flow, const Block *block)
 {
-    const Insn *insns = block_insns(flow, block);
-    return (Run){insns, block->count, image_bytes_at(flow->image, insns->address).data};
+    return flow_run(flow, block_insns(flow, block), block->count);
+}
+
+/* The register in which a call to the block gets its own return address, if that is all that it does; or NO_REGISTER.
+ */
+static inline unsigned flow_thunk_register(const Flow *flow, uint32_t block)
+{
+    return block == NO_BLOCK || !flow->target->thunk_register
+               ? NO_REGISTER
+               : flow->target->thunk_register(block_run(flow, &flow->blocks.items[block]));
 }
 
 static inline const JumpTable *flow_table_of(const Flow *flow, const Insn *insn)

@@ -139,20 +139,32 @@ static void use_table(Discovery *discovery, const Scope *scope, const PendingJum
     insn->reference = (int32_t)(known - flow->tables.items);
 }
 
-/* If just one of the function's tables is ever loaded into the base register, that is the one. Otherwise the jump is
- * looked up, and the targets of them all become entries. */
+/* How many of the function's tables are ever loaded into one of these registers, and the last of them. */
+static size_t count_choices(const Flow *flow, const Scope *scope, const Dispatch *shape, uint64_t registers,
+                            uint64_t *choice)
+{
+    size_t choices = 0;
+    VEC_EACH (candidate, scope->candidates)
+        if ((candidate->written & registers) && candidate->address != *choice &&
+            leads_into_scope(flow, scope, shape, candidate->address)) {
+            *choice = candidate->address;
+            choices++;
+        }
+    return choices;
+}
+
+/* If just one of the function's tables is ever loaded into the base register, that is the one. So is the only one that
+ * it has, which may have waited on the stack. Otherwise the jump is looked up, and the targets of them all become
+ * entries. */
 static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *jump, const Dispatch *shape)
 {
     const Flow *flow = discovery->flow;
     uint64_t choice = 0;
     size_t choices = 0;
     find_candidates(discovery, scope);
-    VEC_EACH (candidate, scope->candidates)
-        if (shape->base != NO_REGISTER && (candidate->written >> shape->base & 1) && candidate->address != choice &&
-            leads_into_scope(flow, scope, shape, candidate->address)) {
-            choice = candidate->address;
-            choices++;
-        }
+    if (shape->base != NO_REGISTER &&
+        !(choices = count_choices(flow, scope, shape, UINT64_C(1) << shape->base, &choice)))
+        choices = count_choices(flow, scope, shape, UINT64_MAX, &choice);
     if (choices == 1) {
         use_table(discovery, scope, jump, shape, choice);
         return;
@@ -185,7 +197,7 @@ void resolve_jumps(Discovery *discovery)
     qsort_r(discovery->jumps.items, discovery->jumps.count, sizeof(PendingJump), compare_jumps, flow->insns.items);
     VEC_EACH (jump, discovery->jumps) {
         const Insn *first = &flow->insns.items[jump->run_start];
-        Run run = {first, jump->jump - jump->run_start + 1, image_bytes_at(flow->image, first->address).data};
+        Run run = flow_run(flow, first, jump->jump - jump->run_start + 1);
         Dispatch dispatch;
         JumpKind kind = flow->target->classify_jump(run, &dispatch);
         if (kind == JUMP_TO_POINTER)

@@ -27,7 +27,7 @@ static inline bool flow_can_use_twin(const Flow *flow, const Block *block, Dispa
     return table && table->is_constant && table->targets.count <= LONGEST_TWIN && !block->flags_out &&
            flow->target->classify_jump(block_run(flow, block), dispatch) == JUMP_BY_TABLE && dispatch->can_use_twin &&
            (!dispatch->table || dispatch->table == table->address) &&
-           (!dispatch->is_whole || flow_free_for_twin(flow, block, dispatch));
+           (!dispatch->is_whole || !flow->target->convention || flow_free_for_twin(flow, block, dispatch));
 }
 
 #endif

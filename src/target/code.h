@@ -42,8 +42,11 @@ typedef enum {
 /* What hosted code can tell the runtime as it passes. */
 typedef enum { HOOK_NONE, HOOK_WATCHED_FUNCTION, HOOK_BEGIN, HOOK_END } Hook;
 
-/* In a Fixup's form: moving the module's counters by whole pages leaves the field as it is. */
-enum { FORM_STAYS = 0x80 };
+/* Bits in a Fixup's form. */
+enum {
+    FORM_RELOCATED = 0x40, /* the runtime adds the module's base address to the field */
+    FORM_STAYS = 0x80,     /* moving the module's counters by whole pages leaves the field as it is */
+};
 
 /* A field that gets its value once all places have addresses. */
 typedef struct {

@@ -72,6 +72,7 @@ typedef struct {
     const Insn *insns;
     size_t count;
     const uint8_t *bytes;
+    uint64_t global_pointer; /* the address of the GOT, or that of the latest INSN_SETS_GLOBAL */
 } Run;
 
 static inline const uint8_t *run_bytes(Run run, size_t index)
@@ -99,6 +100,7 @@ typedef struct {
 /* What a Target's `refine` may consult. */
 typedef struct {
     uint64_t global_pointer; /* from the latest INSN_SETS_GLOBAL */
+    bool is_relocatable;
     const void *image;
     Slice (*bytes_at)(const void *image, uint64_t address);
 } Surroundings;
@@ -125,11 +127,13 @@ typedef struct {
     uint8_t shift; /* they are shifted left by this */
     uint64_t origin;
     bool is_whole; /* put_twin_jump writes all from the load on, with a register that those instructions leave free */
-    bool bound_is_firm;  /* it holds whatever came before the run */
-    bool can_use_twin;   /* the instructions from the load on can be replaced with a jump through a twin table */
-    uint8_t base, index; /* registers */
-    uint8_t result;      /* the register that holds the target after the jump, or NO_REGISTER */
-    size_t load, add;    /* the instructions that a twin replaces, beside the jump; they can be the same one */
+    bool bound_is_firm;   /* it holds whatever came before the run */
+    bool can_use_twin;    /* the instructions from the load on can be replaced with a jump through a twin table */
+    uint8_t base, index;  /* registers */
+    uint8_t addend;       /* the register that holds `origin`, if one does */
+    int32_t displacement; /* from `base` to the table */
+    uint8_t result;       /* the register that holds the target after the jump, or NO_REGISTER */
+    size_t load, add;     /* the instructions that a twin replaces, beside the jump; they can be the same one */
 } Dispatch;
 
 /* A jump through a translated twin of a table. */
@@ -208,11 +212,15 @@ typedef struct Target {
      * guess, as control may come in between them. */
     void (*refine)(Run run, const Surroundings *surroundings, Insn *last);
     RegisterUse (*register_use)(const Insn *insn, const uint8_t *bytes);
+    /* May be NULL. If a function is just these instructions, and does no more than leave its return address in a
+     * register, that register; else NO_REGISTER. */
+    unsigned (*thunk_register)(Run run);
     /* Whether it may write memory other than the stack. */
     bool (*may_store)(const Insn *insn, const uint8_t *bytes);
     /* Looks at the indirect jump that ends a run. */
     JumpKind (*classify_jump)(Run run, Dispatch *out);
-    /* The constant that the call at the end of a run gets as an argument, counted from 0; or 0. */
+    /* The constant that the call at the end of a run gets as an argument, counted from 0, or the slot in the GOT that
+     * it is loaded from; or 0. */
     uint64_t (*constant_argument)(Run run, unsigned argument);
     /* Whether the run ends by asking the kernel to set or tell the register that the counters are found through. */
     bool (*asks_for_window)(Run run);

@@ -136,6 +136,6 @@ void describe_translation(const Translation *translation, const MapFacts *facts,
         put_entries(translation, space, descriptor);
     if (counters_can_move)
         descriptor->counter_fields_size = put_fields(translation, true, space, &descriptor->counter_fields);
-    if (layout->is_hosted && layout->is_relocatable)
+    if (layout->is_relocatable)
         descriptor->original_fields_size = put_fields(translation, false, space, &descriptor->original_fields);
 }

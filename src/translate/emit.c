@@ -322,7 +322,7 @@ static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
     const Twin *twin = &emitter->plan->twins.items[graph_block(emitter, id)->table];
     Position at = dispatch_position(emitter, id);
     code_mark(&emitter->code, at);
-    if (dispatch->is_whole)
+    if (dispatch->is_whole && emitter->target->convention)
         set_registers(emitter, ~flow_free_for_twin(emitter->flow, &emitter->plan->source[id], dispatch),
                       emitter->code.is_based);
     for (size_t i = dispatch->load + 1; i + 1 < run.count && !dispatch->is_whole; i++)
@@ -423,7 +423,13 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
     const Insn *insn = last_insn(emitter, id);
     const uint8_t *bytes = run_bytes(run, run.count - 1);
     Position at = last_position(emitter, id);
-    if (graph_block(emitter, id)->skips_stub) {
+    unsigned result = graph_block(emitter, id)->skips_stub
+                          ? flow_thunk_register(emitter->flow, emitter->plan->source[id].taken)
+                          : NO_REGISTER;
+    if (result != NO_REGISTER) {
+        code_mark(&emitter->code, at);
+        emitter->target->put_address(&emitter->code, result, insn_end(insn));
+    } else if (graph_block(emitter, id)->skips_stub) {
         code_mark(&emitter->code, at);
         emitter->target->put_slot_branch(&emitter->code,
                                          flow_stub_slot(emitter->flow, emitter->plan->source[id].taken)->address,

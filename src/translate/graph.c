@@ -85,12 +85,15 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
         make_entry(plan, within(plan, flow_block_at(flow, *target)));
 }
 
-/* A branch to a stub for another module's symbol can go through the stub's slot itself. */
+/* A branch to a stub for another module's symbol can go through the stub's slot itself, and a call to a thunk can just
+ * set its register. */
 static bool can_skip_stub(const Plan *plan, const Block *source, FlowKind kind)
 {
     const Relocation *slot = flow_stub_slot(plan->flow, source->taken);
-    if (!slot || slot->is_defined_here || plan->flow->options.is_hosted || plan->request->probes->has_clock ||
-        !(kind == FLOW_JUMP || (kind == FLOW_CALL && !plan->request->precise)))
+    bool leaves =
+        slot && !slot->is_defined_here && (kind == FLOW_JUMP || (kind == FLOW_CALL && !plan->request->precise));
+    bool is_thunk = kind == FLOW_CALL && flow_thunk_register(plan->flow, source->taken) != NO_REGISTER;
+    if (!(leaves || is_thunk) || plan->flow->options.is_hosted || plan->request->probes->has_clock)
         return false;
     const Probes *probes = plan->request->probes;
     uint32_t stub_region = plan->flow->blocks.items[source->taken].region;

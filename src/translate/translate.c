@@ -142,9 +142,12 @@ void translation_put_fields(const Translation *translation, bool of_counters, Bu
                 fixup->kind == PLACE_POINTER && !translation->flow->target->is_relative_field(fixup->form);
             bool is_counter =
                 (fixup->kind == PLACE_COUNTER || fixup->kind == PLACE_SITE) && !(fixup->form & FORM_STAYS);
-            if (of_counters ? !is_counter : fixup->kind != PLACE_ORIGINAL && !is_from_original)
+            bool falls = translation->layout.is_hosted && fixup->kind == PLACE_ORIGINAL;
+            bool assumes_place =
+                translation->layout.is_hosted ? falls || is_from_original : fixup->form & FORM_RELOCATED;
+            if (!(of_counters ? is_counter : assumes_place))
                 continue;
-            put_uleb(out, 2 * (uint64_t)(region->offset + fixup->offset - previous) + (fixup->kind == PLACE_ORIGINAL));
+            put_uleb(out, 2 * (uint64_t)(region->offset + fixup->offset - previous) + falls);
             previous = region->offset + fixup->offset;
         }
     }

@@ -83,8 +83,8 @@ bool translation_link(const Translation *translation, const Placement *placement
 /* Appends each pointer less `origin`, in `size` bytes. */
 void translation_put_pointers(const Translation *translation, const Placement *placement, uint64_t origin, size_t size,
                               Buffer *out);
-/* Appends a list (abi/module.h) of the fields that assume where the counters are, or else how far the copy is from
- * the original. */
+/* Appends a list (abi/module.h) of the fields that assume where the counters are, or else where the copy is: how far
+ * from the original if it is hosted, and otherwise in a module whose base is 0. */
 void translation_put_fields(const Translation *translation, bool of_counters, Buffer *out);
 
 /* The tables that abi/way_back.h and abi/module.h describe. */

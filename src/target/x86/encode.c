@@ -190,10 +190,15 @@ void x86_put_operand_load(Code *code, unsigned reg, const Insn *insn, const uint
         put_bytes(&code->bytes, rest, (size_t)(end - rest));
 }
 
+bool x86_is_relative_field(unsigned form)
+{
+    return form < FIELD_ADDED;
+}
+
 bool x86_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value)
 {
     size_t size = form == FIELD_SHORT ? 1 : 4;
-    if (form == FIELD_ADDED)
+    if (!x86_is_relative_field(form))
         value += (uint64_t)load_int(field, size);
     else
         value -= address + size + (form == FIELD_SHORT ? 0 : form - FIELD_RELATIVE);

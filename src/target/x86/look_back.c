@@ -58,6 +58,13 @@ bool x86_constant_in(Run run, unsigned reg, uint64_t *value)
     return x86_find_constant(&look, run.count - 1, reg, value);
 }
 
+bool x86_gives_pointer(LookBack *look, size_t index)
+{
+    const ZydisDecodedInstruction *info = &x86_decoded_at(look, index)->info;
+    return info->mnemonic == ZYDIS_MNEMONIC_MOV || info->mnemonic == ZYDIS_MNEMONIC_POP ||
+           info->meta.category == ZYDIS_CATEGORY_CMOV || look->run.insns[index].reference_kind == REFERS_TO_ADDRESS;
+}
+
 /* A bound that follows from how the index was made. */
 static uint64_t firm_bound(LookBack *look, size_t load, unsigned index)
 {

@@ -20,6 +20,8 @@ const Decoded *x86_decoded_at(LookBack *look, size_t index);
 /* The last instruction before `index` that writes the register, with no call after it. */
 size_t x86_find_writer(LookBack *look, size_t index, unsigned reg);
 bool x86_find_constant(LookBack *look, size_t index, unsigned reg, uint64_t *value);
+/* Whether the instruction leaves in its register what it was given, or the address of a thing. */
+bool x86_gives_pointer(LookBack *look, size_t index);
 /* Sets the bound of a dispatch that has its load and its index. */
 void x86_find_bound(LookBack *look, Dispatch *out);
 /* Whether the other instructions between the load and the jump have nothing to do with the dispatch, and leave the

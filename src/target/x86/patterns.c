@@ -74,20 +74,12 @@ static JumpKind classify_register_jump(LookBack *look, Dispatch *out)
         return JUMP_TO_POINTER;
     const Decoded *decoded = x86_decoded_at(look, writer);
     out->load = out->add = writer;
-    switch (decoded->info.mnemonic) {
-    case ZYDIS_MNEMONIC_MOV:
-        return decoded->info.operand_width == 64 && match_table_operand(look, &decoded->operands[1], out)
-                   ? JUMP_BY_TABLE
-                   : JUMP_TO_POINTER;
-    case ZYDIS_MNEMONIC_ADD:
+    if (decoded->info.mnemonic == ZYDIS_MNEMONIC_ADD)
         return match_relative_table(look, out);
-    case ZYDIS_MNEMONIC_LEA:
-        return look->run.insns[writer].reference_kind == REFERS_TO_ADDRESS ? JUMP_TO_POINTER : JUMP_COMPUTED;
-    case ZYDIS_MNEMONIC_POP:
-        return JUMP_TO_POINTER;
-    default:
-        return decoded->info.meta.category == ZYDIS_CATEGORY_CMOV ? JUMP_TO_POINTER : JUMP_COMPUTED;
-    }
+    if (decoded->info.mnemonic == ZYDIS_MNEMONIC_MOV && decoded->info.operand_width == 64 &&
+        match_table_operand(look, &decoded->operands[1], out))
+        return JUMP_BY_TABLE;
+    return x86_gives_pointer(look, writer) ? JUMP_TO_POINTER : JUMP_COMPUTED;
 }
 
 JumpKind x86_classify_jump(Run run, Dispatch *out)

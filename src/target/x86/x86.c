@@ -4,11 +4,6 @@
 
 #include <elf.h>
 
-static bool is_relative_field(unsigned form)
-{
-    return form != FIELD_ADDED;
-}
-
 static RelocationKind relocation_kind(uint32_t type)
 {
     switch (type) {
@@ -78,8 +73,8 @@ const Target target_x86_64 = {
     .dwarf_program_counter = 16,
     .free_red_zone = X86_SLOT_TARGET + 8,
     .filler = 0xcc,
-    .near_jump = {2, 2 + INT8_MIN, 2 + INT8_MAX},
-    .far_jump = {5, 5 + (int64_t)INT32_MIN, 5 + (int64_t)INT32_MAX},
+    .near_jump = X86_NEAR_JUMP,
+    .far_jump = X86_FAR_JUMP,
     .describer = &x86_describer,
     .probes = &probing,
     .relocation_kind = relocation_kind,
@@ -109,7 +104,7 @@ const Target target_x86_64 = {
     .put_check = x86_put_check,
     .put_hook = x86_put_hook,
     .put_verification = x86_put_verification,
-    .is_relative_field = is_relative_field,
+    .is_relative_field = x86_is_relative_field,
     .stack_excess = stack_excess,
     .apply_fixup = x86_apply_fixup,
     .write_jump = x86_write_jump,

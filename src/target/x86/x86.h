@@ -41,7 +41,21 @@ enum {
 enum { FREE_R11 = 1, FREE_R10 = 2 };
 
 /* The forms of a Fixup. To FIELD_RELATIVE, add the number of bytes between the field and the instruction's end. */
-enum { FIELD_RELATIVE = 0, FIELD_SHORT = 8, FIELD_ADDED /* the address is added to what the field holds */ };
+enum {
+    FIELD_RELATIVE = 0,
+    FIELD_SHORT = 8,
+    FIELD_ADDED, /* the address is added to what the field holds */
+    FIELD_RELOCATED = FIELD_ADDED | FORM_RELOCATED,
+};
+
+#define X86_NEAR_JUMP                                                                                                  \
+    {                                                                                                                  \
+        2, 2 + INT8_MIN, 2 + INT8_MAX                                                                                  \
+    }
+#define X86_FAR_JUMP                                                                                                   \
+    {                                                                                                                  \
+        5, 5 + (int64_t)INT32_MIN, 5 + (int64_t)INT32_MAX                                                              \
+    }
 
 typedef struct {
     ZydisDecodedInstruction info;
@@ -108,6 +122,7 @@ void x86_put_copy(Code *code, const Insn *insn, const uint8_t *bytes);
 size_t x86_encode_with_base(const Decoded *decoded, unsigned base, int64_t displacement, uint8_t *bytes);
 /* Loads a register with the operand of an indirect branch. */
 void x86_put_operand_load(Code *code, unsigned reg, const Insn *insn, const uint8_t *bytes, int stack_excess);
+bool x86_is_relative_field(unsigned form);
 bool x86_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
 void x86_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
 

@@ -1,0 +1,203 @@
+/* entry.S: the ways from the copy into the runtime. Each leaves every register and flag as it found them. */
+#include "abi/i386.h"
+#include "runtime/function.inc"
+
+#define ODD_FLAGS 0x40400 /* direction and alignment check, which C cannot run with */
+#define RICH_CONTEXT 144  /* offsets in the frames of context.h */
+#define PLAIN_SEGMENTS 16
+
+.macro save registers:vararg
+    .irp register, \registers
+    push %\register
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset %\register, 0
+    .endr
+.endm
+
+.macro restore registers:vararg
+    .irp register, \registers
+    pop %\register
+    .cfi_adjust_cfa_offset -4
+    .cfi_restore %\register
+    .endr
+.endm
+
+/* Calls a C function with the saved registers (Saved, in entries.c). */
+.macro call_saving_all function
+    pushf
+    .cfi_adjust_cfa_offset 4
+    save eax, ecx, edx, ebx
+    mov %esp, %ebx
+    .cfi_def_cfa_register %ebx
+    and $-16, %esp
+    sub $12, %esp
+    push %ebx
+    testl $ODD_FLAGS, 16(%ebx)
+    jz 9f
+    push $0x202
+    popf
+9:  call \function
+    mov %ebx, %esp
+    .cfi_def_cfa_register %esp
+    restore ebx, edx, ecx, eax
+    popf
+    .cfi_adjust_cfa_offset -4
+.endm
+
+/* No register is free to jump through, so it returns to the target; the call keeps the return predictor in step. */
+.macro go_to_pushed
+    call 1f
+    int3
+1:  .cfi_adjust_cfa_offset 4
+    lea 4(%esp), %esp
+    .cfi_adjust_cfa_offset -4
+    ret
+.endm
+
+    .section .inlay.first, "ax"
+    .globl inlay_descriptor
+    .hidden inlay_descriptor
+inlay_descriptor:
+    .zero DESCRIPTOR_SIZE
+
+    .text
+function inlay_fill
+    pushl %fs:I386_LOOKED_UP
+    .cfi_adjust_cfa_offset 4
+    call_saving_all on_fill
+    go_to_pushed
+end inlay_fill
+
+/* The copy tests for addresses outside the module itself. */
+function inlay_leave
+    ud2
+end inlay_leave
+
+function inlay_search
+    .cfi_adjust_cfa_offset 4
+    call_saving_all on_search
+    go_to_pushed
+end inlay_search
+
+function inlay_escape
+    call_saving_all on_escape
+    ret
+end inlay_escape
+
+/* Every call from another module passes here, so the usual case is told quickly: the kernel has not just made a signal
+ * frame, the module is set up, and the window belongs to this thread pointer. The kernel passes the context of a rich
+ * frame in ecx. For a plain one it passes 0, but QEMU does not, so that is known by its segments, unless they would lie
+ * on a page that may not be there. */
+    .p2align 5
+function inlay_check
+    save eax
+    lahf
+    seto %al
+    save ecx
+    .set program, 12
+    sub %esp, %ecx
+    cmp $program + RICH_CONTEXT, %ecx
+    je 4f
+    lea program + PLAIN_SEGMENTS(%esp), %ecx
+    test $0xfe0, %ecx
+    jz 3f
+    mov %es, %ecx
+    cmp %ecx, program + PLAIN_SEGMENTS(%esp)
+    je 4f
+1:  mov %fs, %ecx
+    jecxz 4f
+    call 2f
+2:  .cfi_adjust_cfa_offset 4
+    pop %ecx
+    .cfi_adjust_cfa_offset -4
+    add inlay_descriptor + DESCRIPTOR_DATA - 2b(%ecx), %ecx
+    cmpl $0, inlay_descriptor - 2b(%ecx)
+    je 4f
+    mov %gs:0, %ecx
+    add %fs:WINDOW_CONTROL, %ecx
+    jnz 4f
+    .cfi_remember_state
+    restore ecx
+    cmp $-127, %al
+    sahf
+    restore eax
+    ret
+3:  .cfi_restore_state
+    cmpl $0, (%esp)
+    jne 1b
+4:  restore ecx
+    cmp $-127, %al
+    sahf
+    restore eax
+    call_saving_all on_check
+    ret
+end inlay_check
+
+function inlay_check_start
+    call_saving_all on_start
+    ret
+end inlay_check_start
+
+function inlay_check_thread
+    call_saving_all on_new_task
+    ret
+end inlay_check_thread
+
+/* A number of up to 13 bits, as two bytes of SLEB128. */
+#define TWO_BYTES(number) ((number) & 0x7f) | 0x80, (number) >> 7
+
+/* A signal handler returns here instead of to its restorer, with its context at `context` above the stack pointer.
+ * Unwinders look one byte before a return address. */
+.macro signal_return name, is_rich, context
+function \name\()_frame
+    .cfi_signal_frame
+    .cfi_escape 0x0f, 4, 0x74, TWO_BYTES(\context + 28), 0x06 /* the frame address is the saved stack pointer */
+    .irp dwarf, 0, 1, 2, 3, 5, 6, 7
+    .cfi_escape 0x10, \dwarf, 3, 0x74, TWO_BYTES(\context + 44 - 4 * \dwarf)
+    .endr
+    .cfi_escape 0x10, 8, 3, 0x74, TWO_BYTES(\context + 56)
+    nop
+    .globl \name
+    .hidden \name
+\name:
+    nopl 0x796c6e49(%eax) /* a mark that other modules' runtimes know it by */
+    lea -4(%esp), %eax
+    mov $\is_rich, %edx
+    call return_from_handler
+    jmp *%eax
+end \name\()_frame
+.endm
+
+signal_return inlay_plain_return, 0, 4
+signal_return inlay_rich_return, 1, (RICH_CONTEXT + 16)
+
+function return_from_handler
+    sub $4, %esp
+    .cfi_adjust_cfa_offset 4
+    save edx, eax
+    call on_signal_return
+    add $12, %esp
+    .cfi_adjust_cfa_offset -12
+    ret
+end return_from_handler
+
+function call_on_stack
+    save ebx
+    mov %esp, %ebx
+    .cfi_def_cfa_register %ebx
+    mov 16(%ebx), %esp
+    sub $512, %esp
+    fxsave (%esp)
+    sub $12, %esp
+    pushl 12(%ebx)
+    call *8(%ebx)
+    fxrstor 16(%esp)
+    mov %ebx, %esp
+    .cfi_def_cfa_register %esp
+    restore ebx
+    ret
+end call_on_stack
+
+#include "system_call.inc"
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,12 @@
+/* system_call.inc: for both runtimes. The vDSO's way in is quicker, but is not always known. */
+function system_call
+    save ebx, esi, edi, ebp
+    .set offset, 20
+    .irp register, eax, ebx, ecx, edx, esi, edi, ebp
+    mov offset(%esp), %\register
+    .set offset, offset + 4
+    .endr
+    int $0x80
+    restore ebp, edi, esi, ebx
+    ret
+end system_call
