@@ -50,12 +50,13 @@ _inlay() {
         return 0
     fi
 
-    local help name value
+    local help name value takes_program=""
     local -A values=([--help]="")
     help=$("$program" "$command" --help 2>/dev/null)
     while read -r name value; do
         values[$name]=$value
     done < <(_inlay_options <<<"$help")
+    [[ ${help%%$'\n'*} == *ARG* ]] && takes_program=yes
 
     # Bash splits words at = and :, so the pieces are taken as more of the value before them.
     local i piece option="" last_option="" has_program="" options_ended=""
@@ -70,7 +71,7 @@ _inlay() {
         elif [[ $piece == -* && ! $options_ended ]]; then
             [[ ${values[$piece]-} ]] && option=$piece
             last_option=$option
-        elif [[ $command == run ]]; then
+        elif [[ $takes_program ]]; then
             has_program=yes options_ended=yes last_option=""
         fi
     done
@@ -82,7 +83,7 @@ _inlay() {
             _inlay_offer "$word" "$(printf '%s\n' "${!values[@]}")"
         elif [[ $command == tools ]]; then
             _inlay_offer_tools "$program" "$word"
-        elif [[ $command == run && ! $has_program ]]; then
+        elif [[ $takes_program && ! $has_program ]]; then
             _inlay_offer_files "$word" -c
         elif [[ $command != cache ]]; then
             _inlay_offer_files "$word" -f

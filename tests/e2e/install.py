@@ -120,6 +120,7 @@ def test_man_pages_have_the_help():
     "profiles": ("merge -o out a", {"a b.prof"}),
     "no_value_for_a_number": ("report --top ", set()),
     "program": ("run -q -o out -- sha256s", {"sha256sum"}),
+    "program_to_scale": ("scale -- sha256s", {"sha256sum"}),
     "programs_arguments": ("run ls --", set()),
     "programs_files": ("run ls -t not", {"notes.c", "notes.txt"}),
 })
