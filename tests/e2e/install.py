@@ -34,6 +34,8 @@ def expect_working(prefix):
     expect_equal("calls", inlay.calls("step"), 1000)
 
     Path("mine.c").write_text(TOOL)
+    summary = succeed(places.INLAY, "run", "-t", "mine.c", "-o", "mine.prof", "./endings").stderr
+    expect(b"my own tool ran" in summary, f"the summary is {summary}")
     succeed("strace", "-f", "-e", "trace=%file", "-o", "files.txt", places.INLAY, "tools", "mine.c", env=inlay.own_cache())
     used = [path for path in re.findall(r'"(/[^"]*)"', Path("files.txt").read_text())
             if Path(path).is_relative_to(places.ROOT) and not Path(path).is_relative_to(Path.cwd())]
