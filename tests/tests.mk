@@ -5,12 +5,32 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 WITH_BUILD = BUILD="$(BUILD)" INLAY="$(or $(INLAY),$(BUILD)/inlay)"
 PARALLEL_MAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test test-long test-programs demo sweep cpython-tests
+.PHONY: test test-long test-programs unit-tests fuzzers demo sweep cpython-tests
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libinlay.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
 
-test-programs: all $(UNIT_TESTS)
+# Unit tests and fuzzers have a build of their own, with sanitizers. It shares the runtimes.
+SANITIZING_CC ?= clang-19
+SANITIZED = $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized TARGETS_FOLDER=$(TARGETS_FOLDER) CC='$(SANITIZING_CC)' \
+	WARNINGS= CFLAGS='-O1 -gline-tables-only -DARENA_IS_CHECKED -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+
+# Compression would hide a profile's contents from the fuzzer, so it and the `inlay` that makes its seeds have none.
+FUZZED = $(BUILD)/tests/fuzz/plain_frames.o $(filter-out %/profile/frame.o %/cli/main.o,$(OBJECTS))
+
+$(BUILD)/fuzz: $(BUILD)/tests/fuzz/fuzz.o $(FUZZED)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+
+$(BUILD)/plain-inlay: $(BUILD)/src/cli/main.o $(FUZZED)
+	$(CC) $(CFLAGS) -rdynamic $^ $(LIBRARIES) -o $@
+
+unit-tests: $(UNIT_TESTS)
+
+test-programs: all
+	@+$(SANITIZED) unit-tests
+
+fuzzers: all
+	@+$(SANITIZED) $(addprefix $(BUILD)/sanitized/,fuzz plain-inlay)
 
 test:
 	@scripts/install-packages build test
@@ -19,7 +39,7 @@ test:
 
 test-long:
 	@scripts/install-packages build test long
-	@$(MAKE) $(PARALLEL_MAKE_FLAGS) test-programs
+	@$(MAKE) $(PARALLEL_MAKE_FLAGS) fuzzers
 	@$(WITH_BUILD) tests/run --long --timeout 1800 '$(TESTS)'
 
 demo sweep cpython-tests:

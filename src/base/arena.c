@@ -8,7 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_SIZE = 64 * 1024, LARGE_SIZE = 16 * 1024, FIRST_CAPACITY = 8 };
+enum { CHUNK_SIZE = 64 * 1024, FIRST_CAPACITY = 8 };
+
+#ifdef ARENA_IS_CHECKED
+enum { LARGE_SIZE = 1 }; /* so that a sanitizer sees where each allocation ends */
+#else
+enum { LARGE_SIZE = 16 * 1024 };
+#endif
 
 struct ArenaChunk {
     ArenaChunk *next, *previous;

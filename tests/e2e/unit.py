@@ -6,4 +6,4 @@ from harness.runner import each
 
 @each(sorted(source.stem for source in (places.TESTS / "unit").glob("*_test.c")))
 def test_cmocka(name):
-    succeed(places.BUILD / "tests" / "unit" / name, cwd=places.ROOT)
+    succeed(places.BUILD / "sanitized/tests/unit" / name, cwd=places.ROOT)
