@@ -36,6 +36,8 @@ const char *inlay_module_path(const InlayModule *module);
 bool inlay_module_is_program(const InlayModule *module);
 /* Generated code has no file: its path is "[generated]", and its addresses are those in the process. */
 bool inlay_module_is_generated(const InlayModule *module);
+/* Whether all the other code in the process gets the tool's probes too: under `inlay run`, with nothing left out. */
+bool inlay_module_sees_all(const InlayModule *module);
 
 /* A module's functions, by rising address. */
 size_t inlay_function_count(const InlayModule *module);
@@ -47,6 +49,9 @@ const char *inlay_function_name(InlayFunction function);
 bool inlay_function_matches(InlayFunction function, const char *glob);
 /* Whether it is only a piece of another function, such as a cold part, which that one jumps to. */
 bool inlay_function_is_part(InlayFunction function);
+/* Whether it looks like a compiler's work: it has unwinding rules, keeps to one stack, and returns where it was told
+ * to. */
+bool inlay_function_returns_plainly(InlayFunction function);
 
 /* A function's blocks, by rising address. */
 size_t inlay_block_count(InlayFunction function);

@@ -43,6 +43,8 @@ typedef const char *InlayProbe;
  *
  *     program_start, void                            before the first thread's start; not again after fork
  *     program_end, void                              on exit, after that thread's end; not on a crash or exec
+ *     fork, void                                     in a child of fork, before its thread starts; it must not use
+ *                                                    per-thread variables
  *     thread_start, void                             in a child of fork too
  *     thread_end, void                               not in threads that another's exit cuts off
  *     module_start, uint64_t start, uint64_t end     before a module's code first runs; its addresses in the process
@@ -58,6 +60,7 @@ typedef const char *InlayProbe;
 enum {
     INLAY_EVENT_program_start = 1,
     INLAY_EVENT_program_end,
+    INLAY_EVENT_fork,
     INLAY_EVENT_thread_start,
     INLAY_EVENT_thread_end,
     INLAY_EVENT_module_start,

@@ -89,6 +89,8 @@ void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
         break;
     case PROBES_FORK:
         inlay_reset_allocator();
+        if (inlay_on_fork)
+            inlay_on_fork();
         break;
     case PROBES_SITES:
         inlay_note_sites(a, b);

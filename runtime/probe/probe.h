@@ -77,8 +77,8 @@ extern const ProbeHeader inlay_header;
 extern ProbeHost inlay_host;
 
 /* The tool may define these. */
-__attribute__((weak)) void inlay_on_program_start(void), inlay_on_program_end(void), inlay_on_thread_start(void),
-    inlay_on_thread_end(void), inlay_on_module_start(uint64_t start, uint64_t end),
+__attribute__((weak)) void inlay_on_program_start(void), inlay_on_program_end(void), inlay_on_fork(void),
+    inlay_on_thread_start(void), inlay_on_thread_end(void), inlay_on_module_start(uint64_t start, uint64_t end),
     inlay_on_module_end(uint64_t start, uint64_t end), inlay_on_signal(int number, uint64_t pc),
     inlay_on_signal_return(uint64_t pc), inlay_on_alarm(uint64_t executed);
 

@@ -70,8 +70,9 @@ typedef struct {
 } LiveRegisters;
 
 typedef struct {
-    bool is_hosted;   /* all other code is translated too, so what would upset the counters is left out */
-    bool finds_marks; /* a mark from inlay/marks.h ends its block, as a system call does */
+    bool is_hosted;    /* all other code is translated too, so what would upset the counters is left out */
+    bool is_selective; /* but some of it may go without probes */
+    bool finds_marks;  /* a mark from inlay/marks.h ends its block, as a system call does */
     /* If not 0, the image is a window onto generated code, and only what this address leads to is wanted. */
     uint64_t fragment_entry;
     bool may_change; /* the code can be written to, so a store ends its block */

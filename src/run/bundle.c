@@ -10,6 +10,7 @@
 static void translate_hosted(Arena *arena, const RunOptions *options, Flow *flow, Probes *probes, Translation *out,
                              uint64_t *matched)
 {
+    flow->options.is_selective = options->selection.count;
     flow_analyse(flow, true);
     *probes = apply_tool(arena, options->tool, flow);
     const uint8_t *hooks = apply_selection(arena, &options->selection, flow, probes, matched);

@@ -16,6 +16,11 @@ bool inlay_module_is_generated(const InlayModule *module)
     return module->flow->options.fragment_entry != 0;
 }
 
+bool inlay_module_sees_all(const InlayModule *module)
+{
+    return module->flow->options.is_hosted && !module->flow->options.is_selective;
+}
+
 size_t inlay_function_count(const InlayModule *module)
 {
     return module->flow->regions.count;

@@ -113,7 +113,10 @@ static bool is_part(const Flow *flow, const Region *region, const RegionWays *wa
     const Symbol *symbol = image_symbol_at(flow->image, region->address);
     if ((marks & MARK_CALLED) || (symbol && symbol->is_exported) || flow_stub_slot(flow, region->first_block))
         return false;
-    if ((symbol && has_cold_name(symbol)) || (marks & MARK_LANDING_PAD) || starts_within_frame(flow, region->address))
+    /* The loader's resolver starts within a frame too, but only a pointer leads to it. */
+    bool is_only_pointed_to = (marks & MARK_TAKEN) && !(sources & FROM_JUMP);
+    if ((symbol && has_cold_name(symbol)) || (marks & MARK_LANDING_PAD) ||
+        (!is_only_pointed_to && starts_within_frame(flow, region->address)))
         return true;
     return !symbol && !(marks & MARK_TAKEN) && (sources & FROM_JUMP) && ways->visitors == 1 &&
            (ways->is_branched_to || jumps_back(flow, region, ways->visitor));
@@ -128,6 +131,18 @@ bool inlay_function_is_part(InlayFunction function)
         ways->is_part = is_part(function.module->flow, region, ways, all->sources[region->first_block]);
     ways->is_judged = true;
     return ways->is_part;
+}
+
+bool inlay_function_returns_plainly(InlayFunction function)
+{
+    const Region *region = region_of(function);
+    const Flow *flow = function.module->flow;
+    for (const Block *block = &flow->blocks.items[region->first_block], *end = block + region->block_count; block < end;
+         block++)
+        for (const Insn *insn = block_insns(flow, block); insn <= block_last(flow, block); insn++)
+            if (insn->traits & INSN_STACK_SWITCH)
+                return false;
+    return (region->traits & (REGION_HAS_FRAME | REGION_RETURNS_ODDLY)) == REGION_HAS_FRAME;
 }
 
 unsigned inlay_block_arrivals(InlayBlock block)

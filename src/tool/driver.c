@@ -214,8 +214,8 @@ static const uint8_t *settled_variables(const DrivenThread *thread)
 /* After a failure the caller still gets something to read. */
 const void *inlay_thread_variable(const InlayThread *thread, const char *name, size_t size)
 {
-    const ProbeSymbol *symbol = probe_image_find(driver.tool->probes, name);
-    if (!symbol || !symbol->is_per_thread || symbol->size != size)
+    const ProbeSymbol *symbol = probe_image_find_variable(driver.tool->probes, name, true, size);
+    if (!symbol)
         inlay_fail("INLAY_OF_THREAD: the probes have no per-thread '%s'; declare it with INLAY_PER_THREAD, outside any "
                    "function",
                    name);

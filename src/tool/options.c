@@ -118,8 +118,8 @@ void inlay_set_variable(const char *name, const void *value, size_t size)
     Tool *tool = tool_in_configure("INLAY_SET");
     if (!tool)
         return;
-    const ProbeSymbol *symbol = tool->probes ? probe_image_find(tool->probes, name) : NULL;
-    if (!symbol || symbol->is_function || symbol->is_per_thread || symbol->size != size) {
+    const ProbeSymbol *symbol = tool->probes ? probe_image_find_variable(tool->probes, name, false, size) : NULL;
+    if (!symbol) {
         inlay_fail("it sets '%s', which no probe has; declare that with INLAY_SETTING, and read it in a probe", name);
         return;
     }

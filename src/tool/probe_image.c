@@ -73,6 +73,15 @@ const ProbeSymbol *probe_image_find(const ProbeImage *image, const char *name)
     return NULL;
 }
 
+const ProbeSymbol *probe_image_find_variable(const ProbeImage *image, const char *name, bool is_per_thread, size_t size)
+{
+    VEC_EACH (symbol, image->symbols)
+        if (!symbol->is_function && symbol->is_per_thread == is_per_thread && symbol->size == size &&
+            strcmp(symbol->name, name) == 0)
+            return symbol;
+    return NULL;
+}
+
 void probe_image_put(const ProbeImage *image, Buffer *out)
 {
     size_t size = image->bytes.size;

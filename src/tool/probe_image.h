@@ -26,6 +26,9 @@ typedef struct {
 bool probe_image_read(Arena *arena, const char *name, Slice file, bool uses_vectors, ProbeImage *out, Error *err);
 /* Or NULL. */
 const ProbeSymbol *probe_image_find(const ProbeImage *image, const char *name);
+/* The same for a variable, whose name one of the runtime's own functions may have too. */
+const ProbeSymbol *probe_image_find_variable(const ProbeImage *image, const char *name, bool is_per_thread,
+                                             size_t size);
 /* Appends the image as a runtime loads it: with its identity, and without its last zeros. */
 void probe_image_put(const ProbeImage *image, Buffer *out);
 

@@ -131,14 +131,18 @@ static inline bool misses_line(Level *level, uint64_t line, uint64_t now)
 }
 
 /* Accesses at least one byte, and advances the clock. However many lines are missing, that is one miss. */
-static inline bool misses(Level *level, uint64_t address, uint64_t size, uint64_t *clock)
+__attribute__((noinline, unused)) static bool misses_slowly(Level *level, uint64_t address, uint64_t size,
+                                                            uint64_t *clock)
 {
-    if (hits_quickly(level, address, size, ++*clock))
-        return false;
     bool is_miss = false;
     for (uint64_t line = address >> level->line_bits; line <= (address + size - 1) >> level->line_bits; line++)
         is_miss |= misses_line(level, line, ++*clock);
     return is_miss;
+}
+
+static inline bool misses(Level *level, uint64_t address, uint64_t size, uint64_t *clock)
+{
+    return !hits_quickly(level, address, size, ++*clock) && misses_slowly(level, address, size, clock);
 }
 
 #endif

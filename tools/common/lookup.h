@@ -6,6 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static inline uint64_t smaller(uint64_t first, uint64_t second)
+{
+    return first < second ? first : second;
+}
+
+static inline uint64_t larger(uint64_t first, uint64_t second)
+{
+    return first > second ? first : second;
+}
+
 /* Ends the process if an allocation gave nothing, as Inlay's own do. */
 static inline void *allocated(void *memory)
 {

@@ -48,6 +48,7 @@ static inline void configure_schedule(void)
     else if (points)
         read_points(&schedule, points);
     INLAY_SET(schedule);
+    inlay_count_instructions(is_sampling());
 }
 
 static inline void configure_hot_blocks(void)

@@ -18,11 +18,13 @@ typedef struct Visit {
     uint64_t pc; /* the site's address in the process */
 } Visit;
 
-/* `begin`, `end` and `release` can be NULL. */
+/* All the functions but `new_visit` and `settle` can be NULL. */
 typedef struct {
     size_t watcher_size;
     void (*begin)(Watcher *watcher);
     void (*end)(Watcher *watcher);
+    void (*catch_up)(Watcher *watcher); /* before a phase ends, finishes any work that was put off */
+    void (*new_phase)(Watcher *watcher);
     Visit *(*new_visit)(const InlaySiteInfo *site, uint64_t pc); /* zeroed, and fit for `free` */
     void (*settle)(Visit *visit); /* counts the figures, and clears the tool's own counts */
     void (*release)(Visit *visit);
@@ -58,15 +60,23 @@ static inline void settle_visits(Watcher *watcher)
     watcher->unsettled = NULL;
 }
 
+static inline void change_phase(Watcher *watcher, const InlayWord *mark)
+{
+    if (watcher->simulator->catch_up)
+        watcher->simulator->catch_up(watcher);
+    settle_visits(watcher);
+    take_mark(&watcher->sampler, mark);
+    if (watcher->simulator->new_phase)
+        watcher->simulator->new_phase(watcher);
+}
+
 /* NULL if the record is a mark, which is then dealt with. */
 __attribute__((noinline, unused)) static Visit *find_visit(Watcher *watcher, InlaySiteInfo *site,
                                                            const InlayWord *values, size_t count)
 {
     if (!site->facts_size) {
-        if (count == MARK_VALUES) {
-            settle_visits(watcher);
-            take_mark(&watcher->sampler, values);
-        }
+        if (count == MARK_VALUES)
+            change_phase(watcher, values);
         return NULL;
     }
     uint64_t *known = lookup_at(&watcher->visits, (uintptr_t)site);
