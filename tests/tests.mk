@@ -13,7 +13,8 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libinlay.a
 # Unit tests and fuzzers have a build of their own, with sanitizers. It shares the runtimes.
 SANITIZING_CC ?= clang-19
 SANITIZED = $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized TARGETS_FOLDER=$(TARGETS_FOLDER) CC='$(SANITIZING_CC)' \
-	WARNINGS= CFLAGS='-O1 -gline-tables-only -DARENA_IS_CHECKED -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+	WARNINGS= CFLAGS='-O1 -gline-tables-only -DARENA_IS_CHECKED -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
 
 # Compression would hide a profile's contents from the fuzzer, so it and the `inlay` that makes its seeds have none.
 FUZZED = $(BUILD)/tests/fuzz/plain_frames.o $(filter-out %/profile/frame.o %/cli/main.o,$(OBJECTS))

@@ -12,7 +12,8 @@ from harness.runner import each
 
 SECONDS = os.environ.get("FUZZ_SECONDS", "60")
 SANITIZED = places.BUILD / "sanitized"
-SANITIZERS = {"ASAN_OPTIONS": "detect_leaks=0", "UBSAN_OPTIONS": "print_stacktrace=1"}
+SANITIZERS = {"ASAN_OPTIONS": "detect_leaks=0", "UBSAN_OPTIONS": "print_stacktrace=1",
+              "ASAN_SYMBOLIZER_PATH": "/usr/bin/llvm-symbolizer"}
 SEEDS = Path("seeds")
 
 
