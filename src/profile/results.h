@@ -119,7 +119,7 @@ bool results_add(Results *sum, const Results *part, const Renumbering *numbers);
 /* Gives each metric that has values only in contexts the same values at the contexts' functions. */
 void results_credit_functions(Results *results);
 
-/* The payload of a CHUNK_RESULTS: docs/results-format.md. */
+/* The payload of a CHUNK_RESULTS: docs/profile-format.md. */
 Slice results_encode(Arena *arena, const Results *results);
 /* Into empty results. False if the bytes are damaged. */
 bool results_decode(Slice encoded, Results *results);

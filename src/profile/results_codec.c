@@ -1,4 +1,4 @@
-/* results_codec.c: results as bytes, and back. docs/results-format.md has the layout.
+/* results_codec.c: results as bytes, and back. docs/profile-format.md has the layout.
  *
  * Each part is a frame of its own, so that the summary of a run can read the notes without the rest. A long part is
  * several, since the content of a frame is limited. Decoding adds each item as a tool would, which checks it. */

@@ -163,24 +163,32 @@ static bool wait_for_consumer(int channel, pid_t consumer)
 }
 
 /* The tool's first part runs in the supervisor, so a crash there is most likely its. */
-static void hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t supervisor, pid_t consumer,
-                            RunResult *result)
+static void explain_silence(const Tool *tool, pid_t supervisor, Error *err)
+{
+    int status = 0;
+    if (waitpid(supervisor, &status, 0) == supervisor && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        error_set(err,
+                  "inlay-server was killed, so the tool '%s' has no results; check the limits on memory and run again",
+                  tool->definition->name);
+    else
+        error_set(err, "inlay-server %s%s, perhaps as the tool '%s' was instrumenting; check that part of it",
+                  WIFSIGNALED(status) ? "crashed with SIG" : "ended early",
+                  WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : "", tool->definition->name);
+}
+
+/* Waits until the profile is ready. False if the tool has failed. */
+static bool hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t supervisor, pid_t consumer, Error *err)
 {
     bool was_interrupted = consumer && !wait_for_consumer(channel, consumer);
     Buffer payload = {.arena = arena};
     uint32_t kind = message_receive(channel, true, &payload);
-    int status;
-    Error *err = &result->tool_failure;
-    if (kind != MESSAGE_CLOSED)
-        result->has_tool_failed = !apart_outcome(kind, buffer_slice(&payload), err);
-    else if (consumer && waitpid(supervisor, &status, 0) == supervisor && WIFSIGNALED(status) &&
-             WTERMSIG(status) != SIGKILL)
-        result->has_tool_failed = !fail(err,
-                                        "inlay-server crashed with SIG%s, perhaps as the tool '%s' was instrumenting a "
-                                        "module; check the tool's first part",
-                                        sigabbrev_np(WTERMSIG(status)), tool->definition->name);
-    if (was_interrupted && result->has_tool_failed)
+    if (kind == MESSAGE_CLOSED ? !consumer : apart_outcome(kind, buffer_slice(&payload), err))
+        return true;
+    if (was_interrupted)
         error_set(err, "the tool '%s' was interrupted before it had its results", tool->definition->name);
+    else if (kind == MESSAGE_CLOSED)
+        explain_silence(tool, supervisor, err);
+    return false;
 }
 
 static bool launch(Arena *arena, const RunOptions *options, const char *path, ProfileWriter *writer, RunResult *result,
@@ -215,7 +223,8 @@ static bool launch(Arena *arena, const RunOptions *options, const char *path, Pr
     char byte = 0;
     (void)send(channel[0], &byte, 1, MSG_NOSIGNAL);
     session_ring(session.shared);
-    hear_supervisor(arena, options->tool, channel[0], supervisor, consumer, result);
+    result->has_tool_failed =
+        !hear_supervisor(arena, options->tool, channel[0], supervisor, consumer, &result->tool_failure);
     result->exec_error = session.shared->exec_error;
     result->matched_patterns = session.shared->matched_patterns;
     return true;

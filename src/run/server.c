@@ -203,7 +203,8 @@ _Noreturn void serve(const RunOptions *options, const Target *target, SessionFil
         if (!wait_for_doorbell(session.shared, rung, was_asked) || !has_free_mailbox(session.shared))
             free_abandoned_mailboxes(session.shared);
     }
-    collect_results(&server, NOTICE_END);
+    if (!session.shared->exec_error) /* else the tool's earlier files must stay, as the earlier profile does */
+        collect_results(&server, NOTICE_END);
     flock(writer->descriptor, LOCK_UN);
     dismiss_command(&server, channel);
     _exit(EXIT_SUCCESS);

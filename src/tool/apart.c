@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { HANDLER_STACK = 1 << 16, PRINT_BUFFER = 1 << 20 };
@@ -24,6 +25,7 @@ void apart_enter(const char *tool, const char *member)
 static _Noreturn void send_failure(const char *message)
 {
     tool_output_abandon();
+    shutdown(apart.socket, SHUT_RD); /* the other side may be waiting to write, and not reading */
     message_send(apart.socket, OUTCOME_FAILURE, (Slice){(const uint8_t *)message, strlen(message)}, (Slice){0});
     _exit(EXIT_FAILURE);
 }

@@ -122,13 +122,13 @@ static const char *tool_of(const Profile *profile, const ProfileRun *run)
     return NULL;
 }
 
-static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, const char *file)
+static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, const char *request)
 {
     static Replay replay;
     Tool tool;
     Error err;
     replay.run = run;
-    if (!tool_load_again(&replay.arena, tool_of(profile, run), file, &tool, &err))
+    if (!tool_load_again(&replay.arena, tool_of(profile, run), request, &tool, &err))
         apart_fail(&err);
     if (!tool.probes)
         stop_at_damage(&replay, "it has records, and its tool makes none");
@@ -144,7 +144,7 @@ static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, 
     driver_finish();
 }
 
-bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, const char *file, Slice *results,
+bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, const char *request, Slice *results,
                  Error *err)
 {
     *results = (Slice){0};
@@ -158,7 +158,7 @@ bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, co
     if (child == 0) {
         close(ends[0]);
         apart_begin(ends[1]);
-        replay_run(profile, run, file);
+        replay_run(profile, run, request);
     }
     close(ends[1]);
     Buffer payload = {.arena = arena};

@@ -5,10 +5,10 @@
 #include "profile/profile.h"
 
 /* Gives what would be the payload of the run's CHUNK_RESULTS, with places in the file's own module numbers; or nothing,
- * if the run is from `inlay run` or its tool has no probes. `file` is what the user gave with -t, or NULL.
+ * if the run is from `inlay run` or its tool has no probes. `request` is what the user gave with -t, or NULL.
  *
  * The tool runs in a child process, so this can be called for any number of runs. It prints to the same streams. */
-bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, const char *file, Slice *results,
+bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, const char *request, Slice *results,
                  Error *err);
 
 #endif

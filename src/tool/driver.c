@@ -87,6 +87,14 @@ void driver_add_chunk(DrivenThread *thread, const ChunkHeader *chunk)
         VEC_PUSH(&driver.arena, thread->kept, chunk);
 }
 
+static void give_one_by_one(InlayBatch batch)
+{
+    void (*take)(InlayRecord) = driver.definition->record;
+    apart_enter(driver.definition->name, "record");
+    for (InlayRecord record; inlay_next_record(&batch, &record); stop_if_failed())
+        take(record);
+}
+
 void driver_give_records(DrivenThread *thread, const void *records, size_t size)
 {
     const uint32_t *first = records;
@@ -96,8 +104,7 @@ void driver_give_records(DrivenThread *thread, const void *records, size_t size)
     if (driver.definition->records)
         CALL(records, &batch);
     else if (driver.definition->record)
-        for (InlayRecord record; inlay_next_record(&batch, &record);)
-            CALL(record, record);
+        give_one_by_one(batch);
     flush_printed();
 }
 

@@ -5,6 +5,8 @@
  * for the first target, TARGET_MARK and that target's folder follow, since their variables may lie otherwise. */
 #include "tool/load.h"
 
+#include "profile/profile.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -143,15 +145,32 @@ static bool find_user_tool(Arena *arena, const Target *target, const char *path,
                 file, path);
 }
 
-bool tool_load_again(Arena *arena, const char *identity, const char *file, Tool *out, Error *err)
+static bool refuse_request(const char *request, const char *identity, Error *err)
+{
+    return fail(
+        err,
+        "its tool is %s, which -t %s does not match; the tool and its options are fixed when a program is rewritten",
+        identity, request);
+}
+
+bool tool_load_again(Arena *arena, const char *identity, const char *request, Tool *out, Error *err)
 {
     BuiltTool built;
+    const char *whole = identity;
     const Target *target = take_target(arena, &identity);
     const char *mark = find_fingerprint(identity);
     const char *options = mark ? mark + 1 + FINGERPRINT_DIGITS : strchrnul(identity, ',');
     const char *name = first_part(arena, identity, mark ? mark : options);
+    const char *file = request ? find_source(arena, request, true) : NULL;
+    if (request && !file)
+        file = mark ? find_source(arena, request, false) : first_part(arena, request, strchrnul(request, ','));
+    if (request && (!file || (!mark && strcmp(file, name) != 0)))
+        return refuse_request(request, whole, err);
+    bool repeats_options = request && request[strlen(file)];
     bool is_found = mark ? find_user_tool(arena, target, name, strtoull(mark + 1, NULL, 16), file, &built, err)
                          : find_stock_tool(target, name, &built) ||
                                fail(err, "its tool '%s' is unknown; use the Inlay that rewrote the program", name);
-    return is_found && take_tool(arena, target, &built, out, err) && configure_for(arena, target, out, options, err);
+    return is_found && take_tool(arena, target, &built, out, err) &&
+           configure_for(arena, target, out, repeats_options ? request + strlen(file) : options, err) &&
+           (!repeats_options || is_same_tool(out->identity, whole) || refuse_request(request, whole, err));
 }

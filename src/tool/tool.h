@@ -24,8 +24,9 @@ bool tool_load(Arena *arena, const char *request, Tool *out, Error *err);
 bool tool_load_for(Arena *arena, const Target *target, const char *request, Tool *out, Error *err);
 /* The same, but the tool gets no options and is not configured: it can only be described. */
 bool tool_inspect(Arena *arena, const char *request, Tool *out, Error *err);
-/* Loads the tool that a profile names. A user's tool must be in the cache, unless `file` names its source. */
-bool tool_load_again(Arena *arena, const char *identity, const char *file, Tool *out, Error *err);
+/* Loads the tool that a profile names. A user's tool must be in the cache, unless `request` names its source.
+ * That is NULL, or as for tool_load, and then any options in it must be the profile's. */
+bool tool_load_again(Arena *arena, const char *identity, const char *request, Tool *out, Error *err);
 
 /* False, with the message, if inlay_fail has been called. */
 bool tool_is_sound(Error *err);

@@ -40,6 +40,9 @@ def expect_working(prefix):
     used = [path for path in re.findall(r'"(/[^"]*)"', Path("files.txt").read_text())
             if Path(path).is_relative_to(places.ROOT) and not Path(path).is_relative_to(Path.cwd())]
     expect_equal("files of the source tree that were looked for", used, [])
+    for mode in inlay.modes_for("mine.c").values():
+        mode.observe(build("endings"))
+        expect("my own tool ran" in inlay.report(inlay.PROFILE), f"the tool has no results under {mode}")
 
     variables = {"PKG_CONFIG_LIBDIR": prefix / "share/pkgconfig"}
     expect_equal("version", "inlay " + succeed("pkg-config", "--modversion", "inlay", env=variables).text,

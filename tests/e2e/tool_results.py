@@ -159,6 +159,25 @@ def test_failure_keeps_the_earlier_profile():
     expect(earlier in [path.read_bytes() for path in profiles()], "the earlier profile is gone")
 
 
+def test_program_that_cannot_start():
+    JOURNAL.write_text("earlier")
+    expect_equal("ending", run(*inlay.run_command("-t", ledger()), "./missing").ending, "exit 127")
+    expect_equal("the tool's earlier file", JOURNAL.read_text(), "earlier")
+
+
+@each({"inlay-server": ("inlay-server", "inlay-server was killed"), "inlay-tool": ("inlay-tool", "before it had its results")})
+def test_own_process_is_killed(name, message):
+    process = start(*inlay.run_command("-t", ledger()), "sh", "-c", f'echo; read -r _; exec "$0" threads {MANY}', build("payments"))
+    process.stdout.readline()
+    expect("still running" in run(places.INLAY, "report", inlay.PROFILE).tail(), "the report does not say why it is empty")
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    [victim] = [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text().strip() == name]
+    os.kill(victim, signal.SIGKILL)
+    result = finish(process, b"go\n")
+    expect_equal("ending and output", (result.ending, result.stdout), ("exit 125", b"paid\n"))
+    expect_one_message(result, message)
+
+
 def test_endless_tool_can_be_interrupted():
     process = start(*inlay.run_command("-t", ledger("hang=finish")), build("payments"), "return", 1)
     expect_equal("output", {process.stdout.readline(), process.stdout.readline()}, {b"paid\n", b"hanging\n"})
