@@ -5,7 +5,13 @@
 /* Each thread has a window of addresses, and a register that points to it. Its counters start at WINDOW_COUNTERS,
  * and WINDOW_CONTROL says whose window it is. A thread that has none yet has the base 0, so the runtime keeps a page
  * at the address WINDOW_CONTROL itself. That page is also how the modules in a process find each other. */
+#ifdef INLAY_RISC
+#define WINDOW_CONTROL 0xd0000
+#define LARGEST_PAGE 65536
+#else
 #define WINDOW_CONTROL 0xe1000
+#define LARGEST_PAGE 4096
+#endif
 #define WINDOW_COUNTERS 0x100000
 #define WINDOW_LIBRARIES 0x1000000 /* libraries prefer places from here on, and leave the start to the program */
 #define WINDOW_SIZE 0x8000000
@@ -13,6 +19,9 @@
 /* A 32-bit process has little room for each thread, so there the libraries' places start and end sooner. */
 #define NARROW_WINDOW_LIBRARIES 0x200000
 #define NARROW_WINDOW_SIZE 0x400000
+
+/* Where one instruction must add an offset in the window (risc.h), the libraries start as soon, and end here. */
+#define RISC_WINDOW_SIZE 0x1000000
 
 #define DESCRIPTOR_SIZE 240
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */

@@ -14,7 +14,8 @@ RUNTIME_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -ffreestanding -fPIC -fvis
 # A runtime is one position-independent segment, with no data and no relocations.
 RUNTIME_LINK_FLAGS := -nostdlib -static-pie -Wl,-e,0,--build-id=none,--no-eh-frame-hdr
 COMMON_RUNTIME := $(addprefix runtime/,event_table.c fields.c probes.c spans.c strings.c)
-LINUX_RUNTIME := $(COMMON_RUNTIME) runtime/lookup.c $(sort $(wildcard runtime/linux/*.c))
+LINUX_RUNTIME := $(COMMON_RUNTIME) runtime/lookup.c runtime/table.c $(sort $(wildcard runtime/linux/*.c))
+RISC_RUNTIME := $(filter-out runtime/table.c,$(LINUX_RUNTIME)) $(addprefix runtime/risc/,entries.c probing.c table.c thread_block.c)
 
 # The probes' runtime has variables and a fixed address.
 PROBE_RUNTIME := $(sort $(wildcard runtime/probe/*.c)) runtime/strings.c

@@ -9,13 +9,13 @@ static uintptr_t table_chunk(const EventTable *table)
 void add_event_table(Profile *profile)
 {
     size_t index = profile->table_count, size = event_table_size(index);
-    uintptr_t address = index < MOST_EVENT_TABLES ? map_memory(0, size, PROT_NONE) : 0;
+    uintptr_t address = index < MOST_EVENT_TABLES ? map_memory(0, whole_pages(size), PROT_NONE) : 0;
     if (address &&
         append_chunk(profile, (ChunkHeader){CHUNK_EVENTS, .payload_size = size - sizeof(ChunkHeader)}, NULL, address)) {
         profile->tables[index] = event_table_at(address, index);
         __atomic_store_n(&profile->table_count, index + 1, __ATOMIC_RELEASE);
     } else if (address) {
-        SYSTEM(SYS_munmap, address, size);
+        SYSTEM(SYS_munmap, address, whole_pages(size));
     }
 }
 
@@ -23,7 +23,7 @@ void drop_event_tables(Profile *profile)
 {
     while (profile->table_count) {
         size_t index = --profile->table_count;
-        SYSTEM(SYS_munmap, table_chunk(&profile->tables[index]), event_table_size(index));
+        SYSTEM(SYS_munmap, table_chunk(&profile->tables[index]), whole_pages(event_table_size(index)));
     }
 }
 

@@ -60,7 +60,7 @@ static void read_environment_file(Variables *variables)
     long file = open_file("/proc/self/environ", O_RDONLY);
     if (file < 0)
         return;
-    char piece[PAGE] = {0};
+    char piece[SMALLEST_PAGE] = {0};
     Text assignment;
     assignment.length = 0;
     for (long got; (got = SYSTEM(SYS_read, file, piece, sizeof piece)) > 0;) {

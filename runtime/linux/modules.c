@@ -6,7 +6,13 @@
 
 #include <linux/resource.h>
 
+#ifdef INLAY_RISC
+#define LIBRARIES NARROW_WINDOW_LIBRARIES
+#define REACH RISC_WINDOW_SIZE
+#else
 #define LIBRARIES window_libraries(sizeof(uintptr_t))
+#define REACH UINTPTR_MAX
+#endif
 
 enum { SHARE_OF_LIMIT = 64 };
 
@@ -58,7 +64,8 @@ static uintptr_t choose_window_size(const ModuleDescriptor *descriptor, uintptr_
     uintptr_t room = share < WINDOW_SIZE - LIBRARIES ? whole_pages((uintptr_t)share) : WINDOW_SIZE - LIBRARIES;
     if ((descriptor->flags & (MODULE_HAS_LOADER | MODULE_IS_LIBC | MODULE_IS_PROGRAM)) == MODULE_IS_PROGRAM)
         return WINDOW_COUNTERS + size;
-    return LIBRARIES + room + (size < room / 2 ? 0 : size);
+    uintptr_t wanted = LIBRARIES + room + (size < room / 2 ? 0 : size);
+    return wanted < REACH ? wanted : REACH;
 }
 
 static void place_counters(Process *process, Module *module)
@@ -81,16 +88,24 @@ static void place_counters(Process *process, Module *module)
     module->size = size;
 }
 
+/* A module is aligned only to the pages that this kernel has, and those are the smallest that it accepts. */
+static long protect_copy(const ModuleDescriptor *descriptor, int protection)
+{
+    uintptr_t copy = module_address(descriptor, descriptor->copy);
+    long result = -EINVAL;
+    for (uintptr_t page = SMALLEST_PAGE; page <= PAGE && result == -EINVAL; page *= 2)
+        result = SYSTEM(SYS_mprotect, copy & -page, descriptor->copy_size + (copy & (page - 1)), protection);
+    return result;
+}
+
 /* Other threads may be waiting in the module's doors, so its code stays executable. */
 static void patch_copy(const Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
-    uintptr_t copy = module_address(descriptor, descriptor->copy);
-    uintptr_t first_page = copy & ~(uintptr_t)(PAGE - 1), size = copy + descriptor->copy_size - first_page;
     bool moves_counters = descriptor->counter_fields_size && module->offset != descriptor->preferred_offset;
     if (!moves_counters && !descriptor->original_fields_size)
         return;
-    if (SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+    if (protect_copy(descriptor, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
         give_up(
             descriptor->original_fields_size
                 ? "its copy must be relocated, and the system forbids patching code"
@@ -99,7 +114,7 @@ static void patch_copy(const Module *module)
                  (intptr_t)module_address(descriptor, descriptor->base));
     shift_fields(descriptor, descriptor->counter_fields, descriptor->counter_fields_size,
                  (intptr_t)(module->offset - descriptor->preferred_offset));
-    SYSTEM(SYS_mprotect, first_page, size, PROT_READ | PROT_EXEC);
+    protect_copy(descriptor, PROT_READ | PROT_EXEC);
 }
 
 static void map_shared_counters(Process *process, Module *module)

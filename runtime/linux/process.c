@@ -5,13 +5,18 @@
 
 #define SIGNATURE_BASE UINT64_C(0x79616c6e49000000)
 
-enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000 };
+#define SPELLED_(number) #number
+#define SPELLED(number) SPELLED_(number)
+
+enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000, NO_SUCH_ADVICE = -1 };
 
 static void map_process(void)
 {
     Process *process = the_process();
     if (map_if_free(WINDOW_CONTROL, sizeof *process)) {
         SYSTEM(SYS_madvise, process, PAGE, MADV_WIPEONFORK);
+        if (SYSTEM(SYS_madvise, process, PAGE, NO_SUCH_ADVICE) == 0)
+            process->emulated_pid = (int32_t)SYSTEM(SYS_getpid);
         __atomic_store_n(&process->signature, SIGNATURE_BASE + RUNTIME_VERSION, __ATOMIC_RELEASE);
         return;
     }
@@ -22,9 +27,21 @@ static void map_process(void)
         SYSTEM(SYS_sched_yield);
     }
     if (signature >> 16 != SIGNATURE_BASE >> 16)
-        give_up("the addresses from 0xe1000 to 0x100000 are not free");
+        give_up("the addresses from " SPELLED(WINDOW_CONTROL) " to 0x100000 are not free");
     if (signature != SIGNATURE_BASE + RUNTIME_VERSION)
         give_up("its modules come from different versions of Inlay; rewrite them all with one");
+}
+
+/* An emulator may ignore all advice. There a child of vfork has its own memory too, so a new id can only mean a fork.
+ */
+static void wipe_if_forked(Process *process)
+{
+    if (!process->emulated_pid || process->emulated_pid == SYSTEM(SYS_getpid))
+        return;
+    process->emulated_pid = (int32_t)SYSTEM(SYS_getpid);
+    memset(process->first_page, 0, SMALLEST_PAGE);
+    for (size_t i = 0; i < process->thread_count; i++)
+        *(Control *)(process->threads[i].window + WINDOW_CONTROL) = (Control){0};
 }
 
 typedef struct {
@@ -77,6 +94,7 @@ void run_exclusively(void (*function)(Process *, void *), void *argument)
 static void become_live(Process *process, const uintptr_t *start)
 {
     bool is_child = process->has_started;
+    recall_window();
     if (!is_child)
         read_launch(&process->launch, start);
     start_profile(process, is_child);
@@ -98,7 +116,8 @@ static void become_live(Process *process, const uintptr_t *start)
 
 static bool has_own_window(void)
 {
-    return (inlay_descriptor.flags & MODULE_OWNS_WINDOW) || CONTROL_WORD(tid) == (uintptr_t)SYSTEM(SYS_gettid);
+    return (inlay_descriptor.flags & MODULE_OWNS_WINDOW) || recall_window() ||
+           CONTROL_WORD(tid) == (uintptr_t)SYSTEM(SYS_gettid);
 }
 
 static void attach_slowly(Process *process, void *start)
@@ -125,17 +144,18 @@ static void restart_in_child(Process *process, void *unused)
 /* This may run in a copy of the runtime whose module is gone, so it must not look for that module's data. */
 static void on_fork(void)
 {
+    wipe_if_forked(the_process());
     run_exclusively(restart_in_child, NULL);
 }
 
 void attach(const uintptr_t *start, bool has_thread_pointer)
 {
-    const ModuleData *data = module_data(&inlay_descriptor);
+    ModuleData *data = module_data(&inlay_descriptor);
     bool is_attached = __atomic_load_n(&data->is_attached, __ATOMIC_ACQUIRE);
     if (!is_attached)
         map_process();
+    wipe_if_forked(the_process());
     if (!is_attached || !the_process()->is_live || !has_own_window())
         run_exclusively(attach_slowly, (void *)start);
-    if (has_thread_pointer && data->checks_quickly && CONTROL_WORD(tid))
-        ((Control *)(CONTROL_WORD(window) + WINDOW_CONTROL))->negated_thread_pointer = -thread_pointer();
+    remember_window(data, has_thread_pointer);
 }

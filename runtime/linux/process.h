@@ -34,6 +34,10 @@ typedef struct {
     uintptr_t window;
     int32_t pid, tid;
     uint32_t number;
+#ifdef WINDOW_IN_THREAD_BLOCK
+    uintptr_t block, lent_block[2]; /* its thread pointer, and a place for that to point to if it has none */
+    intptr_t id_offset;             /* where the C library keeps its id, from the block; or 0 */
+#endif
 } Thread;
 
 /* What the program was started with. */
@@ -71,6 +75,8 @@ typedef struct {
     uint64_t signature;
     bool has_started, watches_forks, watches_ends, watches_cancellation;
     uintptr_t cancel_handler;        /* that of the C library */
+    int32_t emulated_pid;            /* of the process, if fork does not wipe pages; else 0 */
+    intptr_t id_offset;              /* the latest that was found for a Thread */
     uint64_t probes_identity;        /* 0 if the tool has none */
     uintptr_t lasting_copy, set_key; /* of a runtime; pthread_setspecific, once there is an `end_key` */
     unsigned end_key;
@@ -95,6 +101,24 @@ static inline Process *the_process(void)
 /* Makes sure that this module is set up and this thread has its own counters. `start` points to argc, or is NULL. */
 void attach(const uintptr_t *start, bool has_thread_pointer);
 void run_exclusively(void (*function)(Process *, void *), void *argument);
+
+#ifdef WINDOW_IN_THREAD_BLOCK
+/* Makes sure that the thread's window is a window, or 0. Gives whether it must share it with another task. */
+bool recall_window(void);
+/* Lets the thread pass the module's doors quickly from now on. */
+void remember_window(ModuleData *data, bool has_thread_pointer);
+#else
+static inline bool recall_window(void)
+{
+    return false;
+}
+
+static inline void remember_window(const ModuleData *data, bool has_thread_pointer)
+{
+    if (has_thread_pointer && data->checks_quickly && CONTROL_WORD(tid))
+        ((Control *)(CONTROL_WORD(window) + WINDOW_CONTROL))->negated_thread_pointer = -thread_pointer();
+}
+#endif
 
 /* modules.c */
 void add_module(Process *process, const ModuleDescriptor *descriptor);

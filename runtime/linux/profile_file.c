@@ -44,12 +44,12 @@ static long check_size(uint64_t size)
 static long write_zeros(long file, uint64_t offset, uint64_t end)
 {
     enum { PIECES = 256 };
-    uint64_t zeros[PAGE / sizeof(uint64_t)] = {0};
+    uint64_t zeros[PROFILE_PAGE / sizeof(uint64_t)] = {0};
     struct iovec pieces[PIECES];
     while (offset < end) {
         size_t count = 0;
         for (uint64_t at = offset; at < end && count < PIECES; at += pieces[count++].iov_len)
-            pieces[count] = (struct iovec){zeros, PAGE - (size_t)at % PAGE};
+            pieces[count] = (struct iovec){zeros, sizeof zeros - (size_t)at % sizeof zeros};
         long written = transfer_at(SYS_pwritev, file, pieces, count, offset);
         if (written <= 0)
             return written ? written : -ENOSPC;
@@ -113,7 +113,7 @@ static long write_header(long file, const Launch *launch)
     ProfileHeader header = {
         .magic = PROFILE_MAGIC,
         .version = PROFILE_VERSION,
-        .end = PROFILE_PAGE,
+        .end = PAGE,
         .created = clock_now(CLOCK_REALTIME),
         .pid = (uint32_t)SYSTEM(SYS_getpid),
         .parent_pid = (uint32_t)SYSTEM(SYS_getppid),
@@ -121,7 +121,11 @@ static long write_header(long file, const Launch *launch)
         .rank = launch->rank,
     };
     memcpy(header.command, launch->command, launch->command_size);
-    return write_pages(file, 0, PROFILE_PAGE, (Bytes){&header, sizeof header}, (Bytes){0});
+    /* Chunks are mapped, so on a machine with larger pages an empty one comes first. */
+    ChunkHeader filler = {CHUNK_EVENTS, .size = PAGE - PROFILE_PAGE};
+    long result =
+        filler.size ? write_pages(file, PROFILE_PAGE, filler.size, (Bytes){&filler, sizeof filler}, (Bytes){0}) : 0;
+    return result ? result : write_pages(file, 0, PROFILE_PAGE, (Bytes){&header, sizeof header}, (Bytes){0});
 }
 
 void start_profile(Process *process, bool is_child)
@@ -197,7 +201,7 @@ void finish_writing(Profile *profile)
     text_cut(&message, 0);
     text_add(&message, "inlay: cannot write the profile ");
     text_add(&message, profile->path.bytes);
-    text_cut(&message, message.length < PAGE ? message.length : PAGE);
+    text_cut(&message, message.length < SMALLEST_PAGE ? message.length : SMALLEST_PAGE);
     text_add(&message, ": ");
     text_add(&message, cause ? cause : "error ");
     if (!cause)

@@ -14,7 +14,8 @@
     system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define SYSTEM(...) SYSTEM_CALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
-enum { PAGE = 4096, STATUS_INLAY_FAILED = 125, NANOSECONDS = 1000000000 };
+/* Whatever is mapped is a multiple of PAGE, which suits every kernel for the machine. */
+enum { PAGE = LARGEST_PAGE, SMALLEST_PAGE = 4096, STATUS_INLAY_FAILED = 125, NANOSECONDS = 1000000000 };
 
 static inline void *fixed_address(uintptr_t address)
 {
@@ -66,8 +67,11 @@ static inline uintptr_t map_memory(uintptr_t address, size_t size, int protectio
 /* The same at an address that may be taken, which it then leaves alone. */
 static inline bool map_if_free(uintptr_t address, size_t size)
 {
-    return map_pages(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) ==
-           (long)address;
+    long result =
+        map_pages(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    if (!is_error(result) && result != (long)address) /* an emulator may take the address as only a hint */
+        SYSTEM(SYS_munmap, result, size);
+    return result == (long)address;
 }
 
 /* In nanoseconds. */

@@ -143,7 +143,7 @@ static void follow_reference(Discovery *discovery, const Insn *insn, bool is_tru
     if (!is_code(flow, address))
         return;
     if (insn->reference_kind == REFERS_TO_DATA)
-        add_range_marks(flow, address, flow->image->word_size, MARK_DATA);
+        add_range_marks(flow, address, insn->data_size ? insn->data_size : flow->image->word_size, MARK_DATA);
     else
         add_pointer(discovery, address, insn->address);
 }

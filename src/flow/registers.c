@@ -65,13 +65,20 @@ static uint64_t live_after_jump(Registers *registers, uint32_t from, uint32_t to
     return registers->live[to];
 }
 
-/* A callee that cannot be seen may read a register that was just set. */
+/* Code that cannot be seen may read a register that was just set, other than the one that led to it. */
+static uint64_t just_set(const Registers *registers, uint32_t id)
+{
+    Run run = block_run(registers->flow, &registers->flow->blocks.items[id]);
+    size_t last = run.count - 1;
+    return registers->uses[id].written &
+           ~registers->flow->target->register_use(&run.insns[last], run_bytes(run, last)).read;
+}
+
 static uint64_t live_after_call(Registers *registers, uint32_t id)
 {
     const Block *block = &registers->flow->blocks.items[id];
     uint64_t passed = ~registers->convention->scratch & ~CAN_RETURN;
-    uint64_t callee =
-        block->taken == NO_BLOCK ? registers->uses[id].written | CAN_RETURN : registers->needs[block->taken];
+    uint64_t callee = block->taken == NO_BLOCK ? just_set(registers, id) | CAN_RETURN : registers->needs[block->taken];
     if (block->next == NO_BLOCK || !(callee & CAN_RETURN))
         return passed | (callee & ~CAN_RETURN);
     uint64_t after = registers->live[block->next] & ~registers->convention->results;
@@ -94,7 +101,7 @@ static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
             live |= live_after_jump(registers, id, flow_block_at(flow, *target));
         return live;
     }
-    live = live_on_leaving(registers, id) | registers->uses[id].written;
+    live = live_on_leaving(registers, id) | just_set(registers, id);
     if (registers->summaries[id].is_slot_branch)
         return never_returns(flow_slot_of(flow, last)->name) ? live & ~CAN_RETURN : live;
     bool may_stay = table || (block->traits & BLOCK_COMPUTED_JUMP) ||

@@ -61,6 +61,7 @@ static void put_runtime(Assembly *assembly)
         [RUNTIME_CHECK] = "inlay_check",
         [RUNTIME_CHECK_START] = "inlay_check_start",
         [RUNTIME_CHECK_THREAD] = "inlay_check_thread",
+        [RUNTIME_CHECK_POINTER] = "inlay_check_pointer",
     };
     Slice code = image_bytes_at(&assembly->runtime, 0);
     assembly->origin = elf_output_here(assembly->out);

@@ -30,12 +30,13 @@ typedef struct {
 } Place;
 
 typedef enum {
-    RUNTIME_FILL,         /* where the look-up table's empty entries lead */
-    RUNTIME_SEARCH,       /* looks up the address that was pushed, and goes there */
-    RUNTIME_ESCAPE,       /* the same, for an offset that follows the call */
-    RUNTIME_CHECK,        /* makes sure that the module is set up and that the thread has its own counters */
-    RUNTIME_CHECK_START,  /* the same, as the process starts */
-    RUNTIME_CHECK_THREAD, /* the same, without trusting the thread pointer */
+    RUNTIME_FILL,          /* where the look-up table's empty entries lead */
+    RUNTIME_SEARCH,        /* looks up the address that was pushed, and goes there */
+    RUNTIME_ESCAPE,        /* the same, for an offset that follows the call */
+    RUNTIME_CHECK,         /* makes sure that the module is set up and that the thread has its own counters */
+    RUNTIME_CHECK_START,   /* the same, as the process starts */
+    RUNTIME_CHECK_THREAD,  /* the same, without trusting the thread pointer */
+    RUNTIME_CHECK_POINTER, /* the same, after the program has set that */
     RUNTIME_ENTRY_COUNT,
 } RuntimeEntry;
 
@@ -72,6 +73,7 @@ typedef struct {
 
 /* What holds for all the code of a module. */
 typedef struct {
+    const struct Target *target;
     uint64_t base;
     uint64_t code, code_size; /* the original addresses that the look-up table covers */
     bool is_relocatable;      /* else every address is known, and small enough for an immediate operand */

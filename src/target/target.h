@@ -53,6 +53,7 @@ typedef struct {
     uint8_t length;
     uint8_t flow;           /* FlowKind */
     uint8_t reference_kind; /* ReferenceKind */
+    uint8_t data_size;      /* of what it REFERS_TO_DATA; 0 for a word */
     uint8_t detail;         /* for the target's own use */
     uint8_t reads, writes;  /* sets of the flags, the parts of the spare registers, and the link register */
 } Insn;
@@ -204,6 +205,7 @@ typedef struct Target {
     const struct Describer *describer;
 
     const struct Probing *probes;
+    const struct Assembler *assembler; /* for a target that is built on risc/risc.h */
 
     RelocationKind (*relocation_kind)(uint32_t type);
     /* False if the bytes are no instruction, or one that cannot be moved. */
@@ -229,9 +231,9 @@ typedef struct Target {
     void (*put_copy)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
     void (*put_padding)(Code *code, size_t size);
     void (*put_count)(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
-    /* May be NULL. The first points the Code's `base` at the region's counters, and marks no span. The second ends such
+    /* May be NULL. The first points the Code's `base` at the region's counters. The second ends such
      * a region with what the runtime needs to do the same, on the way into a span that is WAY_BASED. */
-    void (*put_base)(Code *code);
+    void (*put_base)(Code *code, Position at);
     void (*put_base_note)(Code *code);
     void (*put_jump)(Code *code, Place target);
     /* The instruction's condition with another target. Gives the state that holds once the branch is decided. */

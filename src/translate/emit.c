@@ -128,8 +128,7 @@ static void stand_at(Emitter *emitter, Destination to, bool is_based)
 static void emit_base(Emitter *emitter, uint32_t id, Position at)
 {
     stand_before(emitter, id, 0);
-    code_mark(&emitter->code, at);
-    emitter->target->put_base(&emitter->code);
+    emitter->target->put_base(&emitter->code, at);
 }
 
 static void emit_base_on_edge(Emitter *emitter, uint32_t id, EdgeKind kind, Destination to)

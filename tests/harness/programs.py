@@ -21,19 +21,19 @@ class Program:
     def count_varies(self):
         return self.what.endswith("(count varies)")
 
-    def compile(self, folder):
+    def compile(self, folder, env=None):
         paths = {"{src}": self.source, "{out}": folder / self.source.stem}
         line = re.sub(r"\{src\}|\{out\}", lambda field: shlex.quote(str(paths[field[0]])), self.build)
-        succeed("sh", "-c", line, cwd=folder, env={"GOPROXY": "off"})
+        succeed("sh", "-c", line, cwd=folder, env={"GOPROXY": "off"} | (env or {}))
 
 
 def read_folder(folder):
     found = {}
-    for source in sorted(folder.iterdir()):
+    for source in sorted(filter(Path.is_file, folder.iterdir())):
         fields = dict(re.findall(r"^// (what|build|needs|ends): (.*)$", source.read_text(), re.MULTILINE))
         if fields:
             found[source.stem] = Program(source, **fields)
-        elif source.suffix not in ("", ".h", ".md"):
+        elif source.suffix not in ("", ".h", ".md", ".sql", ".lua"):
             raise SystemExit(f"{source}: no header; see docs/testing.md")
     return found
 
@@ -46,9 +46,13 @@ for _name, _case in CASES.items():
         raise SystemExit(f"{_case.source}: 'needs' must be 'static' or 'process'")
 
 
-def build(name):
-    """Put a program, with its side libraries, in the current folder. Returns its path."""
-    for file in places.built_once(name, PROGRAMS[name].compile).iterdir():
+def copy_built(key, name, compile_into):
+    for file in places.built_once(key, compile_into).iterdir():
         if file.is_file():
             shutil.copy(file, ".")
     return Path(name).absolute()
+
+
+def build(name):
+    """Put a program, with its side libraries, in the current folder. Returns its path."""
+    return copy_built(name, name, PROGRAMS[name].compile)

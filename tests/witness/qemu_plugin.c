@@ -1,6 +1,6 @@
 /* qemu_plugin.c: count each instruction of a single-threaded program under qemu-user.
  *
- *     qemu-x86_64 -plugin qemu_plugin.so,tally=FILE PROGRAM ARG...
+ *     qemu-MACHINE -plugin qemu_plugin.so,tally=FILE PROGRAM ARG...
  *
  * An instruction counts when it begins, so one that faults counts too. Children of fork are not counted, and
  * counting ends at exec. */
@@ -29,6 +29,8 @@ size_t qemu_plugin_insn_size(const QemuInstruction *instruction);
 void *qemu_plugin_insn_haddr(const QemuInstruction *instruction);
 
 const int qemu_plugin_version = 1;
+
+static bool is_x86, has_host_calls;
 
 /* Where in QEMU's own memory the latest repeated instruction is, and how many others have run since. */
 static const void *latest_repeated;
@@ -70,19 +72,23 @@ static void on_translation(uint64_t id, QemuBlock *block)
         QemuInstruction *instruction = qemu_plugin_tb_get_insn(block, i);
         const void *address = qemu_plugin_insn_haddr(instruction);
         uint64_t *counter = tally_add_counter(pid, (uintptr_t)address);
-        if (is_repeated_string_instruction(qemu_plugin_insn_data(instruction), qemu_plugin_insn_size(instruction))) {
+        if (is_x86 &&
+            is_repeated_string_instruction(qemu_plugin_insn_data(instruction), qemu_plugin_insn_size(instruction))) {
             watch_repeated(instruction, (Repeated){address, counter});
         } else {
             qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_INLINE_ADD_U64, counter, 1);
-            qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_INLINE_ADD_U64, &others_since, 1);
+            if (is_x86)
+                qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_INLINE_ADD_U64, &others_since, 1);
         }
     }
 }
 
 static void on_system_call_return(uint64_t id, unsigned cpu, int64_t number, int64_t result)
 {
-    (void)id, (void)cpu, (void)result;
-    if (number == SYS_mmap || number == SYS_munmap || number == SYS_mremap)
+    (void)id, (void)cpu;
+    /* Other machines number their calls otherwise, but one that maps something returns its address. */
+    if (has_host_calls ? number == SYS_mmap || number == SYS_munmap || number == SYS_mremap
+                       : result && result % 4096 == 0)
         tally_forget_mappings();
 }
 
@@ -95,9 +101,10 @@ static void on_thread(uint64_t id, unsigned cpu)
     }
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const char *const *machine, int argc, char **argv)
 {
-    (void)info;
+    has_host_calls = strcmp(*machine, "x86_64") == 0;
+    is_x86 = has_host_calls || strcmp(*machine, "i386") == 0;
     static const char option[] = "tally=";
     if (argc != 1 || strncmp(argv[0], option, strlen(option)) != 0)
         return -1;

@@ -28,9 +28,9 @@ def compile_witness(source, *flags):
     return places.built_once(source, build) / "witness"
 
 
-def under_qemu(file, argv0):
+def under_qemu(file, argv0, emulator=("qemu-x86_64", "-cpu", "max")):
     plugin = compile_witness("qemu_plugin.c", "-shared", "-fPIC")
-    return ["qemu-x86_64", "-cpu", "max", "-plugin", f"{plugin},tally={TALLY}", "-0", argv0, file]
+    return [*emulator, "-plugin", f"{plugin},tally={TALLY}", "-0", argv0, file]
 
 
 def under_stepper(file, argv0):
@@ -103,6 +103,7 @@ class Experiment:
     arguments: tuple = ()
     libraries: tuple = ()
     stdin: bytes = b""
+    emulator: tuple = ()  # the command that runs it, if it is for another target
 
     def stage(self, place_file):
         """Put the files where they run. Returns the originals' real paths, by the paths of the copies."""
@@ -127,8 +128,20 @@ class Experiment:
         return inlay.run_with_profile(*command, *self.arguments, env=env, stdin=self.stdin,
                                       preexec_fn=fix_addresses, **options)
 
+    def start_staged(self):
+        if self.emulator:
+            return self.start(*self.emulator, "-0", self.program, self.staged_program)
+        return self.start(self.program, executable=self.staged_program)
+
+    def executed(self, *options):
+        """How many instructions the whole process executes, if its files are rewritten with any `options`."""
+        self.stage((lambda file, copy: inlay.rewrite(*options, file, output=copy)) if options else shutil.copy)
+        result, tally = self.tally("qemu", self.staged_program)
+        return result, sum(offsets.total() for offsets in tally.values())
+
     def tally(self, witness, file):
-        result = self.start(*WITNESSES[witness](file, self.program))
+        result = self.start(*under_qemu(file, self.program, self.emulator) if self.emulator
+                            else WITNESSES[witness](file, self.program))
         expect(b"witness: " not in result.stderr and os.path.exists(TALLY), f"the witness failed\n{result.tail()}")
         return result, read_tally()
 
@@ -144,16 +157,17 @@ class Experiment:
         expect_same_result(self.start(*inlay.run_command(*mode.options), self.program), native)
         return collections.Counter(inlay.instruction_counts())
 
-    def compare(self, witness, mode):
+    def compare(self, witness, mode, ending=None):
         """The counts in the program and in `libraries`."""
         in_place = isinstance(mode, inlay.Running)
         native, want = self.witness_counts(witness, in_place)
+        expect(ending in (None, native.ending), f"the original ended by {native.ending}\n{native.tail()}")
         if in_place:
             files = {path for path, _ in want}
             got = {place: count for place, count in self.run_counts(mode, native).items() if place[0] in files}
         else:
             self.stage(lambda file, copy: inlay.rewrite(*mode.options, file, output=copy))
-            expect_same_result(self.start(self.program, executable=self.staged_program), native)
+            expect_same_result(self.start_staged(), native)
             got = inlay.instruction_counts()
         return Comparison(collections.Counter(got), want)
 

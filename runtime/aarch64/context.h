@@ -1,0 +1,82 @@
+/* context.h: the frame that Linux builds for a signal handler on AArch64. */
+#ifndef INLAY_RUNTIME_AARCH64_CONTEXT_H
+#define INLAY_RUNTIME_AARCH64_CONTEXT_H
+
+#include "runtime/linux/system.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { FIRST_ARGUMENT = 0, FRAME_POINTER = 29, LINK = 30, STACK_POINTER = 31, REGISTER_COUNT = 32 };
+
+typedef struct {
+    uintptr_t context_flags, link, stack[3];
+    uint64_t mask, unused[15];
+    _Alignas(16) uintptr_t fault_address;
+    uintptr_t registers[REGISTER_COUNT], pc, flags;
+    _Alignas(16) uint32_t records[1024]; /* of the vector state, each after its kind and size */
+} SignalContext;
+
+/* The kernel fills `info` in only for a handler that asks for it, and leaves the end of it unused. */
+typedef struct {
+    struct {
+        int32_t number, error, code;
+        uintptr_t address, more[3];
+        SignalNote note;
+        uintptr_t unused[4];
+    } info;
+    SignalContext context;
+} SignalFrame;
+
+_Static_assert(offsetof(SignalFrame, context.registers) == 312 && sizeof(SignalFrame) == 4688,
+               "the kernel's rt_sigframe");
+
+static inline SignalContext *context_of(SignalFrame *frame)
+{
+    return &frame->context;
+}
+
+static inline SignalNote *note_of(SignalFrame *frame)
+{
+    return &frame->info.note;
+}
+
+/* Of the instruction that a signal is about. */
+static inline uintptr_t *fault_address_of(SignalFrame *frame)
+{
+    return &frame->info.address;
+}
+
+/* Whether a function with these registers has been entered by the kernel. It points the frame pointer past its frame,
+ * at a record of the interrupted one. */
+static inline bool is_signal_frame(const SignalFrame *frame, const uintptr_t *registers)
+{
+    enum { VECTORS = 0x46508001, LARGEST = 256 << 10 };
+    const uintptr_t *record = (const uintptr_t *)registers[FRAME_POINTER];
+    const SignalContext *context = &frame->context;
+    return (uintptr_t)record - (uintptr_t)(frame + 1) < LARGEST && is_readable(context->records) &&
+           context->records[0] == VECTORS && is_readable(record) && record[0] == context->registers[FRAME_POINTER];
+}
+
+/* Just after a system call. */
+static inline bool may_be_new_task(const uintptr_t *registers)
+{
+    return registers[0] == 0 && (registers[8] == SYS_clone || registers[8] == SYS_clone3);
+}
+
+/* Where the instruction leads if it is a direct jump; else 0. */
+static inline uintptr_t jump_target(const uint32_t *instruction)
+{
+    return *instruction >> 26 == 5 ? (uintptr_t)(instruction + ((int32_t)(*instruction << 6) >> 6)) : 0;
+}
+
+/* The register that a load writes to. */
+static inline unsigned loaded_register(uint32_t instruction)
+{
+    return instruction % REGISTER_COUNT;
+}
+
+#include "runtime/risc/context.h"
+
+#pragma GCC visibility pop
+
+#endif

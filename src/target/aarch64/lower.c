@@ -1,0 +1,161 @@
+/* lower.c: the instructions that depend on their own address, moved into the copy. */
+#include "target/aarch64/aarch64.h"
+
+enum { SYS_CLONE = 220, SYS_CLONE3 = 435 };
+enum { IF_NOT_EQUAL = 1, IF_HIGHER_OR_SAME = 2, IF_LOWER = 3 };
+
+static Place original(uint64_t address)
+{
+    return (Place){PLACE_ORIGINAL, address};
+}
+
+/* The constant stays where it is, and is loaded through a register. */
+static void put_literal_load(Code *code, const Insn *insn, uint32_t word, Position at)
+{
+    static const uint32_t loads[2][3] = {{0xb9400000, A64_LDR, 0xb9800000}, {0xbd400000, 0xfd400000, 0x3dc00000}};
+    MemoryUse memory = a64_memory_use(word);
+    Loan loan = risc_start_loan(code, at);
+    if (!memory.loads)
+        return;
+    unsigned base = memory.use.written ? a64_d(word) : risc_take_or_borrow(&loan, 0);
+    risc_put_address(code, base, insn->address + (uint64_t)memory.offset);
+    risc_put(code, loads[memory.is_vector][bits(word, 31, 30)] | base << 5 | a64_d(word));
+    risc_give_back(&loan);
+}
+
+void a64_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position at)
+{
+    uint32_t word = risc_word(bytes);
+    if (a64_is_address(word) && bits(word, 31, 31)) {
+        risc_put_for(code, word, original(a64_address_of(word, insn->address)), A64_PAGE);
+    } else if (a64_is_address(word) && a64_d(word) != A64_ZERO) {
+        code_mark(code, at);
+        risc_put_address(code, a64_d(word), a64_address_of(word, insn->address));
+    } else if (matches(word, 0x3b000000, 0x18000000)) {
+        put_literal_load(code, insn, word, at);
+    } else {
+        risc_put(code, word);
+    }
+}
+
+uint32_t a64_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
+{
+    (void)insn;
+    uint32_t word = risc_word(bytes), opposite = word ^ (matches(word, 0xff000000, A64_B_IF) ? 1U : 1U << 24);
+    bool tests_bit = matches(word, 0x7e000000, 0x36000000);
+    return risc_put_branch(code, word, opposite, tests_bit ? A64_TEST : A64_BRANCH,
+                           (tests_bit ? 1U << 15 : 1U << 20) - RISC_WORD, target, at);
+}
+
+static void put_branch_if(Code *code, unsigned condition, Place target)
+{
+    size_t start = code->bytes.size;
+    if (code_is_near(code, target, (1U << 20) - RISC_WORD)) {
+        risc_put_for(code, A64_B_IF | condition, target, A64_BRANCH);
+        return;
+    }
+    risc_put(code, A64_B_IF | (condition ^ 1));
+    risc_put_jump(code, target);
+    risc_aim(code, start, A64_BRANCH, code->bytes.size);
+}
+
+void a64_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
+{
+    (void)free_spares, (void)at;
+    risc_put_call(code, target, original, X30);
+}
+
+/* As the stub does it: the loader's resolver knows the slot by x16. */
+void a64_put_slot_branch(Code *code, uint64_t slot, bool is_call)
+{
+    risc_put_address(code, X16, slot);
+    a64_assembler.put_access(code, false, X17, X16, 0);
+    a64_assembler.put_through(code, X17, is_call ? X30 : NO_REGISTER);
+}
+
+static void put_compare(Code *code, unsigned left, unsigned right)
+{
+    risc_put(code, 0xeb000000 | right << 16 | left << 5 | A64_ZERO);
+}
+
+/* The stub has loaded x17 already. */
+void a64_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at)
+{
+    code_mark(code, at);
+    risc_put_address(code, X16, expected);
+    put_compare(code, X16, X17);
+    code->free = register_set(X16);
+    put_branch_if(code, IF_NOT_EQUAL ^ 1, target);
+    code->free = 0;
+    risc_put_address(code, X16, slot);
+}
+
+/* Checks the signature in a step of its own, and gives the register with the plain address. */
+static unsigned put_authentication(Code *code, uint32_t word, Position at)
+{
+    enum { SECOND_KEY = 1 << 10 };
+    code_mark(code, with_state(at, WAY_OPAQUE));
+    if (bits(word, 22, 22)) {
+        risc_put(code, word & SECOND_KEY ? 0xd50323ff : 0xd50323bf); /* autibsp, autiasp */
+        return X30;
+    }
+    unsigned modifier = bits(word, 24, 24) ? a64_d(word) : NO_REGISTER;
+    unsigned reg = code->free ? highest_register(code->free) : modifier == X17 ? X16 : X17;
+    a64_assembler.put_sum(code, reg, a64_n(word), 0);
+    risc_put(code, (modifier == NO_REGISTER ? 0xdac133e0 : 0xdac11000 | modifier << 5) | (word & SECOND_KEY) |
+                       reg); /* autiza, autia */
+    code->live_after &= ~register_set(reg);
+    return reg;
+}
+
+void a64_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
+{
+    uint32_t word = risc_word(bytes);
+    unsigned reg = a64_n(word);
+    if (a64_authenticates(word)) {
+        reg = put_authentication(code, word, at);
+        at = with_state(at, WAY_OPAQUE);
+    }
+    risc_put_transfer(code,
+                      (Transfer){A64_BR | (word & 3 << 21) | reg << 5, (uint8_t)reg,
+                                 insn->flow == FLOW_CALL_INDIRECT ? X30 : NO_REGISTER,
+                                 lookup->pushes_original ? insn_end(insn) : 0},
+                      at);
+}
+
+/* Works the twin's entry out first, while the index is still there. */
+void a64_put_twin_jump(Code *code, const TwinJump *jump, Position at)
+{
+    const Dispatch *dispatch = &jump->dispatch;
+    uint32_t load = run_word(jump->run, dispatch->load), is_wide = bits(load, 13, 13);
+    Loan loan = risc_start_loan(code, at);
+    unsigned entry = risc_take(&loan), condition = IF_HIGHER_OR_SAME;
+    code->free = 0;
+    risc_put(code, is_wide << 31 | 0x7100001f | (uint32_t)jump->count << 10 | (unsigned)dispatch->index << 5); /* cmp */
+    risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
+    if (dispatch->table != jump->table) {
+        unsigned table = loan.free ? risc_take(&loan) : entry;
+        risc_put_for(code, A64_LDR | entry << 5 | table, jump->twin, A64_ADDED_LOW);
+        risc_put(code, 0xfa400000 | table << 16 | IF_LOWER << 12 |
+                           (unsigned)dispatch->base << 5); /* ccmp base, table, 0, lo */
+        if (table == entry)
+            risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
+        condition = IF_NOT_EQUAL;
+    }
+    put_branch_if(code, condition, jump->otherwise);
+    risc_put(code,
+             0x8b204c00 | (unsigned)dispatch->index << 16 | entry << 5 | entry); /* add entry, entry, windex, uxtw 3 */
+    risc_put_for(code, A64_LDR | 1 << 10 | entry << 5 | entry, jump->twin, A64_ADDED_LOW);
+    risc_put_rest_of_dispatch(code, jump, at);
+    a64_assembler.put_through(code, entry, NO_REGISTER);
+}
+
+void a64_put_system(Code *code, Run run, Position at)
+{
+    uint64_t number;
+    bool is_known = a64_constant_in(run, run.count - 1, X8, &number);
+    RuntimeEntry check =
+        !is_known || number == SYS_CLONE || number == SYS_CLONE3 ? RUNTIME_CHECK_THREAD : RUNTIME_ENTRY_COUNT;
+    risc_put_system(code, run,
+                    matches(run_word(run, run.count - 1), ~31U, A64_SET_THREAD) ? RUNTIME_CHECK_POINTER : check, at);
+}

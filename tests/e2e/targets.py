@@ -1,0 +1,94 @@
+"""Programs for the other Linux targets behave as their originals do, and are counted as QEMU counts them."""
+from pathlib import Path
+
+from harness import elf, inlay, places
+from harness.checks import expect, expect_equal, expect_same_behaviour
+from harness.inputs import write_text
+from harness.runner import each
+from harness.targets import TARGETS
+from witness.witness import Experiment
+
+from .exact import expect_agreement, layout_dependent
+
+# A witness follows only one process.
+NOT_WITNESSED = {"forks"}
+# Part of each is left in place, and the profile must say so.
+MAY_RUN_UNOBSERVED = {"tiny_functions", "forked_exclusive"}
+# These also run with --precise.
+PRECISE = {"cxx_exceptions", "library_pointers", "nonlocal_jumps", "switch_pic", "signals", "large_data",
+           "signed_returns", "static_link", "literals", "scratch_registers"}
+
+MOST_INSTRUCTIONS = 1.5
+
+
+def witnessed(target, name):
+    return not target.cases[name].count_varies and name not in NOT_WITNESSED
+
+
+def experiment_on(target, program):
+    return Experiment(program, libraries=tuple(program.parent.glob(f"{program.name}.so")), emulator=target.command())
+
+
+@each({f"{target.name}/{name}/{label}": (target, name, label) for target in TARGETS.values() for name in target.cases
+       for label in ["count"] + ["precise"] * (name in PRECISE)})
+def test_case(target, name, label):
+    program = target.build(name)
+    if witnessed(target, name):
+        comparison = experiment_on(target, program).compare("qemu", inlay.MODES[label], target.cases[name].ends)
+        faulting = {(str(program), symbol.address) for symbol in elf.code_symbols(program)
+                    if symbol.name.startswith("faults_")}
+        unobserved = comparison.unobserved() if name in MAY_RUN_UNOBSERVED else set()
+        expect_agreement(comparison, faulting | unobserved | layout_dependent(program, comparison))
+    else:
+        native = target.run(program)
+        expect_equal("the original's ending", native.ending, target.cases[name].ends)
+        expect_same_behaviour(target.observe(program, precise=label == "precise"), native)
+        expect(inlay.instructions_by_module()[name] > 0, "the profile has no instructions of the program")
+
+
+def each_target(rows=None):
+    """A test for each target, or for each target and row."""
+    return each({f"{name}/{row}" if row else name: (target, row) if row else target
+                 for name, target in TARGETS.items() for row in rows or [None]})
+
+
+@each_target(["threads", "static_threads", "signals"])
+def test_calls_are_exact(target, name):
+    """Each of these prints how often it has called `counted`."""
+    result = target.observe(target.build(name), "tell")
+    expect_equal("what the program says", result.text, f"{inlay.calls('counted')} calls\n")
+    expect_equal("unobserved code", inlay.rows("unobserved"), [])
+    if "threads" in name:
+        counts = [int(row["instructions"]) for row in inlay.rows("thread")]
+        expect(len(counts) > 30, f"threads that reuse a stack were not told apart: {counts}")
+
+
+@each_target()
+def test_children_count_apart(target):
+    target.observe(target.build("forks"))
+    expect_equal("calls in each process", sorted(inlay.calls("counted", path) for path in Path().glob("run.prof*")),
+                 [7, 10, 20])
+
+
+def debian_job(target, name):
+    """An experiment on one of Debian's programs, with its libraries."""
+    arguments, libraries, stdin = {
+        "lua5.4": (["-E", places.TESTS / "targets/work.lua"], ["libreadline.so.8", "libtinfo.so.6"], b""),
+        "bzip2": (["-9"], ["libbz2.so.1.0"], write_text().read_bytes()),
+        "sqlite3": (["-batch", "-init", "/dev/null", ":memory:"], ["libsqlite3.so.0", "libz.so.1"],
+                    (places.TESTS / "targets/queries.sql").read_bytes()),
+    }[name]
+    return Experiment(target.debian_file(name), arguments, [target.debian_file(library) for library in libraries], stdin,
+                      target.command(target.debian_root()))
+
+
+@each({f"{target.name}/{name}": (target, name) for target in TARGETS.values() if target.debian
+       for name in ("lua5.4", "bzip2", "sqlite3")})
+def test_debian(target, name):
+    experiment = debian_job(target, name)
+    native, original = experiment.executed()
+    result, counting = experiment.executed("-t", "count")
+    expect_equal("the original's ending", native.ending, "exit 0")
+    expect_same_behaviour(result, native)
+    print(f"{counting} instructions for {original}: {counting / original:.3f}")
+    expect(counting <= MOST_INSTRUCTIONS * original, f"count executes {counting / original:.2f} times as many")
