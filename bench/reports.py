@@ -7,17 +7,21 @@ from pathlib import Path
 from measuring import INLAY, Command, command, median_of, prepare_inputs, print_table, workload
 
 OLD, NEW = "old.prof", "new.prof"
-FORMATS = ("text", "csv", "json", "html", "callgrind", "pprof", "folded", "chrome", "dot", "fdata")
-COVERAGE_FORMATS = ("lcov", "cobertura")  # of libc, since Debian's cc1 has no lines
-VIEWS = ("instruction", "mix", "loop", "branch", "coverage")
+FORMATS = [f"--format {name}" for name in ("text", "csv", "html", "callgrind", "pprof", "folded", "chrome", "dot")]
+# By tool. Line coverage is of libc, since Debian's cc1 has no lines.
+REPORTS = {
+    "count": [*FORMATS, "--format fdata", "--format lcov --module libc.so.6", "--format cobertura --module libc.so.6",
+              "--by instruction", "--by mix", "--by loop", "--by branch", "--by coverage"],
+    "calls": [*FORMATS, "--by stack"],
+}
 MERGE_SIZES = (10, 100, 1000)
 COLUMNS = ["Wall, s", "CPU, s", "Peak memory, MB"]
 BROWSER = ["/usr/bin/chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
            "--disable-background-networking", "--disable-component-update"]
 
 
-def record(profile: str, argv: list[str]) -> None:
-    recording = command(INLAY, "run", "-o", profile, "--", *argv)
+def record(profile: str, argv: list[str], tool: str = "count") -> None:
+    recording = command(INLAY, "run", "-t", tool, "-o", profile, "--", *argv)
     recording.env = {"XDG_CACHE_HOME": str(Path("warm-cache").absolute())}
     recording.run()
 
@@ -36,12 +40,12 @@ def open_in_browser(page: Path) -> Command:
     return opening
 
 
-def readings() -> Iterator[tuple[str, Command]]:
-    choices = [*(["--format", name] for name in FORMATS),
-               *(["--format", name, "--module", "libc.so.6"] for name in COVERAGE_FORMATS),
-               *(["--by", view] for view in VIEWS)]
-    for options in choices:
-        yield f"`report {' '.join(options)}`", command(INLAY, "report", OLD, *options, "-o", f"report.{options[1]}")
+def readings(tool: str) -> Iterator[tuple[str, Command]]:
+    for profile in (OLD, NEW):
+        record(profile, workload("cc1").argv, tool)
+    for options in REPORTS[tool]:
+        words = options.split()
+        yield f"`report {options}`", command(INLAY, "report", OLD, *words, "-o", f"report.{words[1]}")
     yield "`diff`", command(INLAY, "diff", OLD, NEW)
     yield "Starting Chromium and drawing the page", open_in_browser(Path("report.html"))
 
@@ -61,8 +65,8 @@ def mergers() -> Iterator[tuple[str, Command]]:
 
 def measure(repeats: int) -> None:
     prepare_inputs()
-    for profile in (OLD, NEW):
-        record(profile, workload("cc1").argv)
-    print_table("Reading the profile of cc1", ["Command", *COLUMNS], (row(*each, repeats) for each in readings()))
+    for tool in REPORTS:
+        print_table(f"Reading cc1's profile from `{tool}`", ["Command", *COLUMNS],
+                    (row(*each, repeats) for each in readings(tool)))
     print_table("Merging profiles of `python3.11 -c pass`", ["Profiles", *COLUMNS],
                 (row(*each, repeats) for each in mergers()))

@@ -191,6 +191,36 @@ def test_names_stay_text():
                  r"&lt;b&gt;a\|b&lt;/b&gt; \*c\* \`d\` \[e\](f) 'g', \\x1b\\xff |")
 
 
+def test_inclusive_under_recursion():
+    record_rebuilt("-t", "calls")
+    own = values("--function", "descend")["descend"]
+    expect_equal("rows", values("--inclusive", "--function", "descend", "--function", "parse"),
+                 {"parse": PARSE, "descend": (own[0] + PARSE[0], own[1] + PARSE[1])})
+    expect_equal("endings", [diff("--function", "descend", "--fail-above", "10", *more).ending
+                             for more in ([], ["--inclusive"])], ["exit 0", "exit 3"])
+
+
+def test_inclusive_counts_a_clone_once():
+    source = MAIN + spin("leaf", 100).split("__attribute__((constructor))")[0] + """
+        #define CALLER(name, symbol, callee) void name(void) __asm__(symbol); \\
+            __attribute__((noipa)) void name(void) { callee(); __asm__ volatile(""); }
+        CALLER(part, "work.part.0", f6c656166)
+        __attribute__((constructor)) CALLER(whole, "work", part)
+    """
+    record(*[compile_files("app", {"main.c": source})] * 2, "-t", "calls")
+    own = values("--function", "work")["work"][0]
+    expect_equal("rows", values("--inclusive", "--function", "work"), {"work": (own + 202, own + 202)})
+
+
+def test_metric_of_a_tool():
+    record_rebuilt("-t", "branch")
+    metric = next(column for column in inlay.rows("function", OLD)[0] if "mispredict" in column)
+    want = [inlay.total(inlay.rows("function", name), metric) for name in (OLD, NEW)]
+    total = compared("--metric", metric)["total"]
+    expect(all(want), "the tool counted nothing")
+    expect_equal("totals", [total["old"], total["new"]], want)
+
+
 def test_example_job():
     def commit(flags):
         Path("Makefile").write_text(f"app:\n\tgcc -O2 {flags} {places.TESTS}/programs/rebuilt.c -o app\n")

@@ -176,3 +176,17 @@ def test_files_that_have_changed():
         expect_equal("the text shown", set(page.texts(".code")), {""})
         page.click("#flow-tab")
         expect(page.texts(".block") and "no disassembly" in page.texts("#panel .remark")[0], "no graph or no remark")
+
+
+def test_contexts():
+    succeed(*inlay.run_command("-t", "calls"), build("exported"))
+    [main] = inlay.rows("function", PROFILE, "--function", "main")
+    with opened() as page:
+        select(page, "main", "calls")
+        expect_equal("main's inclusive cost", [number(row["inclusive"]) for row in table(page) if row["function"] == "main"],
+                     [int(main["inclusive"])])
+        expect("through_pointer" in page.texts("[aria-label=Callees] b"), "the call through a pointer is missing")
+        page.evaluate("document.querySelector('#flame [title*=\": main in\"]').focus()")
+        expect(focused(page).startswith(f"{int(main['inclusive']):,} instructions"), focused(page))
+        page.press("ArrowDown")
+        expect(focused(page).endswith("allocate in exported"), f"below main is {focused(page)}")

@@ -79,7 +79,8 @@ def expect_agreement(kind, column, *options):
     expect_equal(f"what {kind} has and lacks", (got - want, want - got), ({}, {}))
 
 
-@each({"count": ("count", "instructions")})
+@each({"count": ("count", "instructions"), "calls": ("calls", "instructions"), "cache": ("cache", "d1_misses"),
+       "heap": ("heap", "bytes")})
 def test_figures_agree(tool, column):
     observe(tool)
     for kind in READERS:
@@ -87,7 +88,7 @@ def test_figures_agree(tool, column):
         expect_agreement(kind, column, *(OWN if kind == "dot" else ()))
 
 
-@each(["count"])
+@each(["count", "calls"])
 def test_filters_apply(tool):
     observe(tool)
     expect_equal("calls in the second thread", column_by_function("calls", "--thread", "1")["choose"], THREAD_ROUNDS)
@@ -95,7 +96,7 @@ def test_filters_apply(tool):
         expect_agreement(kind, "instructions", "--thread", "1", "--function", "[cn]*", "--file", "exported.c")
 
 
-@each(["count"])
+@each(["count", "calls"])
 def test_odd_names_stay_text(tool):
     observe(tool, "a\nb", program=odd_names.build())
     expect_equal("missing names", set(odd_names.NAMES.values()) - set(column_by_function("instructions")), set())
@@ -138,12 +139,70 @@ def test_direct_calls_without_invented_costs():
                  column_by_function("instructions"))
 
 
+def test_inclusive_costs():
+    observe("calls")
+    names = ("main", "choose", "descend", "allocate", "in_thread")
+    want = {name: column_by_function("inclusive")[name] for name in names}
+    nodes, edges = readers.graphviz(export("dot", *OWN))
+    got = {
+        "callgrind": readers.callgrind(export("callgrind"), "instructions", "--inclusive=yes"),
+        "pprof": readers.pprof(export("pprof"), "instructions", column="cum"),
+        "folded": sum_by_name((name, cost) for stack, cost in folded_stacks(export("folded")).items()
+                              for name in set(stack)),
+    }
+    for kind, costs in got.items():
+        expect_equal(f"the inclusive costs in {kind}", {name: costs[name] for name in names}, want)
+    expect_equal("dot's main", [lines[3].split()[0] for lines in nodes if lines[0] == "main"], [f"{want['main']:,}"])
+    expect_equal("dot's call through a pointer", edges["main", "through_pointer"][0], f"{ROUNDS} calls")
+
+
+def test_deep_recursion_is_bounded():
+    depth = 3000
+    observe("calls", depth)
+    stacks = folded_stacks(export("folded"))
+    expect(max(map(len, stacks)) <= 500, "a stack is too long")
+    expect_equal("descend's own cost", sum(cost for stack, cost in stacks.items() if stack[-1] == "descend"),
+                 column_by_function("instructions")["descend"])
+
+
+def test_stacks_are_pruned():
+    def inclusive(stacks):
+        return sum_by_name((stack[:depth + 1], cost) for stack, cost in stacks.items() for depth in range(len(stack)))
+
+    observe("calls")
+    whole, pruned = (inclusive(folded_stacks(export("folded", "--top", top))) for top in (0, 20))
+    kept = {stack: cost for stack, cost in pruned.items() if stack[-1] != "[other]"}
+    expect_equal("the costs of those kept", kept, {stack: whole[stack] for stack in kept})
+    expect_equal("the costliest", sorted(kept.values()), sorted(whole.values())[-20:])
+    expect_equal("the total", sum(read_chrome("instructions", "--top", "20").values()),
+                 sum(column_by_function("instructions").values()))
+
+
 def test_dot_is_pruned():
     observe("count")
     costs = column_by_function("instructions")
     for options, most in (((), 40), (("--top", "5"), 5)):
         nodes, _ = readers.graphviz(export("dot", *options))
         expect_equal("the nodes", (len(nodes), costs.most_common(1)[0][0] in [lines[0] for lines in nodes]), (most, True))
+
+
+def test_timeline():
+    program = build("exported")
+    observe("trace", program=program)
+    threads = readers.trace_engine(export("chrome"))
+    expect_equal("the tracks", sorted((thread["process"], thread["name"]) for thread in threads),
+                 [(str(program), "thread 0"), (str(program), "thread 1")])
+    calls = [call for thread in threads for call in thread["calls"]]
+    rows = inlay.rows("call")
+    expect_equal("the number of calls", len(calls), len(rows))
+    expect_equal("nanoseconds by function",
+                 sum_by_name((call["stack"][-1], round(1000 * (call["start"] + call["duration"])) - round(1000 * call["start"]))
+                             for call in calls),
+                 sum_by_name((row["function"], int(row["duration"])) for row in rows))
+    expect_equal("choose's callers", sum_by_name((call["stack"][-2], 1) for call in calls if call["stack"][-1] == "choose"),
+                 {"main": ROUNDS, "in_thread": THREAD_ROUNDS})
+    [thread] = readers.trace_engine(export("chrome", "--thread", "1", "--function", "choose"))
+    expect_equal("the filtered calls", [call["stack"] for call in thread["calls"]], [["choose"]] * THREAD_ROUNDS)
 
 
 def expect_bolt_agrees(program, *options):

@@ -122,6 +122,7 @@ def test_man_pages_have_the_help():
     "views_after_equals": ("report --by = unob", {"unobserved"}),
     "formats": ("diff --format ", {"text", "markdown", "json"}),
     "tools": ("run -t no", {"none", "notes.c"}),
+    "tools_options": ("run -t cache,d", {"cache,d1="}),
     "profiles": ("merge -o out a", {"a b.prof"}),
     "no_value_for_a_number": ("report --top ", set()),
     "program": ("run -q -o out -- sha256s", {"sha256sum"}),

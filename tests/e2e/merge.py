@@ -50,6 +50,14 @@ def test_generated_and_native_code():
                  [("native-code", "2")])
 
 
+@each({"run": inlay.Running(("-t", "calls")), "rewrite": inlay.Rewriting(("-t", "calls"))})
+def test_results_of_a_tool(mode):
+    names = ("endings", "rebuilt", "endings")
+    inputs = [profile_of(f"{number}.prof", mode, build(name)) for number, name in enumerate(names)]
+    expect_same_reports(inputs, ("function", "caller", "stack"))
+    expect_equal("calls", inlay.calls("step", MERGED), 2000)
+
+
 def test_thousand_inputs_in_the_room_of_a_few():
     def peak_memory(count):
         merging = start(places.INLAY, "merge", *[inlay.PROFILE] * count, "-o", MERGED)

@@ -168,8 +168,8 @@ static void put_stacks(Trace *trace, const Costs *costs)
         if (!stack->inclusive[0])
             continue;
         start_event(trace,
-                    stack->is_module ? event_opening(report->arena, stack_label(costs, stack), "module")
-                                     : function_opening(trace, stack->function),
+                    is_function(stack) ? function_opening(trace, stack->function)
+                                       : event_opening(report->arena, stack_label(costs, stack), "group"),
                     track);
         put_time(&trace->text, ",\"ts\":", next_child[id], 0);
         put_time(&trace->text, ",\"dur\":", stack->inclusive[0], 0);

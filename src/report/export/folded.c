@@ -46,7 +46,7 @@ static bool write_folded(FILE *out, const Report *report, Error *err)
     Buffer line = {.arena = report->arena};
     for (uint32_t id = 0; id < stacks.count && !ferror(out); id++) {
         const Stack *stack = &stacks.items[id];
-        const char **name = stack->is_module ? &names[id] : &by_function[stack->function];
+        const char **name = is_function(stack) ? &by_function[stack->function] : &names[id];
         if (!*name)
             *name = frame_name(report->arena, stack_label(&costs, stack));
         names[id] = *name;

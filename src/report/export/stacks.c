@@ -1,8 +1,12 @@
 /* stacks.c: some formats spell out each stack whole, so their size grows with the square of a recursion's depth. A
  * limit on the depth keeps it linear. No cost is lost by that: a deeper function only loses some of its callers. */
 #include "report/export/stacks.h"
+#include "base/sorted.h"
+#include "report/spell.h"
 
-enum { DEEPEST_STACK = 500 };
+#define OTHER_STACKS "[other]"
+
+enum { DEEPEST_STACK = 500, DEFAULT_STACKS = 50000 };
 
 typedef struct {
     const Costs *costs;
@@ -84,13 +88,51 @@ Stacks stacks_of_modules(const Costs *costs)
     return finish_tree(&tree);
 }
 
+/* A parent costs no less than its child and comes first, so it is kept if the child is. */
+static Stacks keep_costliest(const Costs *costs, Stacks all, size_t count)
+{
+    Tree tree = {.costs = costs};
+    Ranking order = {0};
+    VEC_RESERVE(&tree.scratch, order, all.count);
+    for (size_t id = 0; id < all.count; id++)
+        VEC_PUSH(&tree.scratch, order, ranked(all.items[id].inclusive[0], id));
+    VEC_SORT(order);
+    VEC_RESERVE(costs->report->arena, tree.stacks, count);
+    uint32_t *kept_plus_one = ARENA_NEW(&tree.scratch, uint32_t, all.count);
+    for (size_t i = 0; i < order.count && all.items[order.items[i].id].inclusive[0]; i++) {
+        Stack stack = all.items[order.items[i].id];
+        if (stack.parent != NO_STACK && !kept_plus_one[stack.parent])
+            continue;
+        stack.parent = stack.parent == NO_STACK ? NO_STACK : kept_plus_one[stack.parent] - 1;
+        bool is_kept = i < count;
+        uint32_t id = is_kept ? find_stack(&tree, stack, i)
+                              : find_stack(&tree, (Stack){stack.parent, .function = NO_FUNCTION}, UINT64_MAX);
+        kept_plus_one[order.items[i].id] = is_kept ? id + 1 : 0;
+        add_figures(costs, tree.stacks.items[id].self, is_kept ? stack.self : stack.inclusive);
+    }
+    return finish_tree(&tree);
+}
+
 Stacks stacks_to_rank(const Costs *costs)
 {
-    return has_contexts(costs->measures.items) ? stacks_of_contexts(costs, BY_FUNCTION) : stacks_of_modules(costs);
+    const Report *report = costs->report;
+    Stacks all =
+        has_contexts(costs->measures.items) ? stacks_of_contexts(costs, BY_FUNCTION) : stacks_of_modules(costs);
+    size_t top = report->request->has_top ? report->request->top : DEFAULT_STACKS, costly = 0;
+    VEC_EACH (stack, all)
+        costly += stack->inclusive[0] != 0;
+    if (!top || costly <= top)
+        return all;
+    report_note(report,
+                "Of %s stacks, the costliest %s are shown, and the rest as " OTHER_STACKS "; --top 0 shows all.",
+                grouped(report->arena, costly), grouped(report->arena, top));
+    return keep_costliest(costs, all, top);
 }
 
 const char *stack_label(const Costs *costs, const Stack *stack)
 {
+    if (stack->function == NO_FUNCTION)
+        return OTHER_STACKS;
     if (!stack->is_module)
         return function_label(costs->report, stack->function);
     const char *path = function_info(costs->report, stack->function).path;
