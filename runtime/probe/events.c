@@ -4,11 +4,16 @@
 ProbeHost inlay_host;
 int16_t inlay_summed[MOST_SUMS]; /* `inlay` fills this in */
 
+static size_t forks; /* among this process and its ancestors */
+
 static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
 {
     Private *private = (Private *)(window + PRIVATE_START);
-    if (is_readable(private))
+    uintptr_t buffers = 0;
+    if (is_readable(private)) {
+        buffers = inlay_pass_on_ring(private, private->forks == forks);
         inlay_drop_chunks(private);
+    }
     size_t size = whole_pages(sizeof(ChunkHeader) + inlay_header.variables_room) + PAGE;
     if (!map_memory((uintptr_t) private, sizeof *private, PROT_READ | PROT_WRITE) ||
         !map_memory(window + STACK_START, STACK_END - STACK_START, PROT_READ | PROT_WRITE))
@@ -27,6 +32,8 @@ static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
     thread->wrap_limit = UINTPTR_MAX;
     private->is_unselected = private->is_idle = is_idle;
     private->tid = SYSTEM(SYS_gettid);
+    private->forks = forks;
+    private->buffers = buffers;
 }
 
 /* The compiler may read the thread pointer as early as it likes, so this is apart from the function that sets it. */
@@ -88,6 +95,7 @@ void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
         end_thread(event == PROBES_PROGRAM_END);
         break;
     case PROBES_FORK:
+        forks++;
         inlay_reset_allocator();
         if (inlay_on_fork)
             inlay_on_fork();

@@ -112,7 +112,8 @@ uintptr_t inlay_new_chunk(ChunkKind kind, size_t size)
     return chunk ? chunk : map_plain(size);
 }
 
-uintptr_t inlay_own_chunk(ChunkKind kind, size_t size)
+/* The window's next owner unmaps it. */
+static uintptr_t own_chunk(ChunkKind kind, size_t size)
 {
     Private *private = this_private();
     uintptr_t chunk = inlay_new_chunk(kind, size);
@@ -143,7 +144,7 @@ void *inlay_keep(size_t size)
     if (size >= private->kept_end - private->kept) {
         size_t step = private->kept_size / 2 < LARGEST_KEPT_CHUNK ? private->kept_size / 2 : LARGEST_KEPT_CHUNK;
         size_t chunk_size = whole_pages(sizeof(ChunkHeader) + size + step + SMALLEST_KEPT_CHUNK);
-        private->kept = inlay_own_chunk(CHUNK_KEPT, chunk_size) + sizeof(ChunkHeader);
+        private->kept = own_chunk(CHUNK_KEPT, chunk_size) + sizeof(ChunkHeader);
         private->kept_end = private->kept + chunk_size - sizeof(ChunkHeader);
         private->kept_size += chunk_size;
         inlay_note_time();

@@ -40,6 +40,7 @@ typedef struct {
     bool is_idle;       /* nobody will read its records */
     bool has_said_end, has_ring;
     long tid;
+    size_t forks;             /* tells the process that it started in from a child */
     uintptr_t buffers;        /* the first of the ring's */
     uintptr_t kept, kept_end; /* what is left of the latest chunk of kept memory */
     uintptr_t stream;         /* where its next block goes */
@@ -102,14 +103,15 @@ void inlay_leave_handler(const SignalContext *context);
 
 /* records.c */
 void inlay_start_records(void);
+/* For the window's last thread, which has gone. Gives the `buffers` that the next can have, or 0. Under `run`
+ * its ProbeThread may already be another thread's. */
+uintptr_t inlay_pass_on_ring(const Private *private, bool is_same_process);
 void inlay_serve(const Served *served);
 void inlay_note_sites(uint64_t offset, uint64_t size);
 
 /* memory.c */
 /* A chunk of whole pages; plain memory if the thread is idle or the chunk cannot be had. */
 uintptr_t inlay_new_chunk(ChunkKind kind, size_t size);
-/* The same, and the window's next owner unmaps it. */
-uintptr_t inlay_own_chunk(ChunkKind kind, size_t size);
 void inlay_drop_chunks(const Private *private);
 void inlay_reset_allocator(void);
 

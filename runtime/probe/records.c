@@ -39,13 +39,18 @@ void inlay_start_records(void)
     set_limit();
 }
 
+static size_t ring_size(void)
+{
+    return PAGE + (inlay_host.wake_consumer ? RING_BUFFERS : 1) * RING_BUFFER_SIZE;
+}
+
 static void start_ring(void)
 {
     ProbeThread *thread = this_thread();
     Private *private = this_private();
     size_t size = thread->cursor - (uintptr_t) private->first_buffer;
-    private->buffers =
-        inlay_own_chunk(CHUNK_RING, PAGE + (inlay_host.wake_consumer ? RING_BUFFERS : 1) * RING_BUFFER_SIZE) + PAGE;
+    if (!private->buffers)
+    private->buffers = inlay_new_chunk(CHUNK_RING, ring_size()) + PAGE;
     memcpy((void *)private->buffers, private->first_buffer, size);
     __atomic_store_n(&thread->cursor, private->buffers + size, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->buffer, private->buffers, __ATOMIC_RELEASE);
@@ -113,6 +118,20 @@ static void write_to_stream(ProbeThread *thread)
     __atomic_store_n(block, (uint32_t)size, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->cursor, thread->buffer, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->produced, thread->produced + 1, __ATOMIC_RELEASE);
+}
+
+/* A ring in the profile is many times larger than a short thread's records, so those move out of it. */
+uintptr_t inlay_pass_on_ring(const Private *private, bool is_same_process)
+{
+    ProbeThread *thread = (ProbeThread *)((uintptr_t) private - PRIVATE_START);
+    bool can_pass = is_same_process && !inlay_host.wake_consumer;
+    if (can_pass && private->has_ring && !private->is_idle && !thread->discards && thread->cursor != thread->buffer)
+        write_to_stream(thread);
+    if (can_pass && !private->is_idle)
+        return private->buffers;
+    if (private->buffers)
+        SYSTEM(SYS_munmap, private->buffers - PAGE, ring_size());
+    return 0;
 }
 
 static void empty_buffer(void)

@@ -129,6 +129,15 @@ void note_counter_count(Server *server, uint32_t module, uint64_t count)
         VEC_PUSH(&server->arena, server->counter_counts, count);
 }
 
+/* Within a process, the runtime counts this itself. */
+static void note_reuse(const Server *server, uint64_t chunk)
+{
+    off_t field = (off_t)(chunk + offsetof(ChunkHeader, thread_reuse));
+    uint32_t reuse;
+    if (pread(server->writer->descriptor, &reuse, sizeof reuse, field) == sizeof reuse)
+        (void)!pwrite(server->writer->descriptor, &(uint32_t){reuse + 1}, sizeof reuse, field);
+}
+
 static bool place_counters_of_thread(Server *server, Mailbox *box)
 {
     if (box->thread >= server->seats.count || box->module >= server->counter_counts.count)
@@ -136,8 +145,10 @@ static bool place_counters_of_thread(Server *server, Mailbox *box)
     Seat *seat = &server->seats.items[box->thread];
     VEC_EACH (chunk, seat->chunks) {
         box->offset = chunk->offset;
-        if (chunk->module == box->module)
+        if (chunk->module == box->module) {
+            note_reuse(server, chunk->offset);
             return true;
+        }
     }
     box->offset = writer_add_counters(server->writer, box->module, box->thread, seat->tid,
                                       server->counter_counts.items[box->module]);

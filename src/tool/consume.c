@@ -20,8 +20,9 @@ typedef struct {
     Arena arena;
     const ProfileRun *run;
     VEC(ThreadChunks) threads;
-    /* For each thread number: its latest among `threads` plus one, and its program's. */
+    /* For each thread number: its latest among `threads` plus one, its latest ring, and its program's layout. */
     uint32_t latest[PROFILE_MAX_THREADS];
+    const ChunkHeader *rings[PROFILE_MAX_THREADS];
     ProcessLayout *layouts[PROFILE_MAX_THREADS];
 } Replay;
 
@@ -102,9 +103,15 @@ static void replay_thread(Replay *replay, const ThreadChunks *chunks, uint32_t p
     DrivenThread *thread = driver_add_thread(chunks->items[0], *layout, pid);
     if (!thread)
         stop_at_damage(replay, "a thread's variables are not those of its tool");
-    VEC_EACH (chunk, *chunks)
-        if ((*chunk)->kind == CHUNK_RING || (*chunk)->kind == CHUNK_KEPT)
+    const ChunkHeader **ring = &replay->rings[thread->shown.number];
+    VEC_EACH (chunk, *chunks) {
+        if ((*chunk)->kind == CHUNK_RING)
+            *ring = *chunk;
+        else if ((*chunk)->kind == CHUNK_KEPT)
             driver_add_chunk(thread, *chunk);
+    }
+    if (*ring)
+        driver_add_chunk(thread, *ring);
     uint32_t blocks = 0;
     VEC_EACH (chunk, *chunks)
         if ((*chunk)->kind == CHUNK_STREAM)

@@ -63,17 +63,21 @@ def test_slow_tool_loses_nothing():
     expect_paid(4, MANY)
 
 
-@each({"threads/run": ("run", "short_threads", 2000), "processes/run": ("run", "fork", 600),
-       "threads/rewrite": ("rewrite", "short_threads", 100)})
+@each({"threads/run": ("run", "short_threads", 2000), "processes/run": ("run", "short_processes", 600),
+       "threads/rewrite": ("rewrite", "short_threads", 600)})
 def test_many_short(mode, shape, many):
     sizes = {}
-    for number in (300, many) if mode == "run" else (many,):
+    for number in (300, many):
+        Path(inlay.PROFILE).unlink(missing_ok=True)
         expect_success(pay(mode, shape, 3, number), b"paid\n")
         seats = [account[2:4] for account in expect_paid(number + 1, 3)]
         expect_equal("different numbers and reuses", len(set(seats)), number + 1)
+        expect_equal("threads", inlay.total(inlay.rows("process"), "threads"), number + 1)
         expect(any(reuse for _, reuse in seats), "no thread took over another's number")
         sizes[number] = os.path.getsize(inlay.PROFILE)
-    expect(max(sizes.values()) <= 1.1 * min(sizes.values()), f"the profile's size grows with their number: {sizes}")
+    # A rewritten program keeps each thread's variables, kept memory and records: 2, 5 and 1 pages here.
+    most = 0.1 * sizes[300] if mode == "run" else 8 * 4096 * (many - 300)
+    expect(sizes[many] - sizes[300] <= most, f"the profile's size grows with their number: {sizes}")
 
 
 def test_generated_code():

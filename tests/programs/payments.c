@@ -42,11 +42,12 @@ static void run_threads(int count, void *stays)
         CHECK(pthread_join(threads[i], NULL) == 0);
 }
 
-static void run_child(void)
+static void run_child(int threads)
 {
     pid_t child = fork();
     if (child == 0) {
         pay_all(NULL);
+        run_threads(threads, NULL);
         _exit(0);
     }
     CHECK(waitpid(child, NULL, 0) == child);
@@ -101,7 +102,9 @@ int main(int argc, char **argv)
     for (long i = 0; i < many && strcmp(how, "short_threads") == 0; i++)
         run_threads(1, NULL);
     for (long i = 0; i < many && strcmp(how, "fork") == 0; i++)
-        run_child();
+        run_child(0);
+    for (long i = 0; i < many / 2 && strcmp(how, "short_processes") == 0; i++)
+        run_child(1);
     if (strcmp(how, "exec") == 0)
         execl("/proc/self/exe", argv[0], "return", argv[2], (char *)NULL);
     if (strcmp(how, "daemon") == 0) {
