@@ -82,10 +82,15 @@ static uint64_t live_after_call(Registers *registers, uint32_t id)
     if (block->next == NO_BLOCK || !(callee & CAN_RETURN))
         return passed | (callee & ~CAN_RETURN);
     uint64_t after = registers->live[block->next] & ~registers->convention->results;
+    /* What the callee may have put there is not needed from further back. */
+    if (!registers->is_second_round)
+        after &= ~(block->taken == NO_BLOCK ? registers->convention->transient
+                                            : function_of(registers, block->taken)->written);
     if (block->taken == NO_BLOCK)
         add_debt(registers, &registers->owed_if_pointed_to, registers->uses[block->next].read);
     else
-        add_debt(registers, &function_of(registers, block->taken)->owed, after);
+        add_debt(registers, &function_of(registers, block->taken)->owed,
+                 after & (registers->needs[block->next] | function_of(registers, id)->owed));
     return passed | (callee & ~CAN_RETURN) | after;
 }
 
@@ -137,8 +142,8 @@ static uint64_t live_at_end(Registers *registers, uint32_t id)
         return live_after_indirect_jump(registers, id);
     case FLOW_RETURN:
         return live_after_return(registers, id);
-    default: /* a handler may look at them all */
-        return at_worst(registers, EVERYTHING) & ~CAN_RETURN;
+    default: /* a handler may look at them */
+        return at_worst(registers, ~registers->convention->transient) & ~CAN_RETURN;
     }
 }
 

@@ -105,7 +105,9 @@ static Mapping find_mapping(pid_t pid, uint64_t address)
 
 void tally_forget_mappings(void)
 {
-    known_count = 0;
+    int spare = open("/", O_PATH); /* they could not be read again without one */
+    if (spare >= 0 && close(spare) == 0)
+        known_count = 0;
 }
 
 /* Remembering them also serves QEMU once the program has forbidden new descriptors. */

@@ -103,6 +103,22 @@ static Effects of_vector_group(uint32_t word)
     return uses(0, 0, false);
 }
 
+/* Few of the instructions on scalable vectors name general registers. Those on matrices also index with w8 to w15. */
+static Effects of_scalable_group(uint32_t word)
+{
+    unsigned class = bits(word, 31, 24), kind = bits(word, 15, 13);
+    bool is_matrix = !bits(word, 26, 26), is_memory = bits(word, 31, 31);
+    bool has_scalars = bits(word, 21, 21) && ((class == 0x04 && (kind == 2 || kind == 7)) ||
+                                              (class == 0x05 && kind % 4 == 1) || (class == 0x25 && kind < 6));
+    Effects effects =
+        has_scalars || is_matrix
+            ? may_use_any_field(word)
+            : reading_flags(uses(is_memory ? register_set(a64_n(word)) | register_set(a64_m(word)) : 0, 0, false));
+    effects.use.read |= is_matrix || class == 0x25 ? 0xff00 : 0;
+    effects.use.may_fault = is_memory;
+    return effects;
+}
+
 static Effects of_hint(unsigned number)
 {
     uint64_t link = register_set(X30);
@@ -170,11 +186,7 @@ static Effects effects_of(uint32_t word)
         return of_vector_group(word);
     if (is_branch_group(word))
         return of_branch_group(word);
-    /* Scalable vectors; matrices also index with w8 to w15. */
-    Effects effects = may_use_any_field(word);
-    effects.use.read |= bits(word, 27, 27) || bits(word, 26, 26) ? 0 : 0xff00;
-    effects.use.may_fault = true;
-    return effects;
+    return of_scalable_group(word);
 }
 
 RegisterUse a64_register_use(const Insn *insn, const uint8_t *bytes)

@@ -119,7 +119,7 @@ void a64_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const 
     risc_put_transfer(code,
                       (Transfer){A64_BR | (word & 3 << 21) | reg << 5, (uint8_t)reg,
                                  insn->flow == FLOW_CALL_INDIRECT ? X30 : NO_REGISTER,
-                                 lookup->pushes_original ? insn_end(insn) : 0},
+                                 insn->flow == FLOW_RETURN && reg == X30, lookup->pushes_original ? insn_end(insn) : 0},
                       at);
 }
 

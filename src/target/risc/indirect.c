@@ -101,7 +101,7 @@ void risc_put_transfer(Code *code, Transfer transfer, Position at)
         risc_mark_loan(&loan, 0);
     }
     loan.free = (loan.free | register_set(code->is_based ? code->base : NO_REGISTER)) & ~target & ~link;
-    bool is_target_dead = (target & convention->usable & ~code->live_after) || target == link;
+    bool is_target_dead = (target & convention->usable & ~code->live_after) || target == link || transfer.is_return;
     unsigned result = link && link != target && !transfer.returns_to ? transfer.link : risc_take(&loan);
     if (result != NO_REGISTER) {
         put_look_up(loan, &transfer, result, result);

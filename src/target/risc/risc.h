@@ -136,6 +136,7 @@ typedef struct {
     uint32_t word; /* an instruction that goes there with no look-up */
     uint8_t reg;
     uint8_t link;        /* or NO_REGISTER */
+    bool is_return;      /* then nothing reads the register afterwards */
     uint64_t returns_to; /* if not 0, the original address for the link register; `word` is then not used */
 } Transfer;
 

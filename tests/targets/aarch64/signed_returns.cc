@@ -1,5 +1,5 @@
 // what: landing marks and signed return addresses, with exceptions through them, and branches that check a signature
-// build: g++ -O2 -march=armv8.3-a -mbranch-protection=bti+pac-ret+leaf+b-key -Wl,-z,force-bti,-z,pac-plt {src} -o {out} 2>/dev/null
+// build: g++ -O2 -march=armv8.3-a -mbranch-protection=bti+pac-ret+leaf+b-key {src} -o {out}
 #include "../../cases/case.h"
 
 extern "C" long call_signed(long (*)(long), long), jump_signed(long (*)(long), long);
