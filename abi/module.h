@@ -96,7 +96,8 @@ typedef struct {
     OffsetSlot table; /* for each byte of code, and one more for all other addresses: a uint32_t, filled on first use */
     OffsetSlot way_groups, way_shapes, way_spans;
     WordSlot way_group_count;
-    OffsetSlot starts; /* a bit for each byte of code: an instruction starts here, and lies inside no other */
+    OffsetSlot starts; /* a bit for each byte of code: an instruction starts here, and lies inside no other; or, at an
+                          odd address, the one before is Thumb */
     OffsetSlot entry_index,
         entries; /* hosted modules: an EntryIndex for each ENTRY_STRIDE bytes of code; uint32_t offsets in the copy */
     OffsetSlot map;

@@ -12,7 +12,27 @@
 
 #include <stddef.h>
 
+/* A target's flags may set these. The first is the bits of a code pointer that say how the code is encoded. The second
+ * is added to the runtime's fixed addresses, where programs would be in their way. */
+#ifndef CODE_MODE_MASK
+#define CODE_MODE_MASK 0
+#endif
+#ifndef FIXED_BASE
+#define FIXED_BASE 0
+#define ABOVE_FIXED_BASE ""
+#else
+#define ABOVE_FIXED_BASE " above " SPELLED(FIXED_BASE)
+#endif
+
+#define SPELLED_(number) #number
+#define SPELLED(number) SPELLED_(number)
+
 #pragma GCC visibility push(hidden)
+
+static inline uintptr_t plain_address(uintptr_t pointer)
+{
+    return pointer & ~(uintptr_t)CODE_MODE_MASK;
+}
 
 extern const char inlay_runtime_end[];
 
@@ -47,7 +67,8 @@ static inline uint32_t count_bits(uint64_t bits)
     return count;
 }
 
-/* An address in the copy, the original one that it stands for, and the state there. `copy` is 0 if there is none. */
+/* An address in the copy, the original one that it stands for, and the state there. `copy` is 0 if there is none.
+ * Both have the mode, as pointers do. */
 typedef struct {
     uintptr_t copy, original;
     uint32_t state;

@@ -84,11 +84,11 @@ CopySpan span_in_copy(const ModuleDescriptor *module, uintptr_t address)
 
 Spot spot_in_copy(const ModuleDescriptor *module, uintptr_t address)
 {
-    uint32_t offset = (uint32_t)(address - module_address(module, module->copy));
+    uint32_t offset = (uint32_t)(plain_address(address) - module_address(module, module->copy));
     Cursor span = find_span(module, offset);
     if ((span.state & (WAY_IN_PROBES | WAY_MIDWAY)) == WAY_IN_PROBES && offset == span.copy)
         span.state &= WAY_PLAIN;
-    uint32_t original = span.original + (span.state & WAY_LINEAR ? offset - span.copy : 0);
+    uint32_t original = span.original + (span.state & WAY_LINEAR ? offset - span.copy : 0) + (address & CODE_MODE_MASK);
     return (Spot){address, module_address(module, module->base) + (uintptr_t)(int32_t)original, span.state};
 }
 
@@ -100,8 +100,11 @@ static bool starts_instruction(const ModuleDescriptor *module, uintptr_t address
 
 Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted)
 {
-    uint32_t offset = (uint32_t)(address - module_address(module, module->base));
+    uint32_t mode = address & CODE_MODE_MASK,
+             offset = (uint32_t)(address - mode - module_address(module, module->base));
     Spot found = {.original = address};
+    if (CODE_MODE_MASK && starts_instruction(module, address | CODE_MODE_MASK) != mode)
+        return found;
     bool is_settled = false;
     for (const WayGroup *group = first_above(module, offsetof(WayGroup, reach), (int64_t)offset - 1);
          group->floor <= offset; group++) {
@@ -109,9 +112,10 @@ Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, uint32
             continue;
         for (Cursor span = open_group(module, group); next_span(&span);) {
             uint32_t distance = offset - span.original;
-            if (distance && !((span.state & WAY_LINEAR) && distance < span.size && starts_instruction(module, address)))
+            if (distance &&
+                !((span.state & WAY_LINEAR) && distance < span.size && starts_instruction(module, address - mode)))
                 continue;
-            uintptr_t copy = module_address(module, module->copy) + span.copy + distance;
+            uintptr_t copy = module_address(module, module->copy) + span.copy + distance + mode;
             if (wanted == WAY_ENTRY && !distance && (span.state & WAY_ENTRY))
                 return (Spot){copy, address, WAY_ENTRY};
             if (is_settled || !(span.state & WAY_SIDE) || (span.state & ~(uint32_t)WAY_PLAIN))

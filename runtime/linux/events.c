@@ -44,8 +44,8 @@ void record_event(const ModuleDescriptor *descriptor, EventKind kind, uintptr_t 
     if (!process->is_live || !module->is_in_profile)
         return;
     uint32_t thread = descriptor->flags & MODULE_OWNS_WINDOW ? module->shared_thread : (uint32_t)CONTROL_WORD(number);
-    uint64_t key =
-        event_key(kind, module->number, thread, (uint32_t)(address - module_address(descriptor, descriptor->base)));
+    uint64_t key = event_key(kind, module->number, thread,
+                             (uint32_t)(plain_address(address) - module_address(descriptor, descriptor->base)));
     for (size_t index = 0;; index++) {
         if (index == __atomic_load_n(&profile->table_count, __ATOMIC_ACQUIRE) &&
             !(profile->header->lost & PROFILE_LOST_EVENT))

@@ -9,6 +9,9 @@
 #ifdef INLAY_RISC
 #define LIBRARIES NARROW_WINDOW_LIBRARIES
 #define REACH RISC_WINDOW_SIZE
+#elif defined(WINDOW_REACH)
+#define LIBRARIES NARROW_WINDOW_LIBRARIES
+#define REACH WINDOW_REACH
 #else
 #define LIBRARIES window_libraries(sizeof(uintptr_t))
 #define REACH UINTPTR_MAX
@@ -115,6 +118,10 @@ static void patch_copy(const Module *module)
     shift_fields(descriptor, descriptor->counter_fields, descriptor->counter_fields_size,
                  (intptr_t)(module->offset - descriptor->preferred_offset));
     protect_copy(descriptor, PROT_READ | PROT_EXEC);
+#ifdef __ARM_NR_cacheflush
+    uintptr_t copy = module_address(descriptor, descriptor->copy);
+    SYSTEM(__ARM_NR_cacheflush, copy, copy + descriptor->copy_size);
+#endif
 }
 
 static void map_shared_counters(Process *process, Module *module)

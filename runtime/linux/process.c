@@ -5,15 +5,12 @@
 
 #define SIGNATURE_BASE UINT64_C(0x79616c6e49000000)
 
-#define SPELLED_(number) #number
-#define SPELLED(number) SPELLED_(number)
-
 enum { STACK_SIZE = 64 * 1024, PATIENCE = 100000, NO_SUCH_ADVICE = -1 };
 
 static void map_process(void)
 {
     Process *process = the_process();
-    if (map_if_free(WINDOW_CONTROL, sizeof *process)) {
+    if (map_if_free((uintptr_t)process, sizeof *process)) {
         SYSTEM(SYS_madvise, process, PAGE, MADV_WIPEONFORK);
         if (SYSTEM(SYS_madvise, process, PAGE, NO_SUCH_ADVICE) == 0)
             process->emulated_pid = (int32_t)SYSTEM(SYS_getpid);
@@ -27,7 +24,7 @@ static void map_process(void)
         SYSTEM(SYS_sched_yield);
     }
     if (signature >> 16 != SIGNATURE_BASE >> 16)
-        give_up("the addresses from " SPELLED(WINDOW_CONTROL) " to 0x100000 are not free");
+        give_up("the addresses from " SPELLED(WINDOW_CONTROL) " to 0x100000" ABOVE_FIXED_BASE " are not free");
     if (signature != SIGNATURE_BASE + RUNTIME_VERSION)
         give_up("its modules come from different versions of Inlay; rewrite them all with one");
 }

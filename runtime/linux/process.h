@@ -92,7 +92,7 @@ _Static_assert(WINDOW_CONTROL + sizeof(Process) <= WINDOW_COUNTERS, "the shared 
 
 static inline Process *the_process(void)
 {
-    return fixed_address(WINDOW_CONTROL);
+    return fixed_address(FIXED_BASE + WINDOW_CONTROL);
 }
 
 #define CONTROL_WORD(member) window_word(WINDOW_CONTROL + offsetof(Control, member))

@@ -28,7 +28,7 @@ void enter_handler(SignalFrame *frame, Interruption signal, int number, uintptr_
         record_cut(module, &note->interrupted, 1);
     }
     note->shown_address = *signal.pc;
-    tell_probes(PROBES_SIGNAL, (uintptr_t)number, *signal.pc, (uintptr_t)signal.context);
+    tell_probes(PROBES_SIGNAL, (uintptr_t)number, plain_address(*signal.pc), (uintptr_t)signal.context);
 }
 
 static uintptr_t enter_any_copy(uintptr_t address)
@@ -41,7 +41,7 @@ uintptr_t leave_handler(Interruption signal)
 {
     const SignalNote *note = signal.note;
     const Spot *spot = &note->interrupted;
-    tell_probes(PROBES_SIGNAL_RETURN, *signal.pc, (uintptr_t)signal.context, 0);
+    tell_probes(PROBES_SIGNAL_RETURN, plain_address(*signal.pc), (uintptr_t)signal.context, 0);
     if (*signal.pc != note->shown_address) {
         *signal.pc = enter_any_copy(*signal.pc);
     } else if (note->module && (spot->state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY) {

@@ -10,6 +10,11 @@ uint32_t flow_block_at(const Flow *flow, uint64_t address)
     return bits & bit ? flow->leader_ranks[offset / 64] + (uint32_t)__builtin_popcountll(bits & (bit - 1)) : NO_BLOCK;
 }
 
+uint32_t flow_block_for(const Flow *flow, uint64_t site)
+{
+    return agrees_with_code(flow, site) ? flow_block_at(flow, flow_address(flow, site)) : NO_BLOCK;
+}
+
 static bool is_leader(const Flow *flow, const Insn *insn)
 {
     return flow->marks[insn->address - flow->start] & MARK_LEADER;
@@ -40,8 +45,10 @@ static void cut_blocks(Flow *flow)
         flow->blocks.items[flow_block_at(flow, flow->insns.items[first].address)] = (Block){
             .first = (uint32_t)first,
             .count = (uint32_t)(end - first),
-            .taken = last->reference_kind == REFERS_TO_TARGET ? flow_block_at(flow, insn_reference(last)) : NO_BLOCK,
-            .next = flow_continues(last->flow) ? flow_block_at(flow, insn_end(last)) : NO_BLOCK,
+            .taken = last->reference_kind == REFERS_TO_TARGET ? flow_block_for(flow, insn_target_site(last)) : NO_BLOCK,
+            .next = !insn_continues(last) ? NO_BLOCK
+                    : last->next_context  ? flow_block_at(flow, insn_end(last))
+                                          : flow_block_for(flow, insn_next_site(last)),
         };
     }
 }
@@ -53,7 +60,8 @@ static bool starts_region(const Flow *flow, uint32_t block, uint64_t previous_ad
     unsigned marks = flow_marks(flow, address);
     if (flow->options.fragment_entry)
         return block == 0;
-    if (block == 0 || (marks & MARK_FUNCTION) || ((marks & MARK_CALLED) && !(marks & MARK_COVERED)))
+    if (block == 0 || (marks & MARK_FUNCTION) || ((marks ^ flow_marks(flow, previous_address)) & MARK_MODE) ||
+        ((marks & MARK_CALLED) && !(marks & MARK_COVERED)))
         return true;
     const Section *plt = flow->blocks.items[block - 1].next != block && flow_stub_slot(flow, block)
                              ? image_section_at(flow->image, address)

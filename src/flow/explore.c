@@ -7,17 +7,18 @@
 #include <ctype.h>
 #include <string.h>
 
-void add_target(Discovery *discovery, uint64_t address, unsigned marks, bool is_trusted)
+void add_target(Discovery *discovery, uint64_t site, unsigned marks, bool is_trusted)
 {
     Flow *flow = discovery->flow;
-    if (!is_code(flow, address))
+    uint64_t address = flow_address(flow, site);
+    if (!is_code(flow, address) || !agrees_with_code(flow, site))
         return;
     /* Each function is queued once, so that one is finished before the next, and its instructions lie together. */
     bool is_queued = flow_marks(flow, address) & (MARK_START | MARK_PROVEN);
     add_marks(flow, address, marks | MARK_LEADER | MARK_TARGET);
     AddressList *list = is_trusted ? &discovery->trusted : &discovery->doubtful;
     if (!is_queued)
-        VEC_PUSH(discovery->scratch, *list, address);
+        VEC_PUSH(discovery->scratch, *list, site);
 }
 
 /* The marks of an instruction's bytes after the first. */
@@ -38,9 +39,9 @@ static bool refers_far_away(const Image *image, const Insn *insn)
            insn_reference(insn) - (image->base - MARGIN) > image->end - image->base + 2 * (uint64_t)MARGIN;
 }
 
-static bool decode_at(const Flow *flow, Slice bytes, uint64_t address, Insn *insn)
+bool decode_at(const Flow *flow, Slice bytes, uint64_t site, Insn *insn)
 {
-    return is_code(flow, address) && flow->target->decode(bytes, address, insn) &&
+    return is_code(flow, flow_address(flow, site)) && flow->target->decode(bytes, site, insn) &&
            !(later_marks(flow, insn) & MARK_FOREIGN) &&
            (flow->options.fragment_entry || !refers_far_away(flow->image, insn)) &&
            !(flow->options.is_hosted && (insn->traits & INSN_USES_WINDOW));
@@ -51,8 +52,19 @@ static Slice bytes_of_image(const void *image, uint64_t address)
     return image_bytes_at(image, address);
 }
 
+static bool reads_constant(const Flow *flow, const Insn *insn)
+{
+    uint64_t address = insn_reference(insn);
+    for (uint64_t at = address; at < address + insn->data_size; at++)
+        if (!is_code(flow, at))
+            return false;
+    return insn->data_size && image_segment_at(flow->image, address) == image_segment_at(flow->image, insn->address);
+}
+
 void refine_last(const Flow *flow, Insn *insns, size_t count)
 {
+    if (flow->target->mixes_data && reads_constant(flow, &insns[count - 1]))
+        insns[count - 1].traits |= INSN_READS_CONSTANT;
     if (flow->target->refine)
         flow->target->refine(
             flow_run(flow, insns, count),
@@ -72,7 +84,7 @@ static uint64_t end_of_exclusive(const Flow *flow, const Insn *load)
             nearest_target = insn_reference(&insn);
         if (insn.traits & INSN_UNLOCKS)
             return nearest_target <= insn.address ? 0 : insn_end(&insn);
-        if (!decode_at(flow, image_bytes_at(flow->image, insn_end(&insn)), insn_end(&insn), &insn))
+        if (!decode_at(flow, image_bytes_at(flow->image, insn_end(&insn)), insn_next_site(&insn), &insn))
             break;
     }
     /* Its store, if it has one, lies at the end of some branch. */
@@ -84,24 +96,26 @@ static bool is_mid_instruction(const Flow *flow, uint64_t address)
     return (flow_marks(flow, address) & (MARK_INSIDE | MARK_START)) == MARK_INSIDE;
 }
 
-bool is_plausible(const Flow *flow, uint64_t address)
+bool is_plausible(const Flow *flow, uint64_t site)
 {
     enum { ENOUGH = 48 };
+    uint64_t address = flow_address(flow, site);
     for (int seen = 0; seen < ENOUGH && !(flow_marks(flow, address) & MARK_START); seen++) {
         Insn insn;
-        if (is_mid_instruction(flow, address) ||
-            !decode_at(flow, image_bytes_at(flow->image, address), address, &insn) || (insn.traits & INSN_UNLIKELY) ||
-            (later_marks(flow, &insn) & (MARK_START | MARK_PROVEN)))
+        if (is_mid_instruction(flow, address) || !decode_at(flow, image_bytes_at(flow->image, address), site, &insn) ||
+            (insn.traits & INSN_UNLIKELY) || (later_marks(flow, &insn) & (MARK_START | MARK_PROVEN)))
             return false;
         /* A call to a weak symbol that is absent names the address 0. */
         if (insn.reference_kind == REFERS_TO_TARGET && insn_reference(&insn) != 0 && !flow->options.fragment_entry &&
-            (!is_code(flow, insn_reference(&insn)) || is_mid_instruction(flow, insn_reference(&insn))))
+            (!is_code(flow, insn_reference(&insn)) || is_mid_instruction(flow, insn_reference(&insn)) ||
+             !agrees_with_code(flow, insn_target_site(&insn))))
             return false;
-        if (!flow_continues(insn.flow) || flow_is_call(insn.flow))
-            break;
+        if (!insn_continues(&insn) || flow_is_call(insn.flow))
+            return true;
         address = insn_end(&insn);
+        site = insn_next_site(&insn);
     }
-    return true;
+    return agrees_with_code(flow, site);
 }
 
 static bool is_in_got(const Discovery *discovery, uint64_t address)
@@ -109,11 +123,12 @@ static bool is_in_got(const Discovery *discovery, uint64_t address)
     return discovery->got && address - discovery->got->header.sh_addr < discovery->got->header.sh_size;
 }
 
-/* A slot in the GOT that no symbol decides is a constant, so a branch through it is as good as a direct one. */
+/* A slot in the GOT that no symbol decides is a constant, so a branch through it is as good as a direct one,
+ * unless it could switch modes. */
 static void resolve_constant_slot(const Discovery *discovery, Insn *insn)
 {
     uint64_t slot = insn_reference(insn);
-    if (!is_in_got(discovery, slot) || !image_relocation_at(discovery->flow->image, slot))
+    if (discovery->flow->site_bits || !is_in_got(discovery, slot) || !image_relocation_at(discovery->flow->image, slot))
         return;
     uint64_t target = pointer_at(discovery->flow, slot);
     if (!is_code(discovery->flow, target))
@@ -133,7 +148,7 @@ static void follow_reference(Discovery *discovery, const Insn *insn, bool is_tru
         return;
     }
     if (insn->reference_kind == REFERS_TO_TARGET) {
-        add_target(discovery, address, insn->flow == FLOW_CALL ? MARK_CALLED : 0, is_trusted);
+        add_target(discovery, insn_target_site(insn), insn->flow == FLOW_CALL ? MARK_CALLED : 0, is_trusted);
         return;
     }
     if (insn->reference_kind == REFERS_TO_NUMBER && image_is_relocatable(flow->image))
@@ -152,7 +167,7 @@ static void keep_instruction(Discovery *discovery, const Insn *insn, bool is_tru
 {
     Flow *flow = discovery->flow;
     uint16_t *marks = flow->marks + (insn->address - flow->start), trust = is_trusted ? MARK_TRUSTED : 0;
-    marks[0] |= MARK_START | trust;
+    marks[0] |= MARK_START | trust | (insn->mode ? MARK_MODE : 0) | (insn->context ? MARK_CONTEXT : 0);
     for (size_t i = 1; i < insn->length; i++)
         marks[i] |= MARK_INSIDE | trust;
     if (insn->traits & INSN_SETS_GLOBAL)
@@ -206,8 +221,7 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
     const Insn *call = &VEC_LAST(flow->insns), *first = &flow->insns.items[run_start];
     uint64_t next = insn_end(call);
     bool is_covered = flow_marks(flow, call->address) & MARK_COVERED;
-    const char *import =
-        is_covered && first->address != flow->image->header.e_entry ? "" : flow_import_name(flow, call);
+    const char *import = is_covered && !flow_starts_program(flow, first->address) ? "" : flow_import_name(flow, call);
     int argument = *import ? callback_argument(import) : -1;
     if (is_trusted && argument >= 0) {
         Run run = flow_run(flow, first, (size_t)(call - first) + 1);
@@ -218,8 +232,15 @@ static bool follow_call(Discovery *discovery, size_t run_start, bool is_trusted)
     }
     if (is_trusted && strcmp(import, "sigaction") == 0)
         add_signal_handlers(discovery, first, call);
+    if (call->traits & INSN_CONDITIONAL)
+        return true;
     if (flow_marks(flow, next) & (MARK_BOUNDARY | MARK_FUNCTION))
         return false;
+    if (flow->target->mixes_data) {
+        if (!never_returns(flow_import_name(flow, call)))
+            put_off_return(discovery, (PendingReturn){insn_next_site(call), is_trusted});
+        return false;
+    }
     if (!is_covered && is_trusted && !flow->options.fragment_entry && call->flow == FLOW_CALL && !*import)
         look_past_string(discovery, next);
     return is_covered || (!never_returns(import) && is_plausible(flow, next));
@@ -233,16 +254,19 @@ static bool proves_itself(const Flow *flow, const Insn *insn)
             *flow_import_name(flow, insn));
 }
 
-static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
+static void decode_run(Discovery *discovery, uint64_t site, bool is_trusted)
 {
     Flow *flow = discovery->flow;
+    uint64_t address = flow_address(flow, site);
     size_t run_start = flow->insns.count;
     Reader in = reader_of(image_bytes_at(flow->image, address));
     add_marks(flow, address, MARK_LEADER);
     uint64_t exclusive_end = 0;
     for (Insn insn; !(flow_marks(flow, address) & MARK_START); address += insn.length, in.at += insn.length) {
-        if (!decode_at(flow, (Slice){in.at, reader_left(&in)}, address, &insn))
+        if (!decode_at(flow, (Slice){in.at, reader_left(&in)}, site, &insn) ||
+            (insn.next_context && !insn.context && !can_keep_group(flow, &insn)))
             return;
+        site = insn_next_site(&insn);
         insn.traits |= address < exclusive_end ? INSN_INDIVISIBLE : 0;
         if ((insn.traits & INSN_LOCKS) && !(exclusive_end = end_of_exclusive(flow, &insn)))
             return;
@@ -264,11 +288,13 @@ static void decode_run(Discovery *discovery, uint64_t address, bool is_trusted)
             !flow->options.fragment_entry)
             VEC_PUSH(discovery->scratch, discovery->jumps,
                      (PendingJump){(uint32_t)run_start, (uint32_t)flow->insns.count - 1, is_trusted});
-        if (!flow_continues(insn.flow) || (flow_is_call(insn.flow) && !follow_call(discovery, run_start, is_trusted)))
+        if (!insn_continues(&insn) || (flow_is_call(insn.flow) && !follow_call(discovery, run_start, is_trusted)))
             return;
         /* A trap may have been meant as the end. */
         if ((insn.traits & (INSN_PADDING | INSN_NO_OP)) == INSN_PADDING || insn.flow == FLOW_SYSTEM)
-            if ((flow_marks(flow, insn_end(&insn)) & MARK_BOUNDARY) || !is_plausible(flow, insn_end(&insn)))
+            if (!insn.next_context &&
+                ((flow_marks(flow, insn_end(&insn)) & MARK_BOUNDARY) || !is_plausible(flow, site) ||
+                 (flow->target->mixes_data && runs_into_data(flow, site))))
                 return;
     }
     add_marks(flow, address, MARK_LEADER);
@@ -287,9 +313,13 @@ static void drain(Discovery *discovery)
             add_marks(discovery->flow, address, MARK_TARGET);
             decode_run(discovery, address, false);
         } else if (doubtful->count) {
-            uint64_t address = doubtful->items[--doubtful->count];
-            if (is_plausible(discovery->flow, address))
-                decode_run(discovery, address, false);
+            uint64_t site = doubtful->items[--doubtful->count];
+            if (is_plausible(discovery->flow, site))
+                decode_run(discovery, site, false);
+        } else if (discovery->returns.count) {
+            PendingReturn next;
+            if (resume_after_call(discovery, &next))
+                decode_run(discovery, next.site, next.is_trusted);
         } else {
             return;
         }
@@ -301,17 +331,26 @@ static void follow_pointers(Discovery *discovery)
     Flow *flow = discovery->flow;
     while (discovery->pointers.count) {
         CodePointer pointer = discovery->pointers.items[--discovery->pointers.count];
-        uint64_t address = pointer.value;
+        uint64_t site = pointer.value, address = flow_address(flow, site);
         unsigned marks = flow_marks(flow, address);
         if ((marks & (MARK_START | MARK_FUNCTION)) == MARK_START &&
             has_bit(discovery, discovery->in_tables, pointer.source))
             continue;
+        /* A pointer to a label, or to a constant, has no mode. */
+        bool lacks_mode = flow->site_bits && site == address;
         if (marks & MARK_START)
-            add_target(discovery, address, MARK_TAKEN, false);
-        else if (is_in_code_section(flow->image, address) && is_plausible(flow, address))
-            add_target(discovery, address, MARK_TAKEN | (marks & MARK_COVERED ? 0 : MARK_FUNCTION), false);
+            add_target(discovery, lacks_mode && !(marks & MARK_FUNCTION) ? flow_site_at(flow, address) : site,
+                       MARK_TAKEN, false);
+        else if (is_in_code_section(flow->image, address) && (lacks_mode ? looks_like_entry : is_plausible)(flow, site))
+            add_target(discovery, site, MARK_TAKEN | (marks & MARK_COVERED ? 0 : MARK_FUNCTION), false);
         drain(discovery);
     }
+}
+
+/* Where any number can pass for a pointer, and any bytes for code, the gaps are the better guess. */
+static bool pointers_come_last(const Flow *flow)
+{
+    return flow->target->mixes_data && !image_is_relocatable(flow->image);
 }
 
 static void sweep_gaps(Discovery *discovery, uint64_t address, uint64_t size)
@@ -319,16 +358,19 @@ static void sweep_gaps(Discovery *discovery, uint64_t address, uint64_t size)
     Flow *flow = discovery->flow;
     for (uint64_t end = address + size; address < end && address < flow->end; address += flow->target->alignment) {
         unsigned marks = flow_marks(flow, address);
+        if (marks & (MARK_START | MARK_INSIDE | MARK_DATA))
+            continue;
         Insn insn;
-        if ((marks & (MARK_START | MARK_INSIDE | MARK_DATA)) ||
-            !decode_at(flow, image_bytes_at(flow->image, address), address, &insn))
+        uint64_t site = guess_site(flow, address);
+        if (!decode_at(flow, image_bytes_at(flow->image, address), site, &insn))
             continue;
         if (insn.traits & INSN_PADDING) {
             address += (uint64_t)insn.length - flow->target->alignment;
-        } else if (is_plausible(flow, address)) {
-            add_target(discovery, address, marks & MARK_COVERED ? 0 : MARK_FUNCTION, false);
+        } else if (is_plausible(flow, site) && !(flow->target->mixes_data && runs_into_data(flow, site))) {
+            add_target(discovery, site, marks & MARK_COVERED ? 0 : MARK_FUNCTION, false);
             drain(discovery);
-            follow_pointers(discovery);
+            if (!pointers_come_last(flow))
+                follow_pointers(discovery);
         }
     }
 }
@@ -339,10 +381,12 @@ void explore_all(Discovery *discovery)
     drain(discovery);
     if (flow->options.fragment_entry)
         return;
-    follow_pointers(discovery);
+    if (!pointers_come_last(flow))
+        follow_pointers(discovery);
     VEC_EACH (section, flow->image->sections)
         if ((section->header.sh_flags & SHF_EXECINSTR) && is_code(flow, section->header.sh_addr))
             sweep_gaps(discovery, section->header.sh_addr, section->header.sh_size);
     if (!flow->image->sections.count)
         sweep_gaps(discovery, flow->start, flow->end - flow->start);
+    follow_pointers(discovery);
 }

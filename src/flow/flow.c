@@ -39,6 +39,7 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
                    FlowOptions options, Flow *flow)
 {
     *flow = (Flow){.image = image, .target = target, .unwind = unwind, .options = options, .arena = arena};
+    flow->site_bits = image->mode_mask ? image->mode_mask | (uint64_t)UINT8_MAX << CONTEXT_SHIFT : 0;
     find_code_range(flow);
     flow->global_pointer = address_of_got(image);
     flow->marks = ARENA_NEW(arena, uint16_t, flow->end - flow->start + 1);
@@ -52,6 +53,8 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
     explore_all(&discovery);
     arena_free(&scratch);
     build_blocks(flow);
+    if (target->mixes_data)
+        prove_functions(flow);
     flow->uses_window |= (!options.is_hosted && target->can_share_counters && asks_for_window(flow));
 }
 

@@ -25,6 +25,8 @@ enum {
     MARK_TAKEN = 1 << 11,   /* its address is, or seems to be, kept or exported */
     MARK_LANDING_PAD = 1 << 12,
     MARK_FOREIGN = 1 << 13, /* it must stay where it is */
+    MARK_MODE = 1 << 14,    /* the instruction that starts here is in the second encoding */
+    MARK_CONTEXT = 1 << 15, /* it depends on those before it, so no branch can come here */
 };
 
 enum {
@@ -49,7 +51,8 @@ enum {
     REGION_JUMPS_OUT = 1 << 2,        /* it may end by jumping to code that is not known */
     REGION_HAS_LABELS = 1 << 3,       /* a pointer may lead into its middle */
     REGION_RETURNS_ODDLY = 1 << 4,    /* a return in it may not match any call */
-    REGION_HAS_FRAME = 1 << 5,        /* the unwinding table covers it */
+    REGION_HAS_FRAME = 1 << 5,        /* the unwinding table covers it, or need not for it to be compiled code */
+    REGION_HAS_HANDLERS = 1 << 6,
 };
 
 typedef struct {
@@ -60,7 +63,7 @@ typedef struct {
 
 typedef struct {
     uint64_t address;
-    VEC(uint64_t) targets;
+    VEC(uint64_t) targets; /* in the mode of the jump; if that has a condition, the last is what follows it */
     bool is_constant;
 } JumpTable;
 
@@ -86,6 +89,7 @@ typedef struct {
     Arena *arena;
     uint64_t start, end; /* all executable bytes lie between these addresses */
     uint16_t *marks;     /* MARK_*, from `start` up to and including `end` */
+    uint64_t site_bits;  /* those that are no part of the address */
     VEC(Insn) insns;     /* each block's are together */
     VEC(Block) blocks;   /* by address */
     VEC(Region) regions; /* by address */
@@ -107,6 +111,8 @@ void flow_analyse(Flow *flow, bool precise);
 
 /* The block that starts at an address, or NO_BLOCK. */
 uint32_t flow_block_at(const Flow *flow, uint64_t address);
+/* The same for a site, if the block is in that mode and context. */
+uint32_t flow_block_for(const Flow *flow, uint64_t site);
 /* The relocation of the loader's slot that an indirect branch reads its target from, or NULL. */
 const Relocation *flow_slot_of(const Flow *flow, const Insn *insn);
 /* If the block does nothing but jump through such a slot, that relocation; else NULL. */
@@ -121,6 +127,28 @@ const char *flow_region_name(Arena *arena, const Flow *flow, const Region *regio
 static inline unsigned flow_marks(const Flow *flow, uint64_t address)
 {
     return address - flow->start <= flow->end - flow->start ? flow->marks[address - flow->start] : 0;
+}
+
+static inline uint64_t flow_address(const Flow *flow, uint64_t site)
+{
+    return site & ~flow->site_bits;
+}
+
+/* A pointer to the instruction that starts at an address. */
+static inline uint64_t flow_site_at(const Flow *flow, uint64_t address)
+{
+    return address | (flow_marks(flow, address) & MARK_MODE ? 1 : 0);
+}
+
+static inline bool flow_starts_program(const Flow *flow, uint64_t address)
+{
+    return address == flow_address(flow, flow->image->header.e_entry);
+}
+
+/* The first encoding of two is the one of whole words. */
+static inline unsigned flow_alignment(const Flow *flow, unsigned mode)
+{
+    return flow->image->mode_mask && !mode ? flow->target->word_size : flow->target->alignment;
 }
 
 static inline const Insn *block_insns(const Flow *flow, const Block *block)
@@ -168,9 +196,10 @@ static inline bool flow_is_call(unsigned kind)
 }
 
 /* Whether control can go on to the next instruction, at once or after a call. */
-static inline bool flow_continues(unsigned kind)
+static inline bool insn_continues(const Insn *insn)
 {
-    return kind == FLOW_ON || kind == FLOW_BRANCH || kind == FLOW_SYSTEM || flow_is_call(kind);
+    return insn->flow == FLOW_ON || insn->flow == FLOW_BRANCH || insn->flow == FLOW_SYSTEM ||
+           flow_is_call(insn->flow) || (insn->traits & INSN_CONDITIONAL);
 }
 
 static inline uint8_t live_before(const Insn *insn, uint8_t live_after)

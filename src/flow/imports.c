@@ -43,14 +43,14 @@ const char *flow_import_name(const Flow *flow, const Insn *insn)
     Insn stub[LONGEST_STUB] = {*insn};
     size_t count = 1;
     if (insn->reference_kind == REFERS_TO_TARGET) {
-        uint64_t address = insn_reference(insn);
+        uint64_t site = insn_target_site(insn);
         for (count = 0; count < flow->target->stub_length + (count && (stub->traits & INSN_LANDING) ? 1U : 0);
              count++) {
             if ((count && stub[count - 1].flow != FLOW_ON) ||
-                !flow->target->decode(image_bytes_at(flow->image, address), address, &stub[count]))
+                !flow->target->decode(image_bytes_at(flow->image, flow_address(flow, site)), site, &stub[count]))
                 return "";
             refine_last(flow, stub, count + 1);
-            address = insn_end(&stub[count]);
+            site = insn_next_site(&stub[count]);
         }
         if (stub[count - 1].flow != FLOW_JUMP_INDIRECT)
             return "";
@@ -85,7 +85,7 @@ bool prepares_signal_action(const char *import)
 bool keeps_registers(const char *import)
 {
     return strstr(import, "mcount") || strstr(import, "__fentry__") || strstr(import, "__morestack") ||
-           strstr(import, "probestack");
+           strstr(import, "probestack") || strstr(import, "__aeabi_");
 }
 
 int callback_argument(const char *import)

@@ -87,6 +87,7 @@ Summary *summarise_blocks(Arena *arena, const Flow *flow)
         const Insn *first = block_insns(flow, block), *last = block_last(flow, block);
         Summary *summary = &summaries[id];
         summary->flow = last->flow;
+        summary->is_conditional = last->traits & INSN_CONDITIONAL;
         summary->is_pointed_to =
             id == flow->regions.items[block->region].first_block && (flow_marks(flow, first->address) & MARK_TAKEN);
         summary->is_slot_branch = flow_slot_of(flow, last) != NULL;
@@ -111,7 +112,9 @@ void analyse_flags(Flow *flow, const Summary *summaries)
         for (size_t id = flow->blocks.count; id--;) {
             Block *block = &flow->blocks.items[id];
             const Summary *summary = &liveness.summaries[id];
-            block->flags_out = (uint8_t)live_after(&liveness, block, summary);
+            block->flags_out =
+                (uint8_t)(live_after(&liveness, block, summary) |
+                          (summary->is_conditional ? live_after_jump(&liveness, block, block->next) : 0));
             include(&liveness, &block->flags_in, block->flags_out & ~(unsigned)summary->written);
             if (summary->is_pointed_to) {
                 include(&liveness, &liveness.at_pointed_entry, block->flags_in);

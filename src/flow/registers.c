@@ -78,7 +78,8 @@ static uint64_t live_after_call(Registers *registers, uint32_t id)
 {
     const Block *block = &registers->flow->blocks.items[id];
     uint64_t passed = ~registers->convention->scratch & ~CAN_RETURN;
-    uint64_t callee = block->taken == NO_BLOCK ? just_set(registers, id) | CAN_RETURN : registers->needs[block->taken];
+    uint64_t callee = block->taken == NO_BLOCK ? just_set(registers, id) | registers->convention->arguments | CAN_RETURN
+                                               : registers->needs[block->taken];
     if (block->next == NO_BLOCK || !(callee & CAN_RETURN))
         return passed | (callee & ~CAN_RETURN);
     uint64_t after = registers->live[block->next] & ~registers->convention->results;
@@ -106,7 +107,9 @@ static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
             live |= live_after_jump(registers, id, flow_block_at(flow, *target));
         return live;
     }
-    live = live_on_leaving(registers, id) | just_set(registers, id);
+    live = live_on_leaving(registers, id) | just_set(registers, id) | registers->convention->arguments;
+    if (last->writes & flow->target->link) /* the way to the lazy binder */
+        return EVERYTHING;
     if (registers->summaries[id].is_slot_branch)
         return never_returns(flow_slot_of(flow, last)->name) ? live & ~CAN_RETURN : live;
     bool may_stay = table || (block->traits & BLOCK_COMPUTED_JUMP) ||
@@ -169,11 +172,22 @@ static void settle(Registers *registers)
         for (uint32_t id = (uint32_t)flow->blocks.count; id--;) {
             const RegisterUse *use = &registers->uses[id];
             flow->live_registers[id].out = live_at_end(registers, id);
+            if (registers->summaries[id].is_conditional)
+                flow->live_registers[id].out |= live_after_jump(registers, id, flow->blocks.items[id].next);
             include(registers, &registers->live[id], use->read | (flow->live_registers[id].out & ~use->written));
             if (registers->summaries[id].is_pointed_to)
                 add_debt(registers, &function_of(registers, id)->owed, registers->owed_if_pointed_to);
         }
     } while (registers->changed);
+}
+
+static uint64_t owed_from_start(const Registers *registers, const Region *region)
+{
+    const Convention *convention = registers->convention;
+    const Symbol *symbol = convention->arguments ? image_symbol_at(registers->flow->image, region->address) : NULL;
+    if (symbol && symbol->is_exported && keeps_registers(symbol->name))
+        return convention->scratch;
+    return registers->needs[region->first_block] & convention->scratch & ~convention->arguments;
 }
 
 void analyse_registers(Flow *flow, const Summary *summaries)
@@ -194,8 +208,7 @@ void analyse_registers(Flow *flow, const Summary *summaries)
     /* A function that reads a register at once may be saving it. The loader's resolvers of per-thread variables are
      * called from other modules, and change no scratch register. */
     for (size_t id = 0; id < flow->regions.count; id++)
-        registers.functions[id].owed =
-            registers.needs[flow->regions.items[id].first_block] & registers.convention->scratch;
+        registers.functions[id].owed = owed_from_start(&registers, &flow->regions.items[id]);
     registers.owed_if_pointed_to = image_exports(flow->image, "__tls_get_addr") ? registers.convention->scratch : 0;
     registers.live = arena_copy(&scratch, registers.needs, count * sizeof *registers.needs);
     registers.is_second_round = true;

@@ -10,16 +10,17 @@ void add_range_marks(Flow *flow, uint64_t address, uint64_t size, unsigned marks
         flow->marks[at - flow->start] |= (uint16_t)marks;
 }
 
-void add_proven_entry(Discovery *discovery, uint64_t address, unsigned marks)
+void add_proven_entry(Discovery *discovery, uint64_t site, unsigned marks)
 {
-    if (address)
-        add_target(discovery, address, MARK_PROVEN | marks, true);
+    if (site)
+        add_target(discovery, site, MARK_PROVEN | marks, true);
 }
 
-static void add_function(Discovery *discovery, uint64_t address, uint64_t size, unsigned marks)
+static void add_function(Discovery *discovery, uint64_t site, uint64_t size, unsigned marks)
 {
     Flow *flow = discovery->flow;
-    add_proven_entry(discovery, address, MARK_FUNCTION | marks);
+    uint64_t address = flow_address(flow, site);
+    add_proven_entry(discovery, site, MARK_FUNCTION | marks);
     if (!size || !is_code(flow, address))
         return;
     if (!(flow_marks(flow, address) & flow_marks(flow, address + size - 1) & MARK_COVERED))
@@ -66,6 +67,18 @@ static void mark_file_header(Flow *flow)
         add_range_marks(flow, image->base, gelf_fsize(image->elf, ELF_T_EHDR, 1, EV_CURRENT), MARK_FOREIGN);
 }
 
+void add_landing_pads(Discovery *discovery, const Frame *frame, uint64_t mode)
+{
+    Arena scratch = {0};
+    Handlers handlers;
+    if (!read_handlers(&scratch, discovery->flow->image, frame, &handlers))
+        discovery->flow->has_unreadable_handlers = true;
+    else
+        VEC_EACH (site, handlers.sites)
+            add_proven_entry(discovery, site->landing_pad ? site->landing_pad | mode : 0, MARK_LANDING_PAD);
+    arena_free(&scratch);
+}
+
 static void add_frames(Discovery *discovery)
 {
     Flow *flow = discovery->flow;
@@ -75,17 +88,10 @@ static void add_frames(Discovery *discovery)
             add_target(discovery, frame->address + flow->target->alignment, MARK_FUNCTION, false);
             continue;
         }
-        add_function(discovery, frame->address, frame->size, 0);
-        if (!frame->handlers)
-            continue;
-        Arena scratch = {0};
-        Handlers handlers;
-        if (!read_handlers(&scratch, flow->image, frame, &handlers))
-            flow->has_unreadable_handlers = true;
-        else
-            VEC_EACH (site, handlers.sites)
-                add_proven_entry(discovery, site->landing_pad, MARK_LANDING_PAD);
-        arena_free(&scratch);
+        uint64_t site = guess_site(flow, frame->address);
+        add_function(discovery, site, frame->size, 0);
+        if (frame->handlers)
+            add_landing_pads(discovery, frame, site - frame->address);
     }
 }
 
@@ -97,10 +103,11 @@ static void add_symbols(Discovery *discovery)
         if (frame && flow->unwind->kinds.items[frame->kind].is_signal_frame)
             continue;
         /* Assembly sometimes calls a table a function. */
-        if (symbol->is_function && (frame || is_plausible(flow, symbol->address)))
-            add_function(discovery, symbol->address, symbol->size, symbol->is_exported ? MARK_TAKEN : 0);
+        uint64_t site = symbol->address | symbol->mode;
+        if (symbol->is_function && (frame || is_plausible(flow, site)))
+            add_function(discovery, site, symbol->size, symbol->is_exported ? MARK_TAKEN : 0);
         else if (symbol->is_exported)
-            add_pointer(discovery, symbol->address, 0);
+            add_pointer(discovery, site, 0);
     }
 }
 
@@ -175,6 +182,7 @@ void gather_seeds(Discovery *discovery)
     add_frames(discovery);
     add_symbols(discovery);
     add_loader_entries(discovery);
+    add_index_entries(discovery);
     if (!image_is_relocatable(discovery->flow->image))
         add_data_words(discovery);
 }

@@ -16,6 +16,7 @@ typedef struct {
 /* The function around the jump being resolved, and the tables and targets already found in it. */
 typedef struct {
     uint64_t start, end;
+    uint8_t mode; /* of the jump */
     VEC(Candidate) candidates;
     bool has_candidates;
     size_t first_table;
@@ -35,16 +36,27 @@ static void enter_scope(const Flow *flow, uint64_t address, Scope *scope)
 static uint64_t entry_target(const Flow *flow, const Dispatch *shape, uint64_t table, uint64_t index)
 {
     uint64_t entry = table + index * shape->entry_size;
-    if (!shape->is_relative)
-        return pointer_at(flow, entry);
+    if (shape->is_code || !shape->is_relative)
+        return (shape->is_code ? entry : pointer_at(flow, entry)) | shape->mode;
     Reader in = reader_of(image_bytes_at(flow->image, entry));
     uint64_t offset = shape->is_unsigned ? get_uint(&in, shape->entry_size) : (uint64_t)get_int(&in, shape->entry_size);
-    return in.failed ? 0 : (shape->origin ? shape->origin : table) + (offset << shape->shift);
+    return in.failed ? 0 : ((shape->origin ? shape->origin : table) + (offset << shape->shift)) | shape->mode;
 }
 
 static bool is_in_scope(const Scope *scope, uint64_t address)
 {
     return address >= scope->start && address < scope->end;
+}
+
+/* The steps of an unrolled loop run on into one another, up to the last. */
+static bool runs_on_to(const Flow *flow, uint64_t site, uint64_t end)
+{
+    Insn insn;
+    for (; flow_address(flow, site) < end; site = insn_next_site(&insn))
+        if (!decode_at(flow, image_bytes_at(flow->image, flow_address(flow, site)), site, &insn) ||
+            (insn.flow != FLOW_ON && insn.flow != FLOW_JUMP))
+            return false;
+    return flow_address(flow, site) == end;
 }
 
 /* Without a tested bound, a table ends at the next thing that has a name, or where its entries stop making sense. */
@@ -53,13 +65,22 @@ static JumpTable read_table(Discovery *discovery, const Scope *scope, const Disp
     Flow *flow = discovery->flow;
     JumpTable table = {.address = address};
     bool is_tested = shape->bound && !shape->bound_is_firm;
+    uint64_t end = UINT64_MAX; /* a table among the code ends before any target that follows it */
     for (uint64_t index = 0; index < (shape->bound ? shape->bound : LONGEST_TABLE); index++) {
-        uint64_t target = entry_target(flow, shape, address, index);
+        uint64_t site = entry_target(flow, shape, address, index), target = flow_address(flow, site);
         unsigned marks = flow_marks(flow, target);
+        if (site - target != scope->mode || !agrees_with_code(flow, site) ||
+            address + (index + 1) * shape->entry_size > end ||
+            (shape->is_code && index && !runs_on_to(flow, site - shape->entry_size, target)))
+            break;
+        if (flow->target->mixes_data && !shape->is_code && target >= address && target < end)
+            end = target;
         if (!is_code(flow, target) || (marks & (MARK_INSIDE | MARK_START)) == MARK_INSIDE ||
             (index && has_bit(discovery, discovery->referenced, address + index * shape->entry_size)))
             break;
         if (!is_tested && !is_in_scope(scope, target) && !(marks & (MARK_COVERED | MARK_START)))
+            break;
+        if (end <= address + index * shape->entry_size)
             break;
         VEC_PUSH(flow->arena, table.targets, target);
     }
@@ -85,7 +106,7 @@ static void find_candidates(Discovery *discovery, Scope *scope)
     for (uint64_t address = scope->start; !scope->has_candidates && address < scope->end; address++) {
         Insn insn;
         Slice bytes = flow_marks(flow, address) & MARK_START ? image_bytes_at(flow->image, address) : (Slice){0};
-        if (!bytes.size || !flow->target->decode(bytes, address, &insn))
+        if (!bytes.size || !flow->target->decode(bytes, flow_site_at(flow, address), &insn))
             continue;
         run.count = run.count && insn_end(&VEC_LAST(run)) == address && flow->target->refine ? run.count : 0;
         VEC_PUSH(discovery->scratch, run, insn);
@@ -109,7 +130,7 @@ static const JumpTable *known_table(const Flow *flow, const Scope *scope, uint64
 static bool leads_into_scope(const Flow *flow, const Scope *scope, const Dispatch *shape, uint64_t table)
 {
     for (uint64_t index = 0; index < 2; index++) {
-        uint64_t target = entry_target(flow, shape, table, index);
+        uint64_t target = flow_address(flow, entry_target(flow, shape, table, index));
         if (is_in_scope(scope, target) && target != scope->start)
             return true;
     }
@@ -120,21 +141,26 @@ static void use_table(Discovery *discovery, const Scope *scope, const PendingJum
                       uint64_t address)
 {
     Flow *flow = discovery->flow;
-    const JumpTable *known = known_table(flow, scope, address);
+    Insn *insn = &flow->insns.items[jump->jump];
+    const JumpTable *known = insn->traits & INSN_CONDITIONAL ? NULL : known_table(flow, scope, address);
     if (!known || (shape->bound > known->targets.count && !shape->bound_is_firm)) {
         JumpTable table = read_table(discovery, scope, shape, address);
         if (!table.targets.count)
             return;
         table.is_constant = is_constant(flow, scope, &table);
-        add_range_marks(flow, address, table.targets.count * shape->entry_size, MARK_DATA);
+        add_range_marks(flow, address, shape->is_code ? 0 : table.targets.count * shape->entry_size, MARK_DATA);
+        if (insn->traits & INSN_CONDITIONAL)
+            VEC_PUSH(flow->arena, table.targets, insn_end(insn));
         VEC_EACH (target, table.targets)
-            add_target(discovery, *target, 0, jump->is_trusted && is_plausible(flow, *target));
-        for (size_t i = 0; table.is_constant && shape->base == NO_REGISTER && i < table.targets.count; i++)
+            add_target(discovery, *target | scope->mode, 0,
+                       jump->is_trusted && is_plausible(flow, *target | scope->mode));
+        for (size_t i = 0; table.is_constant && (shape->base == NO_REGISTER || shape->is_whole) && !shape->is_code &&
+                           i < table.targets.count;
+             i++)
             set_bit(discovery, discovery->in_tables, address + i * shape->entry_size);
         VEC_PUSH(flow->arena, flow->tables, table);
         known = &VEC_LAST(flow->tables);
     }
-    Insn *insn = &flow->insns.items[jump->jump];
     insn->reference_kind = REFERS_TO_TABLE;
     insn->reference = (int32_t)(known - flow->tables.items);
 }
@@ -176,8 +202,9 @@ static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *j
             continue;
         JumpTable table = read_table(discovery, scope, &unbounded, candidate->address);
         VEC_EACH (target, table.targets)
-            if (is_plausible(flow, *target))
-                add_target(discovery, *target, MARK_TAKEN, jump->is_trusted && is_in_scope(scope, *target));
+            if (is_plausible(flow, *target | scope->mode))
+                add_target(discovery, *target | scope->mode, MARK_TAKEN,
+                           jump->is_trusted && is_in_scope(scope, *target));
         candidate->written = 0;
     }
 }
@@ -203,6 +230,7 @@ void resolve_jumps(Discovery *discovery)
         if (kind == JUMP_TO_POINTER)
             continue;
         enter_scope(flow, flow->insns.items[jump->jump].address, &scope);
+        scope.mode = first->mode;
         if (kind == JUMP_BY_TABLE && dispatch.table)
             use_table(discovery, &scope, jump, &dispatch, dispatch.table);
         else

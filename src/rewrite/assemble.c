@@ -75,7 +75,8 @@ static void put_runtime(Assembly *assembly)
         const char *prefix = strncmp(symbol->name, "inlay_", strlen("inlay_")) == 0 ? "" : "inlay_";
         if (symbol->is_function)
             VEC_PUSH(assembly->arena, assembly->out->symbols,
-                     (NewSymbol){arena_printf(assembly->arena, "%s%s", prefix, symbol->name), address, symbol->size});
+                     (NewSymbol){arena_printf(assembly->arena, "%s%s", prefix, symbol->name), address | symbol->mode,
+                                 symbol->size});
     }
 }
 
@@ -92,9 +93,11 @@ static void reserve_copy(Assembly *assembly)
         /* A breakpoint on the name must be where all calls meet, past the door and any prologue. */
         uint32_t entry = assembly->translation->blocks[flow->regions.items[id].first_block].entry;
         uint32_t start = entry - code->aligned_offset <= LONGEST_PROLOGUE ? entry : code->aligned_offset;
+        uint64_t mode = flow_site_at(flow, flow->regions.items[id].address) & flow->site_bits;
         if (*name)
-            VEC_PUSH(assembly->arena, assembly->out->symbols,
-                     (NewSymbol){name, assembly->placement.copy + code->offset + start, code->code.size - start});
+            VEC_PUSH(
+                assembly->arena, assembly->out->symbols,
+                (NewSymbol){name, (assembly->placement.copy + code->offset + start) | mode, code->code.size - start});
     }
 }
 
@@ -210,7 +213,8 @@ static bool link_module(Assembly *assembly, Error *err)
         return fail_too_large(assembly->image, err);
     write_doors(assembly->parts->doors, assembly->translation, copy, out->original);
     if (assembly->parts->doors->start_is_shut)
-        out->entry = copy + translation_door(assembly->translation, flow_block_at(flow, out->entry));
+        out->entry = (copy + translation_door(assembly->translation, flow_block_for(flow, out->entry))) |
+                     (out->entry & flow->site_bits);
     return true;
 }
 

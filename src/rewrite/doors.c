@@ -42,10 +42,11 @@ static void find_padding(Planner *planner, const Block *block)
     const Insn *last = block_last(flow, block);
     uint64_t start = insn_end(last), end = start;
     if (!(flow_marks(flow, last->address) & MARK_TRUSTED) || (flow_marks(flow, start) & IN_USE) ||
-        (flow_continues(last->flow) && !(flow_marks(flow, start) & MARK_BOUNDARY)))
+        (insn_continues(last) && !(flow_marks(flow, start) & MARK_BOUNDARY)))
         return;
     for (Insn insn; end < flow->end && !(flow_marks(flow, end) & IN_USE); end += insn.length) {
-        if (!flow->target->decode(image_bytes_at(flow->image, end), end, &insn) || !(insn.traits & INSN_PADDING))
+        if (!flow->target->decode(image_bytes_at(flow->image, end), end | last->mode, &insn) ||
+            !(insn.traits & INSN_PADDING))
             return;
         for (uint64_t at = end; at < insn_end(&insn); at++)
             if (flow_marks(flow, at) & IN_USE)
@@ -94,7 +95,7 @@ static void add_gap(Planner *planner, uint32_t id)
     uint64_t address = block_address(flow, id);
     unsigned marks = flow_marks(flow, address);
     bool is_function = flow->regions.items[block->region].first_block == id;
-    if (address == flow->image->header.e_entry)
+    if (flow_starts_program(flow, address))
         planner->out.has_door[id] = planner->out.start_is_shut = true;
     else if (((marks & MARK_TAKEN) && (is_function || (marks & MARK_PROVEN))) ||
              ((marks & MARK_LANDING_PAD) && planner->options.precise))
@@ -118,6 +119,12 @@ static bool can_jump_from(const Planner *planner, uint32_t id)
     return !planner->options.is_spread || !(flow->live_registers[id].in >> flow->target->convention->veneer & 1);
 }
 
+/* Unwinders, and the runtime, know a signal's restorer by its bytes. */
+static bool ends_handler(const Flow *flow, uint32_t id)
+{
+    return block_last(flow, &flow->blocks.items[id])->traits & INSN_ENDS_HANDLER;
+}
+
 static void try_direct_door(Planner *planner, uint32_t id)
 {
     uint64_t address = block_address(planner->flow, id),
@@ -136,9 +143,9 @@ static void try_direct_door(Planner *planner, uint32_t id)
 /* The first spare bytes within a near jump's reach that hold a far jump, or 0. */
 static uint64_t find_island(const Planner *planner, uint64_t from)
 {
-    uint64_t run = 0;
+    uint64_t run = 0, alignment = flow_alignment(planner->flow, flow_site_at(planner->flow, from) != from);
     for (int64_t distance = planner->lowest; distance < planner->highest + planner->out.far->size; distance++) {
-        bool is_aligned = run || (from + (uint64_t)distance) % planner->flow->target->alignment == 0;
+        bool is_aligned = run || (from + (uint64_t)distance) % alignment == 0;
         run = is_aligned && use_of(planner, from + (uint64_t)distance) == BYTE_SPARE ? run + 1 : 0;
         if (run == planner->out.far->size)
             return from + (uint64_t)distance + 1 - run;
@@ -183,7 +190,7 @@ Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options)
     VEC_EACH (block, flow->blocks)
         find_padding(&planner, block);
     for (uint32_t id = 0; id < flow->blocks.count; id++)
-        if (flow->blocks.items[id].traits & BLOCK_ENTRY)
+        if ((flow->blocks.items[id].traits & BLOCK_ENTRY) && !ends_handler(flow, id))
             try_direct_door(&planner, id);
     VEC_EACH (id, planner.cramped) {
         uint64_t island = make_island(&planner, block_address(flow, *id));
@@ -204,10 +211,10 @@ void write_doors(const Doors *doors, const Translation *translation, uint64_t co
     const Flow *flow = translation->flow;
     const Target *target = flow->target;
     VEC_EACH (door, doors->doors) {
-        uint64_t address = block_address(flow, door->block);
-        target->write_jump(image_bytes_in(flow->image, file, door->jump), doors->far, door->jump,
+        uint64_t address = block_address(flow, door->block), mode = flow_site_at(flow, address) - address;
+        target->write_jump(image_bytes_in(flow->image, file, door->jump), doors->far, door->jump | mode,
                            copy + translation_door(translation, door->block));
         if (door->jump != address)
-            target->write_jump(image_bytes_in(flow->image, file, address), doors->near, address, door->jump);
+            target->write_jump(image_bytes_in(flow->image, file, address), doors->near, address | mode, door->jump);
     }
 }

@@ -13,7 +13,7 @@ void code_start_pass(Code *code, bool is_last_pass)
     uint32_t *finished = code->label_bounds;
     code->label_bounds = code->earlier_label_bounds;
     code->earlier_label_bounds = finished;
-    code->bytes.size = code->branch_count = code->unused_padding = 0;
+    code->bytes.size = code->branch_count = code->unused_padding = code->group_end = 0;
     code->is_last_pass = is_last_pass;
 }
 
@@ -26,6 +26,7 @@ void code_bind(Code *code, uint32_t label)
 {
     code->labels[label] = (uint32_t)code->bytes.size;
     code->label_bounds[label] = bound_here(code);
+    code->group_end = 0;
 }
 
 void code_mark(Code *code, Position position)
@@ -77,7 +78,7 @@ void code_put_field(Code *code, Place place, unsigned form, size_t size)
     put_uint(&code->bytes, 0, size);
 }
 
-bool code_is_near(Code *code, Place target, uint32_t reach)
+static inline bool is_within(Code *code, Place target, uint32_t behind, uint32_t ahead)
 {
     if (target.kind != PLACE_LABEL)
         return false;
@@ -88,7 +89,17 @@ bool code_is_near(Code *code, Place target, uint32_t reach)
     uint32_t *bound = &code->branch_bounds.items[code->branch_count - 1];
     uint32_t from = *bound, to = code->earlier_label_bounds[target.value];
     *bound = bound_here(code);
-    return (to > from ? to - from : from - to) <= reach;
+    return to > from ? to - from <= ahead : behind && from - to <= behind;
+}
+
+bool code_is_near(Code *code, Place target, uint32_t reach)
+{
+    return is_within(code, target, reach, reach);
+}
+
+bool code_is_ahead(Code *code, Place target, uint32_t reach)
+{
+    return is_within(code, target, 0, reach);
 }
 
 size_t code_padding(Code *code, uint32_t alignment, uint32_t most)

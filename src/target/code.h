@@ -102,6 +102,9 @@ typedef struct {
     bool is_based;         /* it holds that address here, and is not among the free ones */
     uint32_t *labels;      /* offsets in the bytes */
     uint32_t label_count;
+    uint8_t mode;                    /* of the region's instructions */
+    uint32_t group_start, group_end; /* for the target: instructions that share a context, which the next may join */
+    const struct Run *block;         /* the one being written, if no probe can look between its instructions */
     /* Offsets as they would be if every alignment took the most padding: distances between them are upper bounds. */
     uint32_t *label_bounds, *earlier_label_bounds;
     VEC(uint32_t) branch_bounds;
@@ -124,6 +127,8 @@ void code_mark_end(Code *code);
 void code_put_field(Code *code, Place place, unsigned form, size_t size);
 /* Whether the branch about to be written is sure to lie within `reach` bytes of its target. Ask once per branch. */
 bool code_is_near(Code *code, Place target, uint32_t reach);
+/* The same, and whether the target lies ahead. */
+bool code_is_ahead(Code *code, Place target, uint32_t reach);
 /* How many bytes of padding to write for an alignment; none if that would take more than `most`. */
 size_t code_padding(Code *code, uint32_t alignment, uint32_t most);
 

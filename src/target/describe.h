@@ -10,7 +10,7 @@ typedef enum { PRECISION_HALF, PRECISION_SINGLE, PRECISION_DOUBLE, PRECISION_EXT
 
 enum { OPCODE_SIZE = 24 };
 
-/* They depend only on the instruction's bytes. The first three are as inlay/code.h defines them. */
+/* They depend only on the instruction's bytes, mode and context. The first three are as inlay/code.h defines them. */
 typedef struct {
     InlayClass kind;
     uint16_t vector_width;
@@ -22,9 +22,9 @@ typedef struct {
 
 /* The bytes must start with an instruction that the Target can decode. */
 typedef struct Describer {
-    InsnFacts (*facts)(Slice bytes);
+    InsnFacts (*facts)(Slice bytes, uint64_t site);
     /* As the GNU tools show it. The text of a direct branch ends with its target. */
-    const char *(*disassemble)(Arena *arena, Slice bytes, uint64_t address);
+    const char *(*disassemble)(Arena *arena, Slice bytes, uint64_t site);
     /* How far a function's frame address is above the stack pointer when it has just been called. */
     uint8_t fresh_frame_size;
 } Describer;

@@ -33,15 +33,20 @@ enum {
     INSN_STACK_SWITCH = 1 << 4, /* the same, perhaps to another stack */
     INSN_STACK_READ = 1 << 5,   /* it reads memory at `stack_offset` from the stack pointer */
     INSN_STACK_WRITE = 1 << 6,
-    INSN_STACK_ESCAPE = 1 << 7, /* it lets the stack be reached at offsets that it does not state */
-    INSN_FRAME_SET = 1 << 8,    /* it copies the stack pointer to the frame pointer */
-    INSN_FRAME_BASED = 1 << 9,  /* `stack_offset` is from the frame pointer instead */
-    INSN_USES_WINDOW = 1 << 10, /* it uses the register that the counters are found through */
-    INSN_LANDING = 1 << 11,     /* it only marks a place that indirect branches may reach */
-    INSN_LOCKS = 1 << 12,       /* a load that starts an exclusive sequence */
-    INSN_UNLOCKS = 1 << 13,     /* the conditional store that ends it */
-    INSN_INDIVISIBLE = 1 << 14, /* nothing may be put between it and the instruction before */
-    INSN_SETS_GLOBAL = 1 << 15, /* the address that it refers to becomes the global pointer */
+    INSN_STACK_ESCAPE = 1 << 7,    /* it lets the stack be reached at offsets that it does not state */
+    INSN_FRAME_SET = 1 << 8,       /* it copies the stack pointer to the frame pointer */
+    INSN_FRAME_BASED = 1 << 9,     /* `stack_offset` is from the frame pointer instead */
+    INSN_USES_WINDOW = 1 << 10,    /* it uses the register that the counters are found through */
+    INSN_LANDING = 1 << 11,        /* it only marks a place that indirect branches may reach */
+    INSN_LOCKS = 1 << 12,          /* a load that starts an exclusive sequence */
+    INSN_UNLOCKS = 1 << 13,        /* the conditional store that ends it */
+    INSN_INDIVISIBLE = 1 << 14,    /* nothing may be put between it and the instruction before */
+    INSN_SETS_GLOBAL = 1 << 15,    /* the address that it refers to becomes the global pointer */
+    INSN_CONDITIONAL = 1 << 24,    /* a call, a return or an indirect jump that may just go on instead */
+    INSN_SWITCHES_MODE = 1 << 25,  /* its target is in the other encoding */
+    INSN_READS_CONSTANT = 1 << 26, /* the data that it refers to lies among the code, and cannot change */
+    INSN_OPENS_FRAME = 1 << 27,    /* it saves the link register */
+    INSN_ENDS_HANDLER = 1 << 28,   /* it asks the kernel to return from a signal */
 };
 
 typedef struct {
@@ -51,12 +56,17 @@ typedef struct {
     int16_t stack_offset;
     uint32_t traits; /* INSN_* */
     uint8_t length;
-    uint8_t flow;           /* FlowKind */
-    uint8_t reference_kind; /* ReferenceKind */
-    uint8_t data_size;      /* of what it REFERS_TO_DATA; 0 for a word */
-    uint8_t detail;         /* for the target's own use */
-    uint8_t reads, writes;  /* sets of the flags, the parts of the spare registers, and the link register */
+    uint8_t flow;                  /* FlowKind */
+    uint8_t reference_kind;        /* ReferenceKind */
+    uint8_t data_size;             /* of what it REFERS_TO_DATA; 0 for a word */
+    uint8_t detail;                /* for the target's own use */
+    uint8_t reads, writes;         /* sets of the flags, the parts of the spare registers, and the link register */
+    uint8_t mode;                  /* 1 in a machine's second encoding */
+    uint8_t context, next_context; /* what earlier instructions have laid down for it, and then for the next; or 0 */
 } Insn;
+
+/* A *site* is all that decoding needs: an address, with the mode as in a pointer, and the context in the top byte. */
+enum { CONTEXT_SHIFT = 56 };
 
 static inline uint64_t insn_end(const Insn *insn)
 {
@@ -68,8 +78,23 @@ static inline uint64_t insn_reference(const Insn *insn)
     return (insn->reference_kind == REFERS_TO_NUMBER ? 0 : insn->address) + (uint64_t)(int64_t)insn->reference;
 }
 
+static inline uint64_t insn_site(const Insn *insn)
+{
+    return insn->address | insn->mode | (uint64_t)insn->context << CONTEXT_SHIFT;
+}
+
+static inline uint64_t insn_next_site(const Insn *insn)
+{
+    return insn_end(insn) | insn->mode | (uint64_t)insn->next_context << CONTEXT_SHIFT;
+}
+
+static inline uint64_t insn_target_site(const Insn *insn)
+{
+    return insn_reference(insn) | (insn->mode ^ (insn->traits & INSN_SWITCHES_MODE ? 1U : 0U));
+}
+
 /* Instructions that follow one another in memory. `bytes` are those of the first. */
-typedef struct {
+typedef struct Run {
     const Insn *insns;
     size_t count;
     const uint8_t *bytes;
@@ -91,8 +116,9 @@ static inline unsigned highest_register(uint64_t set)
 
 /* Sets of general registers, for a machine whose copy takes whichever are dead instead of fixed spares. */
 typedef struct {
-    uint64_t usable;    /* the copy may have these where they are dead */
-    uint64_t scratch;   /* a call neither passes nor keeps a value in them, by convention */
+    uint64_t usable;  /* the copy may have these where they are dead */
+    uint64_t scratch; /* a call keeps no value in them, by convention, and passes none but in the next */
+    uint64_t arguments;
     uint64_t transient; /* those that not even a compiler that sees the callee relies on */
     uint64_t results;   /* those that a function may return a value in */
     uint8_t veneer;     /* the one that a linker may change on the way to any function */
@@ -127,6 +153,8 @@ typedef struct {
     bool is_unsigned;
     uint8_t shift; /* they are shifted left by this */
     uint64_t origin;
+    bool is_code;  /* the entries are themselves the targets */
+    uint8_t mode;  /* the jump adds this to them, as to a pointer */
     bool is_whole; /* put_twin_jump writes all from the load on, with a register that those instructions leave free */
     bool bound_is_firm;   /* it holds whatever came before the run */
     bool can_use_twin;    /* the instructions from the load on can be replaced with a jump through a twin table */
@@ -144,6 +172,7 @@ typedef struct {
     uint64_t table, count; /* of the original, as flow analysis found them */
     Place twin;            /* the table's address, and then an address in the copy for each entry */
     Place otherwise;       /* where to go if that analysis turns out wrong */
+    const Place *cases;    /* for each entry, if the target has inline twins */
 } TwinJump;
 
 /* An indirect branch or a return whose target is looked up. */
@@ -183,6 +212,8 @@ typedef struct Target {
     uint8_t alignment;   /* of instructions */
     uint8_t stub_length; /* the instructions of a stub in the PLT, leaving aside a landing mark */
     bool aligns_loops;
+    bool has_inline_twins;   /* put_twin_jump writes the twin too */
+    bool mixes_data;         /* compilers put constants among the code, and give most functions no unwinding table */
     bool has_distance_table; /* MODULE_HAS_DISTANCES; and the copy names no address but by its distance */
     bool can_share_counters; /* a program may have its own use for the window's register */
     WindowPlan window;
@@ -209,7 +240,7 @@ typedef struct Target {
 
     RelocationKind (*relocation_kind)(uint32_t type);
     /* False if the bytes are no instruction, or one that cannot be moved. */
-    bool (*decode)(Slice bytes, uint64_t address, Insn *out);
+    bool (*decode)(Slice bytes, uint64_t site, Insn *out);
     /* May be NULL. Gives the run's `last` instruction a reference that it builds together with earlier ones. That is a
      * guess, as control may come in between them. */
     void (*refine)(Run run, const Surroundings *surroundings, Insn *last);
@@ -236,7 +267,8 @@ typedef struct Target {
     void (*put_base)(Code *code, Position at);
     void (*put_base_note)(Code *code);
     void (*put_jump)(Code *code, Place target);
-    /* The instruction's condition with another target. Gives the state that holds once the branch is decided. */
+    /* The instruction's condition with another target. Gives the state that holds once the branch is decided. It
+     * also writes a jump that switches modes. The other functions are given an INSN_CONDITIONAL only to copy. */
     uint32_t (*put_branch)(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
     /* With an `original` return address, the target must start with put_callee_prologue. */
     void (*put_call)(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
@@ -250,7 +282,7 @@ typedef struct Target {
     /* The same as an indirect jump, but small and slow. */
     void (*put_search)(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
     /* Goes to an original address that has no entry in the copy. */
-    void (*put_escape)(Code *code, uint64_t address, Position at);
+    void (*put_escape)(Code *code, uint64_t pointer, Position at);
     void (*put_twin_jump)(Code *code, const TwinJump *jump, Position at);
     /* The state of a span in which register `result` does not yet hold the span's original address. */
     uint32_t (*lacks_address)(unsigned result);
@@ -270,6 +302,7 @@ typedef struct Target {
     /* False if `value` is out of the field's reach. */
     bool (*apply_fixup)(uint8_t *field, unsigned form, uint64_t address, uint64_t value);
     bool (*is_relative_field)(unsigned form);
+    /* `from` has the mode, as a pointer does. */
     void (*write_jump)(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to);
 } Target;
 

@@ -13,6 +13,7 @@ typedef struct Described {
     Slice bytes;
     InsnFacts facts;
     const char *opcode; /* a copy that lasts, once one was asked for */
+    uint64_t site_bits;
 } Described;
 
 static Slice slice_of(InlayInstruction instruction)
@@ -29,8 +30,10 @@ static Described *describe(InlayInstruction instruction)
         knowledge->descriptions = ARENA_NEW(module->arena, Described, slots);
     Slice bytes = slice_of(instruction);
     Described *known = &knowledge->descriptions[XXH3_64bits(bytes.data, bytes.size) % slots];
-    if (known->bytes.size != bytes.size || memcmp(known->bytes.data, bytes.data, bytes.size) != 0)
-        *known = (Described){bytes, module->flow->target->describer->facts(bytes), NULL};
+    uint64_t site = insn_site(insn_of(instruction)), site_bits = site - instruction.address;
+    if (known->bytes.size != bytes.size || known->site_bits != site_bits ||
+        memcmp(known->bytes.data, bytes.data, bytes.size) != 0)
+        *known = (Described){bytes, module->flow->target->describer->facts(bytes, site), NULL, site_bits};
     return known;
 }
 
@@ -71,7 +74,8 @@ const char *inlay_opcode(InlayInstruction instruction)
 const char *inlay_disassembly(InlayInstruction instruction)
 {
     InlayModule *module = instruction.block.module;
-    return module->flow->target->describer->disassemble(module->arena, slice_of(instruction), instruction.address);
+    return module->flow->target->describer->disassemble(module->arena, slice_of(instruction),
+                                                        insn_site(insn_of(instruction)));
 }
 
 uint64_t inlay_branch_target(InlayInstruction instruction)

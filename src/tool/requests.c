@@ -218,7 +218,7 @@ void inlay_set_values(InlayPoint point, InlayValue destination, InlayProbe probe
 
 void inlay_skip(InlayInstruction instruction)
 {
-    if (flow_continues(insn_of(instruction)->flow))
+    if (insn_continues(insn_of(instruction)))
         add_request(inlay_before(instruction), (Request){.skips = true}, NULL, 0);
     else
         inlay_fail("the instruction at %#" PRIx64 " cannot be skipped, as nothing need follow a jump or a return",

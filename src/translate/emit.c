@@ -50,6 +50,7 @@ static Position last_position(const Emitter *emitter, uint32_t id)
 typedef struct {
     uint32_t local, global;
     uint64_t address;
+    uint8_t mode;
 } Destination;
 
 static Position position_of(const Emitter *emitter, Destination to)
@@ -67,19 +68,21 @@ static Place place_of(Destination to)
 static Destination taken_of(const Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
-    return (Destination){block->taken, emitter->plan->source[id].taken, block->target};
+    return (Destination){block->taken, emitter->plan->source[id].taken, block->target,
+                         (uint8_t)(insn_target_site(last_insn(emitter, id)) & emitter->flow->image->mode_mask)};
 }
 
 static Destination next_of(const Emitter *emitter, uint32_t id)
 {
     return (Destination){graph_block(emitter, id)->next, emitter->plan->source[id].next,
-                         insn_end(last_insn(emitter, id))};
+                         insn_end(last_insn(emitter, id)), emitter->code.mode};
 }
 
 static Destination case_of(const Emitter *emitter, uint32_t choice)
 {
     const GraphCase *item = &emitter->plan->graph.cases.items[choice];
-    return (Destination){item->block, flow_block_at(emitter->flow, item->address), item->address};
+    return (Destination){item->block, flow_block_for(emitter->flow, item->address | emitter->code.mode), item->address,
+                         emitter->code.mode};
 }
 
 /* An address in another region has no unwinding rules here, so those of the edge's source stand in. */
@@ -105,6 +108,8 @@ static void stand_before(Emitter *emitter, uint32_t id, size_t index)
     set_registers(emitter, block->live[index], block->is_based);
     emitter->code.live_after = block->live[run.count];
     emitter->code.source = run_bytes(run, run.count - 1);
+    emitter->block = run;
+    emitter->code.block = emitter->plan->stops.count ? NULL : &emitter->block;
 }
 
 static void stand_at_end(Emitter *emitter, uint32_t id)
@@ -142,28 +147,50 @@ static void emit_goto(Emitter *emitter, Destination to)
     Position position = position_of(emitter, to);
     stand_at(emitter, to, to.local != NO_BLOCK && emitter->plan->blocks[to.local].is_based);
     if (to.global == NO_BLOCK) {
-        emitter->target->put_escape(&emitter->code, to.address, position);
+        emitter->target->put_escape(&emitter->code, to.address | to.mode, position);
     } else {
         code_mark(&emitter->code, position);
         emitter->target->put_jump(&emitter->code, place_of(to));
     }
 }
 
+static bool is_conditional(const Emitter *emitter, uint32_t id)
+{
+    return (last_insn(emitter, id)->traits & INSN_CONDITIONAL) && graph_block(emitter, id)->ending == END_BRANCH;
+}
+
+/* A call, a return or an indirect jump with a condition is counted as having left before it is made. */
+static Position position_after_edge(const Emitter *emitter, uint32_t id, EdgeKind kind, Destination to)
+{
+    return kind == EDGE_TAKEN && is_conditional(emitter, id) ? (Position){last_insn(emitter, id)->address, WAY_OPAQUE}
+                                                             : position_of(emitter, to);
+}
+
 static void emit_branch_count(Emitter *emitter, uint32_t id, EdgeKind kind, Destination to)
 {
+    Position after = position_after_edge(emitter, id, kind, to);
     Position decided = with_state(last_position(emitter, id), emitter->decided_states[id]);
     use_frame_of(emitter, to, decided.address);
     stand_at_end(emitter, id); /* a signal makes the branch start again */
-    if (!emit_stops(emitter, id, kind == EDGE_TAKEN ? SPOT_TAKEN : SPOT_NEXT, &decided, position_of(emitter, to)) &&
+    if (!emit_stops(emitter, id, kind == EDGE_TAKEN ? SPOT_TAKEN : SPOT_NEXT, &decided, after) &&
         is_counted(graph_block(emitter, id), kind))
         emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[kind],
-                                   has_live_flags(emitter->flow, to.global), decided, position_of(emitter, to));
+                                   has_live_flags(emitter->flow, to.global), decided, after);
     emit_base_on_edge(emitter, id, kind, to);
+}
+
+static bool is_copied(const Emitter *emitter, uint32_t id, const Insn *insn)
+{
+    return insn->flow == FLOW_ON || insn->flow == FLOW_STOP ||
+           (insn->flow == FLOW_RETURN && !(emitter->plan->region->traits & REGION_LOOKS_UP_RETURNS) &&
+            !((insn->traits & INSN_CONDITIONAL) && has_code(emitter->plan, id, EDGE_TAKEN)));
 }
 
 static bool has_taken_code(const Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
+    if (is_conditional(emitter, id))
+        return !is_copied(emitter, id, last_insn(emitter, id));
     return block->ending == END_BRANCH &&
            (has_code(emitter->plan, id, EDGE_TAKEN) || emitter->plan->source[id].taken == NO_BLOCK);
 }
@@ -315,6 +342,22 @@ static Position dispatch_position(const Emitter *emitter, uint32_t id)
                           (is_reordered ? WAY_OPAQUE : 0)};
 }
 
+static Place case_place(const Emitter *emitter, const Twin *twin, uint64_t address)
+{
+    const GraphCase *cases = &emitter->plan->graph.cases.items[twin->first_case];
+    uint32_t choice = twin->first_case + (uint32_t)count_below(cases, twin->case_count, sizeof *cases, address);
+    return has_case_code(emitter, choice) ? case_label(emitter, choice) : place_of(case_of(emitter, choice));
+}
+
+static const Place *inline_cases(const Emitter *emitter, const Twin *twin)
+{
+    size_t count = emitter->target->has_inline_twins ? twin->table->targets.count : 0;
+    Place *places = count ? ARENA_NEW(emitter->plan->scratch, Place, count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        places[i] = case_place(emitter, twin, twin->table->targets.items[i]);
+    return places;
+}
+
 static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
 {
     const Dispatch *dispatch = &emitter->plan->blocks[id].dispatch;
@@ -332,7 +375,8 @@ static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
                      twin->table->address,
                      twin->table->targets.count,
                      {PLACE_POINTER, twin->first_pointer},
-                     label(id, LABEL_ASIDE)};
+                     label(id, LABEL_ASIDE),
+                     inline_cases(emitter, twin)};
     emitter->target->put_twin_jump(&emitter->code, &jump, at);
 }
 
@@ -350,9 +394,12 @@ static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
         emitter->target->put_count(&emitter->code, plan->counters[EDGE_LEAVE], false, at, left);
         code_mark(&emitter->code, left);
     }
-    for (size_t i = plan->dispatch.load; i < last; i++)
+    for (size_t i = plan->dispatch.load; i < last; i++) {
+        stand_before(emitter, id, i);
         if (i == plan->dispatch.load || i == plan->dispatch.add || plan->dispatch.is_whole)
             emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i), left);
+    }
+    stand_at_end(emitter, id);
     stand_at_end(emitter, id);
     emitter->target->put_search(&emitter->code, &run.insns[last], run_bytes(run, last), left);
 }
@@ -378,7 +425,7 @@ static void emit_call(Emitter *emitter, uint32_t id, Position at)
         code_mark(&emitter->code, at);
     emitter->target->put_call(&emitter->code, place, is_original ? insn_end(insn) : 0,
                               emitter->plan->source[id].free_spares, at);
-    if (!is_original)
+    if (!is_original && !is_conditional(emitter, id))
         code_mark_moved(&emitter->code, at, start, insn->length);
 }
 
@@ -402,7 +449,7 @@ static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, P
         emitter->target->put_slot_branch(&emitter->code, slot->address, is_call);
         return;
     }
-    uint32_t expected = slot && !is_call ? flow_block_at(flow, slot->value) : NO_BLOCK;
+    uint32_t expected = slot && !is_call ? flow_block_for(flow, slot->value) : NO_BLOCK;
     if (expected != NO_BLOCK && (flow->blocks.items[expected].traits & BLOCK_ENTRY))
         emitter->target->put_slot_shortcut(&emitter->code, slot->address, slot->value, (Place){PLACE_ENTRY, expected},
                                            at);
@@ -433,6 +480,11 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
         emitter->target->put_slot_branch(&emitter->code,
                                          flow_stub_slot(emitter->flow, emitter->plan->source[id].taken)->address,
                                          insn->flow == FLOW_CALL);
+    } else if (insn->flow == FLOW_BRANCH || is_conditional(emitter, id)) {
+        emit_branch(emitter, id, bytes, at);
+    } else if (insn->flow == FLOW_JUMP && emitter->plan->source[id].taken != NO_BLOCK &&
+               (insn->traits & INSN_SWITCHES_MODE)) {
+        emitter->target->put_branch(&emitter->code, insn, bytes, place_of(taken_of(emitter, id)), at);
     } else if (insn->flow == FLOW_JUMP && emitter->plan->source[id].taken != NO_BLOCK &&
                emitter->plan->blocks[id].loading_edges >> EDGE_TAKEN & 1) {
         code_mark(&emitter->code, at);
@@ -445,8 +497,6 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
     } else if (insn->flow == FLOW_JUMP) {
         emitter->code.frame = insn->address;
         emit_goto(emitter, taken_of(emitter, id));
-    } else if (insn->flow == FLOW_BRANCH) {
-        emit_branch(emitter, id, bytes, at);
     } else if (insn->flow == FLOW_CALL) {
         emit_call(emitter, id, at);
     } else if (insn->flow == FLOW_SYSTEM) {
@@ -455,12 +505,6 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
     } else {
         emit_indirect(emitter, id, bytes, at);
     }
-}
-
-static bool is_copied(const Emitter *emitter, const Insn *insn)
-{
-    return insn->flow == FLOW_ON || insn->flow == FLOW_STOP ||
-           (insn->flow == FLOW_RETURN && !(emitter->plan->region->traits & REGION_LOOKS_UP_RETURNS));
 }
 
 /* Gives whether anything was written. */
@@ -502,7 +546,7 @@ static void emit_body(Emitter *emitter, uint32_t id)
         if (i >= useful || is_skipped(emitter->plan, id, spot)) {
             code_mark(&emitter->code, at);
             is_linear = false;
-        } else if (!is_copied(emitter, insn)) {
+        } else if (!is_copied(emitter, id, insn)) {
             emit_transfer(emitter, id, run);
         } else {
             if (!is_linear)
@@ -512,9 +556,9 @@ static void emit_body(Emitter *emitter, uint32_t id)
             is_linear = !emitter->code.layout->is_far && emitter->code.bytes.size - start == insn->length;
         }
     }
-    if (block->ending == END_FALL ||
+    if (block->ending == END_FALL || (is_conditional(emitter, id) && !has_taken_code(emitter, id)) ||
         (block->ending == END_BRANCH && is_skipped(emitter->plan, id, SPOT_BODY + (uint32_t)run.count - 1))) {
-        emitter->decided_states[id] = WAY_OPAQUE;
+        emitter->decided_states[id] = is_conditional(emitter, id) ? WAY_MIDWAY : WAY_OPAQUE;
         emit_branch_count(emitter, id, EDGE_NEXT, next_of(emitter, id));
     }
 }
@@ -530,7 +574,7 @@ static void emit_tail(Emitter *emitter, uint32_t id)
         stand_at(emitter, next, false);
         emitter->target->put_check(&emitter->code, RUNTIME_CHECK, (Position){next.address, 0});
     }
-    if (flow_continues(last->flow) &&
+    if (insn_continues(last) && graph_block(emitter, id)->ending != END_DISPATCH &&
         (id + 1 == plan->graph.blocks.count || plan->blocks[id + 1].arrival == ARRIVES_NEVER))
         emit_goto(emitter, next);
     emitter->code.frame = 0;
@@ -571,7 +615,7 @@ static void emit_door(Emitter *emitter, uint32_t id)
     bind(emitter, label(id, LABEL_DOOR));
     stand_before(emitter, id, 0);
     emitter->target->put_check(&emitter->code,
-                               address == emitter->flow->image->header.e_entry ? RUNTIME_CHECK_START : RUNTIME_CHECK,
+                               flow_starts_program(emitter->flow, address) ? RUNTIME_CHECK_START : RUNTIME_CHECK,
                                (Position){address, 0});
     bool runs_on = id == 0 && !has_prologue(emitter, id) &&
                    (plan->blocks[id].lead_in_kind == EDGE_ENTRY ||
@@ -580,13 +624,36 @@ static void emit_door(Emitter *emitter, uint32_t id)
         emit_jump_to_entry(emitter, id, WAY_OPAQUE);
 }
 
+/* The way taken by an instruction with a condition. A call comes back here, and so from outside the region. */
+static void emit_conditional_transfer(Emitter *emitter, uint32_t id)
+{
+    Insn insn = *last_insn(emitter, id);
+    Position at = has_code(emitter->plan, id, EDGE_TAKEN) ? (Position){insn.address, WAY_OPAQUE}
+                                                          : with_state(last_position(emitter, id), WAY_MIDWAY);
+    insn.traits &= ~(uint32_t)INSN_CONDITIONAL;
+    code_mark(&emitter->code, at);
+    if (insn.flow == FLOW_CALL)
+        emit_call(emitter, id, at);
+    else if (is_copied(emitter, id, &insn))
+        emitter->target->put_copy(&emitter->code, &insn, emitter->code.source, at);
+    else
+        emit_indirect(emitter, id, emitter->code.source, at);
+    Destination next = next_of(emitter, id);
+    next.local = NO_BLOCK;
+    if (flow_is_call(insn.flow))
+        emit_goto(emitter, next);
+}
+
 static void emit_out_of_line(Emitter *emitter, uint32_t id)
 {
     const GraphBlock *block = graph_block(emitter, id);
     uint32_t global = emitter->plan->region->first_block + id;
     if (has_taken_code(emitter, id) && !leads_in(emitter, block->taken, EDGE_TAKEN, id)) {
         emit_taken_code(emitter, id);
-        emit_goto(emitter, taken_of(emitter, id));
+        if (is_conditional(emitter, id))
+            emit_conditional_transfer(emitter, id);
+        else
+            emit_goto(emitter, taken_of(emitter, id));
         emitter->code.frame = 0;
     }
     if (has_prologue(emitter, id) && !has_inline_prologue(emitter, id)) {
@@ -595,7 +662,7 @@ static void emit_out_of_line(Emitter *emitter, uint32_t id)
     }
     if (has_code(emitter->plan, id, EDGE_ENTRY) && !leads_in(emitter, id, EDGE_ENTRY, id)) {
         emit_entry_code(emitter, id);
-        emit_goto(emitter, (Destination){id, global, block->address});
+        emit_goto(emitter, (Destination){id, global, block->address, block->mode});
     }
     emit_aside(emitter, id);
     if (id != 0)
@@ -647,9 +714,7 @@ static void emit_pass(Emitter *emitter)
 
 static Pointer case_pointer(const Emitter *emitter, const Twin *twin, uint64_t address)
 {
-    const GraphCase *cases = &emitter->plan->graph.cases.items[twin->first_case];
-    uint32_t choice = twin->first_case + (uint32_t)count_below(cases, twin->case_count, sizeof *cases, address);
-    Place place = has_case_code(emitter, choice) ? case_label(emitter, choice) : place_of(case_of(emitter, choice));
+    Place place = case_place(emitter, twin, address);
     return (Pointer){place.kind == PLACE_LABEL ? emitter->code.labels[place.value] : place.value, place.kind};
 }
 
@@ -671,7 +736,7 @@ static void keep_results(const Emitter *emitter, Arena *kept, BlockCode *blocks,
     out->spans.items = arena_copy(kept, code->spans.items, code->spans.count * sizeof(WaySpan));
     out->spans.count = code->spans.count;
     VEC_RESERVE(kept, out->pointers, plan->pointer_count);
-    VEC_EACH (twin, plan->twins) {
+    for (const Twin *twin = plan->twins.items; out->pointers.count < plan->pointer_count; twin++) {
         VEC_PUSH(kept, out->pointers, (Pointer){twin->table->address, PLACE_ORIGINAL});
         VEC_EACH (target, twin->table->targets)
             VEC_PUSH(kept, out->pointers, case_pointer(emitter, twin, *target));
@@ -691,6 +756,7 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
                        .stop_places = ARENA_NEW(plan->scratch, StopPlace, plan->stops.count)};
     code_start(&emitter.code, plan->scratch, &translation->layout, plan->label_count);
     emitter.code.base = plan->base;
+    emitter.code.mode = plan->graph.blocks.items[0].mode;
     emitter.code.uses_red_zone = plan->region->traits & REGION_USES_RED_ZONE;
     for (int pass = 1; pass <= PASSES; pass++) {
         code_start_pass(&emitter.code, pass == PASSES);
@@ -700,5 +766,5 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
     out->aligned_offset = emitter.code.aligned_offset;
     out->alignment = emitter.code.is_aligned || plan->region->address % FUNCTION_ALIGNMENT == 0
                          ? FUNCTION_ALIGNMENT
-                         : emitter.target->alignment;
+                         : flow_alignment(plan->flow, emitter.code.mode);
 }

@@ -18,6 +18,7 @@ typedef struct {
     Code code;
     uint32_t *decided_states; /* for each block: the state once its branch is decided */
     StopPlace *stop_places;
+    Run block; /* the latest that the target was told of */
 } Emitter;
 
 /* emit_stops.c */

@@ -55,7 +55,7 @@ static uint32_t find_twin(Plan *plan, const JumpTable *table, uint8_t result, ui
         VEC_PUSH(plan->scratch, plan->cases, (CasePlan){.restores_result = restores});
         twin.case_count++;
     }
-    plan->pointer_count += 1 + (uint32_t)table->targets.count;
+    plan->pointer_count += plan->flow->target->has_inline_twins ? 0 : 1 + (uint32_t)table->targets.count;
     VEC_PUSH(plan->scratch, plan->twins, twin);
     return graph->table_count++;
 }
@@ -77,6 +77,7 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
         return;
     if (flow_can_use_twin(flow, source, dispatch) && plan->blocks[id].last_stop <= dispatch->load) {
         plan->graph.blocks.items[id].ending = END_DISPATCH;
+        plan->graph.blocks.items[id].next = NO_BLOCK;
         plan->graph.blocks.items[id].table =
             find_twin(plan, table, dispatch->result, block_last(flow, source)->address);
         return;
@@ -111,17 +112,19 @@ static GraphBlock describe_block(Plan *plan, const Block *source)
     };
     const Insn *first = block_insns(plan->flow, source), *last = block_last(plan->flow, source);
     const bool *has_door = plan->request->has_door;
-    Ending ending = endings[last->flow];
+    bool is_conditional = last->traits & INSN_CONDITIONAL;
+    Ending ending = is_conditional ? END_BRANCH : endings[last->flow];
     GraphBlock block = {
         .address = first->address,
         .target = last->reference_kind == REFERS_TO_TARGET ? insn_reference(last) : 0,
         .first = (uint32_t)plan->graph.lengths.count,
         .instructions = source->count,
-        .taken = ending == END_JUMP || ending == END_BRANCH ? within(plan, source->taken) : NO_BLOCK,
+        .taken = ending == END_JUMP || last->flow == FLOW_BRANCH ? within(plan, source->taken) : NO_BLOCK,
         .next = ending == END_FALL || ending == END_BRANCH ? within(plan, source->next) : NO_BLOCK,
         .ending = (uint8_t)ending,
         .is_entry = (source->traits & BLOCK_ENTRY) || (has_door && has_door[source - plan->flow->blocks.items]),
-        .skips_stub = !plan->skips_some && can_skip_stub(plan, source, last->flow),
+        .skips_stub = !plan->skips_some && !is_conditional && can_skip_stub(plan, source, last->flow),
+        .mode = first->mode,
     };
     for (const Insn *insn = first; insn <= last; insn++)
         VEC_PUSH(plan->scratch, plan->graph.lengths, insn->length);
@@ -166,9 +169,10 @@ void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region
         FlowKind kind = block_last(flow, source)->flow;
         if (kind == FLOW_JUMP_INDIRECT)
             plan_indirect_jump(plan, id);
-        if (id + 1 < count && within(plan, source->next) == id + 1)
+        Ending ending = plan->graph.blocks.items[id].ending;
+        if (id + 1 < count && within(plan, source->next) == id + 1 && ending != END_DISPATCH)
             plan->blocks[id + 1].arrival =
-                kind == FLOW_ON || kind == FLOW_BRANCH ? ARRIVES_DIRECTLY : ARRIVES_BY_RETURN;
+                ending == END_FALL || ending == END_BRANCH ? ARRIVES_DIRECTLY : ARRIVES_BY_RETURN;
     }
     add_hidden_entries(plan);
 }

@@ -75,9 +75,10 @@ void plan_live_registers(Plan *plan)
     bool has_frame = plan->region->traits & REGION_HAS_FRAME,
          is_trusted = (has_frame || convention) && !plan->skips_some;
     uint64_t killed_by_fault = !convention ? 0 : has_frame ? convention->scratch : convention->transient;
-    uint64_t kept_by_fault = !convention ? plan->flow->target->probes->callee_saved
-                             : has_frame ? 0
-                                         : ~convention->transient;
+    uint64_t kept_by_fault = !convention                                  ? plan->flow->target->probes->callee_saved
+                             : !has_frame                                 ? ~convention->transient
+                             : plan->region->traits & REGION_HAS_HANDLERS ? ~convention->scratch
+                                                                          : 0;
     for (uint32_t id = 0; id < plan->region->block_count; id++) {
         size_t size = (plan->source[id].count + 1) * sizeof(uint64_t);
         plan->blocks[id].live = memset(ARENA_NEW(plan->scratch, char, size), is_trusted ? 0 : UINT8_MAX, size);

@@ -36,7 +36,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
         .layout = {flow->target, flow->image->base, flow->start, flow->end - flow->start,
                    image_is_relocatable(flow->image), .is_hosted = flow->options.is_hosted,
                    .is_far = flow->options.fragment_entry != 0, .watches_stack = request->watches_stack,
-                   .packs_table = !request->precise, .shares_counters = flow->uses_window,
+                   .packs_table = !request->precise && !flow->site_bits, .shares_counters = flow->uses_window,
                    .is_spread = request->is_spread},
         .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
         .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),

@@ -106,6 +106,8 @@ static Slice instruction_starts(Arena *arena, const Flow *flow)
     uint8_t *bits = ARENA_NEW(arena, uint8_t, size / 8 + 1);
     for (size_t at = 0; at < size; at++)
         bits[at / 8] |= (uint8_t)(((flow->marks[at] & (MARK_START | MARK_INSIDE)) == MARK_START) << at % 8);
+    for (size_t at = 0; flow->site_bits && at < size; at += 2)
+        bits[at / 8] |= (uint8_t)(((flow->marks[at] & MARK_MODE) != 0) << (at + 1) % 8);
     return (Slice){bits, size / 8 + 1};
 }
 

@@ -70,7 +70,7 @@ static void test_facts_and_text(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const char *text = rows[i].text;
-        InsnFacts facts = x86_describer.facts(rows[i].bytes);
+        InsnFacts facts = x86_describer.facts(rows[i].bytes, 0);
         check_text(text, x86_describer.disassemble(&arena, rows[i].bytes, 0), text);
         CHECK(text, facts.kind == rows[i].kind);
         CHECK(text, facts.vector_width == rows[i].width && facts.flops == rows[i].flops);
@@ -91,7 +91,7 @@ static void test_random_bytes(void **state)
         Insn insn;
         if (!x86_decode((Slice){bytes, sizeof bytes}, 0, &insn))
             continue;
-        InsnFacts facts = x86_describer.facts((Slice){bytes, insn.length});
+        InsnFacts facts = x86_describer.facts((Slice){bytes, insn.length}, 0);
         const char *text = x86_describer.disassemble(&arena, (Slice){bytes, insn.length}, 0);
         CHECK(row, *facts.opcode && memchr(facts.opcode, 0, OPCODE_SIZE) && strstr(text, facts.opcode));
         CHECK(text, (facts.kind == INLAY_BRANCH) == (insn.flow == FLOW_BRANCH));

@@ -29,7 +29,7 @@ const char **disassemble_function(Arena *arena, CodeReader *reader, const Functi
     for (size_t i = 0; i < count; i++) {
         const Insn *insn = &code.insns[i];
         InlayPlace referred = {module, insn_reference(insn)};
-        texts[i] = code.describer->disassemble(arena, code_bytes(&code, i), insn->address);
+        texts[i] = code.describer->disassemble(arena, code_bytes(&code, i), insn_site(insn));
         if (insn->reference_kind == REFERS_TO_TARGET)
             texts[i] = arena_printf(arena, "%s%s", texts[i], name_address(arena, report, referred, true));
         else if (insn->reference_kind == REFERS_TO_DATA || insn->reference_kind == REFERS_TO_ADDRESS)

@@ -33,12 +33,15 @@ static const Insn *decode_all(Arena *arena, const Image *image, const Target *ta
 {
     Insn *insns = ARENA_NEW(arena, Insn, graph->lengths.count);
     VEC_EACH (block, graph->blocks) {
-        uint64_t address = block->address;
+        uint64_t address = block->address, site = address | block->mode;
+        if (block->first && insn_end(&insns[block->first - 1]) == address && block[-1].mode == block->mode)
+            site = insn_next_site(&insns[block->first - 1]);
         for (uint32_t i = block->first; i < block->first + block->instructions; i++) {
-            if (!target->decode(image_bytes_at(image, address), address, &insns[i]) ||
+            if (!target->decode(image_bytes_at(image, address), site, &insns[i]) ||
                 insns[i].length != graph->lengths.items[i])
                 return NULL;
             address = insn_end(&insns[i]);
+            site = insn_next_site(&insns[i]);
         }
     }
     return insns;

@@ -30,7 +30,8 @@ static void sum_functions(Table *table, const Report *report, const Summing *sum
         ExecutedList executed = {0};
         for (size_t i = 0; code.insns && i < function->counts->graph.lengths.count; i++)
             if (counts[i])
-                VEC_PUSH(&scratch, executed, (Executed){code.describer->facts(code_bytes(&code, i)), counts[i]});
+                VEC_PUSH(&scratch, executed,
+                         (Executed){code.describer->facts(code_bytes(&code, i), insn_site(&code.insns[i])), counts[i]});
         summing->add_function(table, summing->sums, function, executed);
         arena_free(&scratch);
     }

@@ -130,8 +130,9 @@ static void add_vector_facts(uint32_t word, InsnFacts *facts)
         (uint16_t)(lanes * (starts_with_any(facts->opcode, fused) ? 2 : starts_with_any(facts->opcode, single)));
 }
 
-static InsnFacts facts_of(Slice bytes)
+static InsnFacts facts_of(Slice bytes, uint64_t site)
 {
+    (void)site;
     static const char *const moves[] = {"mov", "csel", "sxt", "uxt", NULL};
     uint32_t word = risc_word(bytes.data);
     InsnFacts facts = {INLAY_OTHER};

@@ -159,17 +159,18 @@ static InsnFacts facts_of(bool is_narrow, Slice bytes)
     return facts;
 }
 
-static InsnFacts wide_facts(Slice bytes)
+static InsnFacts wide_facts(Slice bytes, uint64_t site)
 {
+    (void)site;
     return facts_of(false, bytes);
 }
 
 /* Its padding looks like arithmetic. */
-static InsnFacts narrow_facts(Slice bytes)
+static InsnFacts narrow_facts(Slice bytes, uint64_t site)
 {
     InsnFacts facts = facts_of(true, bytes);
     Insn insn;
-    if (x86_decode_narrow(bytes, 0, &insn) && (insn.traits & INSN_NO_OP))
+    if (x86_decode_narrow(bytes, site, &insn) && (insn.traits & INSN_NO_OP))
         facts.kind = INLAY_NO_OP;
     return facts;
 }

@@ -1,0 +1,24 @@
+/* arm.h: what translated ARM and Thumb code and the runtimes agree on. Assembly includes this too. */
+#ifndef INLAY_ABI_ARM_H
+#define INLAY_ABI_ARM_H
+
+/* States of a span (way_back.h). Borrowed registers are pushed, as nothing may be kept below the stack pointer. */
+#define ARM_WAY_PUSHED_SHIFT 7  /* a bit for each of r0 to r7 that is on top of the stack */
+#define ARM_WAY_SLOT (1 << 15)  /* above those is one more word, for the target of a branch */
+#define ARM_WAY_FLAGS_SHIFT 16  /* four bits: one more than the register that holds the flags, or 0 */
+#define ARM_WAY_LOADED_SHIFT 20 /* two bits: how many words of code ago a counter was loaded that is yet to be stored  \
+                                 */
+
+/* Under Linux, the register TPIDRURW points to this page of the thread's window (module.h). It holds the address of
+ * each page from WINDOW_COUNTERS on, so that two instructions find any of them. */
+#define ARM_DIRECTORY (WINDOW_CONTROL + 0x1000)
+#define ARM_DIRECTORY_SLOTS 1024
+#define ARM_COUNTER_PAGE 4096
+#define ARM_WINDOW_SIZE (WINDOW_COUNTERS + ARM_DIRECTORY_SLOTS * ARM_COUNTER_PAGE)
+
+/* Offsets in a ModuleDescriptor. */
+#define ARM_DESCRIPTOR_CODE 24
+#define ARM_DESCRIPTOR_CODE_SIZE 32
+#define ARM_DESCRIPTOR_TABLE 56
+
+#endif

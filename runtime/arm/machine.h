@@ -1,0 +1,54 @@
+/* machine.h: what the rest of the runtime needs from ARMv7. */
+#ifndef INLAY_RUNTIME_ARM_MACHINE_H
+#define INLAY_RUNTIME_ARM_MACHINE_H
+
+#include "abi/arm.h"
+#include "runtime/runtime.h"
+
+#include <sys/syscall.h>
+
+#define WINDOW_REACH ARM_WINDOW_SIZE
+
+#pragma GCC visibility push(hidden)
+
+/* entry.S. Thumb code may have its frame pointer in r7, where the number goes. */
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+/* Calls a function on another stack, and keeps the floating-point registers from it. */
+void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
+
+static inline uintptr_t thread_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__ volatile("mrc p15, 0, %0, c13, c0, 3" : "=r"(pointer));
+    return pointer;
+}
+
+static inline __attribute__((always_inline)) uintptr_t stack_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__ volatile("mov %0, sp" : "=r"(pointer));
+    return pointer;
+}
+
+/* Linux keeps this register for each thread, and hands it on to new ones. It is 0 in a new program. */
+static inline uintptr_t get_window(void)
+{
+    uintptr_t directory;
+    __asm__ volatile("mrc p15, 0, %0, c13, c0, 2" : "=r"(directory));
+    return directory ? directory - ARM_DIRECTORY : FIXED_BASE;
+}
+
+/* A word in the calling thread's window. */
+static inline uintptr_t window_word(uintptr_t offset)
+{
+    return *(const volatile uintptr_t *)(get_window() + offset);
+}
+
+/* window.c */
+void set_window(uintptr_t window);
+/* Adds to a field of the copy that holds an offset. */
+void add_to_field(uint8_t *field, int64_t shift);
+
+#pragma GCC visibility pop
+
+#endif

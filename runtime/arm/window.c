@@ -1,0 +1,21 @@
+/* window.c: the directory through which the copy finds a thread's counters (abi/arm.h). */
+#include "runtime/linux/system.h"
+
+void set_window(uintptr_t window)
+{
+    uintptr_t *directory = (uintptr_t *)(window + ARM_DIRECTORY);
+    if (is_error(SYSTEM(SYS_mprotect, directory, ARM_DIRECTORY_SLOTS * sizeof *directory, PROT_READ | PROT_WRITE)))
+        give_up("there is no memory for its counters");
+    for (uintptr_t slot = 0; slot < ARM_DIRECTORY_SLOTS; slot++)
+        directory[slot] = window + WINDOW_COUNTERS + slot * ARM_COUNTER_PAGE;
+    __asm__ volatile("mcr p15, 0, %0, c13, c0, 2" : : "r"(directory) : "memory");
+}
+
+/* The field is the halfword of a load from the directory that ends with its offset. */
+void add_to_field(uint8_t *field, int64_t shift)
+{
+    enum { OFFSET_BITS = 0xfff };
+    uint16_t *half = (uint16_t *)field;
+    uint32_t offset = (*half & OFFSET_BITS) + (uint32_t)((int32_t)shift / ARM_COUNTER_PAGE) * sizeof(uintptr_t);
+    *half = (uint16_t)((*half & ~(uint32_t)OFFSET_BITS) | offset);
+}
