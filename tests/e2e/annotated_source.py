@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from harness import inlay, places
-from harness.checks import expect, expect_equal
-from harness.commands import succeed
+from harness.checks import expect, expect_equal, expect_one_message
+from harness.commands import run, succeed
 from harness.runner import each
 from harness.sources import LONG_AGO, compile_source, copy_source, make_newer, marked_lines
 
@@ -61,6 +61,20 @@ def test_hot_lines_and_one_function():
     expect_equal("the hottest line", list(margins(annotate("--top", 1))), list(range(hottest - 3, hottest + 4)))
     shown = margins(annotate("--function", "unused"))
     expect_equal("lines with code", [row[1] for row in shown.values() if row[1]], ["never"] * 5)
+
+
+def test_metric_of_a_tool():
+    program = compile_source(copy_source())
+    succeed(*inlay.run_command("-t", "cache"), program)
+    for metric, options in (("d1_misses", []), ("writes", ["--sort", "writes"])):
+        want, got = ({int(row["line"]): int(row[metric]) for row in inlay.rows(view, inlay.PROFILE, "--file", "covered.c", *options)
+                      if int(row[metric])} for view in ("line", "source"))
+        expect_equal(metric, got, want)
+    line, writes = max(want.items(), key=lambda item: item[1])
+    expect(re.search(rf"^ +{writes} .*% +\d+ +{line}  ", annotate("--sort", "writes", "--top", 1), re.MULTILINE),
+           "the line with the most writes is not shown")
+    succeed(*inlay.run_command("-t", "calls"), program)
+    expect_one_message(run(places.INLAY, "report", inlay.PROFILE, "--annotate"), "-t count")
 
 
 @each(COMPILERS)

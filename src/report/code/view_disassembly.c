@@ -181,6 +181,10 @@ static bool print_functions(FILE *out, const Report *report, __attribute__((unus
     VEC_EACH (module, report->counts.modules)
         printer.total += module->executed;
     FunctionList functions = choose_functions(report);
+    if (!functions.count)
+        report_note(report, "%s",
+                    report_has_flow(report) ? "No function that ran matches the filters."
+                                            : "The tool does not count single instructions; run with '-t count'.");
     for (size_t i = 0; i < functions.count && !ferror(out); i++) {
         (void)fputs(i ? "\n" : "", out);
         print_function(&printer, &functions.items[i]);

@@ -153,6 +153,36 @@ static int compare_remarks(const void *left, const void *right)
                                       : (a->line > b->line) - (a->line < b->line);
 }
 
+static const Metric *choose_metric(const Report *report)
+{
+    const char *wanted = report->request->sort_column;
+    VEC_EACH (metric, report->results.metrics)
+        if (!metric->is_by_function && metric->at_points.count && (!wanted || strcmp(metric->name, wanted) == 0) &&
+            !(report_has_flow(report) && strcmp(metric->name, "instructions") == 0))
+            return metric;
+    return NULL;
+}
+
+static void add_values(Gatherer *all)
+{
+    const Report *report = all->report;
+    const Metric *metric = all->found.metric = choose_metric(report);
+    Keys lines = {0};
+    for (size_t i = 0; metric && i < metric->at_points.count; i++) {
+        InlayPlace place = report->results.points.items[i].place;
+        SourceLine line = line_at(report, place);
+        uint32_t file = line.file ? key_find(&all->paths, line.file, strlen(line.file)) : NO_FILE;
+        if (!metric->at_points.items[i] || file == NO_FILE || !place_passes(report, place))
+            continue;
+        uint32_t id = key_number(&all->scratch, &lines, KEY_OF(file, line.line));
+        if (id >= all->found.values.count)
+            VEC_PUSH(report->arena, all->found.values, (LineValue){line_key(file, line.line), 0});
+        uint64_t *value = &all->found.values.items[id].value;
+        *value = combine_values(metric->combination, *value, metric->at_points.items[i]);
+    }
+    VEC_SORT(all->found.values);
+}
+
 Annotations gather_annotations(const Report *report, Finder *finder)
 {
     Gatherer all = {report, .branches.arena = report->arena};
@@ -166,6 +196,7 @@ Annotations gather_annotations(const Report *report, Finder *finder)
         add_module(&all, finder, modules.items[i], files[i]);
     sum_line_parts(report->arena, all.lines, all.found.files);
     add_remarks(&all);
+    add_values(&all);
     if (all.found.remarks.count)
         qsort(all.found.remarks.items, all.found.remarks.count, sizeof(Remark), compare_remarks);
     all.found.ways = all.branches.ways;

@@ -24,12 +24,19 @@ typedef struct {
 
 typedef VEC(LineRange) LineRanges;
 
+typedef struct {
+    uint64_t key; /* from line_key */
+    uint64_t value;
+} LineValue;
+
 /* Of the code that passes the filters. */
 typedef struct {
     SourceFiles files;
-    VEC(Remark) remarks;  /* by key, and then costliest first */
-    Ways ways;            /* by key; only with --file or --function */
-    LineRanges functions; /* what each one spans in its own file; only with --function */
+    VEC(Remark) remarks;   /* by key, and then costliest first */
+    Ways ways;             /* by key; only with --file or --function */
+    LineRanges functions;  /* what each one spans in its own file; only with --function */
+    const Metric *metric;  /* the tool's first that is known by line, or the one that --sort names; or NULL */
+    VEC(LineValue) values; /* of that, by key */
 } Annotations;
 
 /* The symbols last until the finder is closed. */

@@ -55,16 +55,19 @@ static bool is_only_used_by_system(const SourceFile *file)
     return is_of_system(file->path);
 }
 
-/* The lines with code of their own, and those with inlined calls; a line may come as both. */
+/* The lines with code of their own, with inlined calls, and with a value; a line may come as all three. */
 static Ranking rank_lines(Arena *arena, const Annotations *annotations)
 {
     Ranking ranking = {0};
+    uint64_t weight = annotations->metric ? 0 : 1; /* of an instruction */
+    VEC_EACH (line, annotations->values)
+        VEC_PUSH(arena, ranking, (Ranked){~line->value, line->key});
     for (uint32_t file = 0; file < annotations->files.count; file++)
         VEC_EACH (line, annotations->files.items[file].lines)
-            VEC_PUSH(arena, ranking, (Ranked){~line->executed, line_key(file, line->number)});
+            VEC_PUSH(arena, ranking, (Ranked){~(weight * line->executed), line_key(file, line->number)});
     VEC_EACH (remark, annotations->remarks)
         if (remark->kind == REMARK_CALL)
-            VEC_PUSH(arena, ranking, (Ranked){~remark->executed, remark->key});
+            VEC_PUSH(arena, ranking, (Ranked){~(weight * remark->executed), remark->key});
     return ranking;
 }
 
@@ -123,6 +126,8 @@ static void list_line(Chooser *chooser, uint32_t index, uint32_t number)
     uint64_t key = line_key(index, number);
     ListedLine line = {number, number <= file->text.lines.count ? file->text.lines.items[number - 1] : "",
                        .counts = find_line(file->source, number)};
+    size_t value = VEC_COUNT_BELOW(all->values, key);
+    line.value = value < all->values.count && all->values.items[value].key == key ? all->values.items[value].value : 0;
     size_t remark = VEC_COUNT_BELOW(all->remarks, key), way = VEC_COUNT_BELOW(all->ways, key);
     if ((line.remark_count = VEC_COUNT_BELOW(all->remarks, key + 1) - remark))
         line.remarks = &all->remarks.items[remark];
@@ -175,6 +180,10 @@ bool make_listing(const Report *report, Finder *finder, Listing *listing, Error 
         listing->is_cut = choose_costliest(&chooser, &scratch, ranking);
     list_files(&chooser, &scratch, listing);
     arena_free(&scratch);
+    listing->metric = chooser.annotations.metric;
+    if (!listing->metric && !report_has_flow(report))
+        return fail(err, "%s: its tool has no figures for single lines; run with '-t count'",
+                    report->request->paths[0]);
     return listing->files.count ||
            fail(err, "%s: no source lines for the code that %s; build with -g, or give a debug file with --debug-dir",
                 report->request->paths[0], has_filters(report->request) ? "the filters choose" : "ran");

@@ -8,6 +8,7 @@ typedef struct {
     uint32_t number;
     const char *text;
     const CountedLine *counts; /* NULL if it has no code */
+    uint64_t value;            /* of the listing's metric */
     const Remark *remarks;
     size_t remark_count;
     const Way *ways;
@@ -23,6 +24,7 @@ typedef struct {
 typedef struct {
     VEC(ListedFile) files; /* costliest first */
     uint64_t executed;     /* by all lines that pass the filters, shown or not */
+    const Metric *metric;  /* if there is one, it ranks the lines */
     bool is_cut;           /* lines that ran were left out for being too cold */
 } Listing;
 

@@ -15,6 +15,8 @@ typedef struct {
     Arena scratch; /* for one line */
     uint64_t total;
     int width; /* of the columns of counts */
+    const Metric *metric;
+    const char *value; /* for the next row only, or NULL */
 } Printer;
 
 /* Tabs become spaces, since the margin would shift their stops. */
@@ -43,6 +45,9 @@ static const char *share_of(Printer *printer, uint64_t executed)
 static void print_row(Printer *printer, const char *executed, const char *share, const char *count, const char *number,
                       const char *text)
 {
+    if (printer->metric)
+        (void)fprintf(printer->out, "%*s  ", printer->width, printer->value ? printer->value : "");
+    printer->value = NULL;
     (void)fprintf(printer->out, "%*s  %7s  %*s  %6s%s%s\n", printer->width, executed, share, printer->width, count,
                   number, *text ? "  " : "", text);
 }
@@ -104,6 +109,7 @@ static void print_line(Printer *printer, const ListedLine *line)
     Arena *arena = &printer->scratch;
     const char *number = arena_printf(arena, "%u", line->number), *text = shown_text(arena, line->text);
     const CountedLine *counts = line->counts;
+    printer->value = line->value ? grouped(arena, line->value) : NULL;
     if (counts && counts->count) {
         print_row(printer, grouped(arena, counts->executed), share_of(printer, counts->executed),
                   grouped(arena, counts->count), number, text);
@@ -127,6 +133,7 @@ static void print_file(Printer *printer, const ListedFile *file)
 {
     (void)fprintf(printer->out, "%s (%s)\n", printable(&printer->scratch, file->text.path),
                   describe_cost(printer, file->source->executed));
+    printer->value = printer->metric ? printable(&printer->scratch, printer->metric->name) : NULL;
     print_row(printer, "instructions", "share", "count", "line", "");
     VEC_EACH (line, file->lines) {
         if (line > file->lines.items && line->number != line[-1].number + 1)
@@ -163,13 +170,24 @@ static void note_files_not_shown(const Report *report, const Listing *listing)
     arena_free(&speller.scratch);
 }
 
+static int column_width(Arena *arena, const Listing *listing)
+{
+    const Metric *metric = listing->metric;
+    const char *const widest[] = {"instructions", grouped(arena, listing->executed), metric ? metric->name : "",
+                                  metric ? grouped(arena, metric_total(metric)) : ""};
+    size_t width = 0;
+    for (size_t i = 0; i < COUNT_OF(widest); i++)
+        width = strlen(widest[i]) > width ? strlen(widest[i]) : width;
+    return (int)width;
+}
+
 static bool print_source(FILE *out, const Report *report, Error *err)
 {
     Finder finder = finder_open(report);
     Listing listing;
     bool is_listed = make_listing(report, &finder, &listing, err);
-    size_t width = strlen(grouped(report->arena, listing.executed)), least = strlen("instructions");
-    Printer printer = {out, .total = listing.executed, .width = (int)(width > least ? width : least)};
+    Printer printer = {out, .total = listing.executed, .width = column_width(report->arena, &listing),
+                       .metric = listing.metric};
     const char *separator = "";
     VEC_EACH (file, listing.files) {
         if (file->lines.count) {
@@ -191,6 +209,7 @@ static bool add_lines(Table *table, const Report *report, Error *err)
     Finder finder = finder_open(report);
     Listing listing;
     bool is_listed = make_listing(report, &finder, &listing, err);
+    size_t values = listing.metric ? table_use_column(table, listing.metric->name, COLUMN_SIZE) : 0;
     VEC_EACH (file, listing.files) {
         VEC_EACH (line, file->lines) {
             uint64_t inlined = 0;
@@ -198,6 +217,8 @@ static bool add_lines(Table *table, const Report *report, Error *err)
                 inlined += line->remarks[i].kind == REMARK_CALL ? line->remarks[i].executed : 0;
             TABLE_ADD(table, {.text = file->text.path}, {line->number}, {line->counts ? line->counts->count : NO_VALUE},
                       {line->counts ? line->counts->executed : NO_VALUE}, {inlined}, {.text = line->text});
+            if (listing.metric)
+                table_cell(table, table->rows.count - 1, values)->number = line->value;
         }
     }
     note_files_not_shown(report, &listing);
