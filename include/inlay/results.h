@@ -70,7 +70,8 @@ static inline bool inlay_next_record(InlayBatch *batch, InlayRecord *record)
 
 /* The site with an id that a probe of this thread was given. One that is unknown is nowhere. */
 InlaySiteInfo *inlay_find_site(const InlayThread *thread, uint64_t site_id);
-/* Between an address in the thread's process and a place. What is in no module is nowhere, and keeps its address. */
+/* Between an address in the thread's process and a place. What is in no module is nowhere, and keeps its address.
+ * Where modules have been unloaded and loaded, the latest counts; a site's place is always right. */
 InlayPlace inlay_place_of(const InlayThread *thread, uint64_t address);
 uint64_t inlay_address_in(const InlayThread *thread, InlayPlace place);
 

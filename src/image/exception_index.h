@@ -32,6 +32,7 @@ const IndexEntry *index_entry_at(const ExceptionIndex *index, uint64_t address);
 /* The type's number has other meanings on other machines. */
 static inline bool is_exception_index(const Image *image, uint32_t segment_or_section_type)
 {
+    /* NOLINTNEXTLINE(misc-redundant-expression) */
     _Static_assert(PT_ARM_EXIDX == SHT_ARM_EXIDX, "one test serves for both");
     return image->header.e_machine == EM_ARM && segment_or_section_type == PT_ARM_EXIDX;
 }

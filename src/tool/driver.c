@@ -23,6 +23,7 @@ static struct {
     Results results;
     VEC(DrivenThread *) latest; /* for each number, the last thread that had it; or NULL */
     Clock clock;
+    bool has_used_clock;
     const DrivenThread *ending; /* the one whose `thread_end` is running */
     uint8_t *variables;         /* a copy of some thread's, and then its ProbeThread */
     bool has_final_variables;   /* they are those of `ending` */
@@ -135,13 +136,21 @@ void driver_give_unfinished(DrivenThread *thread, uint32_t index)
         driver_give_buffer(thread, index, size, true);
 }
 
+/* Threads have measured the rate a little differently, and later ones better. Once the tool has used one measurement,
+ * that serves for all, to keep moments in order. */
+static void look_at_clock(const DrivenThread *thread)
+{
+    const ProbeThread *probes = thread->probes;
+    if (!driver.has_used_clock && probes && probes->ticks_per_second)
+        driver.clock = (Clock){probes->ticks_per_second, probes->first_tick, probes->first_nanosecond};
+}
+
 void driver_end_thread(DrivenThread *thread)
 {
     const ProbeThread *probes = thread->probes;
     thread->shown.executed = thread_executed(probes);
     layout_pages(thread->layout);
-    if (!driver.clock.ticks_per_second)
-        driver.clock = (Clock){probes->ticks_per_second, probes->first_tick, probes->first_nanosecond};
+    look_at_clock(thread);
     driver.ending = thread;
     if (probes->self) /* else it was killed before its variables had their first values */
         CALL(thread_end, &thread->shown);
@@ -242,12 +251,10 @@ const void *inlay_kept(const InlayThread *thread, const void *pointer, size_t si
     return NULL;
 }
 
-/* Threads have measured the rate a little differently. One measurement serves for all, to keep moments in order. */
 static const Clock *clock_for(const InlayThread *thread)
 {
-    const ProbeThread *probes = driven(thread)->probes;
-    if (!driver.clock.ticks_per_second && probes)
-        driver.clock = (Clock){probes->ticks_per_second, probes->first_tick, probes->first_nanosecond};
+    look_at_clock(driven(thread));
+    driver.has_used_clock = true;
     return &driver.clock;
 }
 
