@@ -1,6 +1,6 @@
 /* records.c: a thread's buffers of records, and where they go when they are full.
  *
- * Under `run` the supervisor takes them from a ring, and the thread waits if that is full. A rewritten program codes
+ * Under `run` the consumer takes them from a ring, and the thread waits if that is full. A rewritten program codes
  * each into its profile. At every step, a reader that finds the thread dead can tell what has been handed over. */
 #include "runtime/probe/probe.h"
 
@@ -49,8 +49,7 @@ static void start_ring(void)
     ProbeThread *thread = this_thread();
     Private *private = this_private();
     size_t size = thread->cursor - (uintptr_t) private->first_buffer;
-    if (!private->buffers)
-    private->buffers = inlay_new_chunk(CHUNK_RING, ring_size()) + PAGE;
+    private->buffers = private->buffers ? private->buffers : inlay_new_chunk(CHUNK_RING, ring_size()) + PAGE;
     memcpy((void *)private->buffers, private->first_buffer, size);
     __atomic_store_n(&thread->cursor, private->buffers + size, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->buffer, private->buffers, __ATOMIC_RELEASE);
@@ -107,8 +106,7 @@ static void write_to_stream(ProbeThread *thread)
     size_t wanted = 3 * sizeof(uint32_t) + RECORD_CODEC_BOUND(thread->cursor - thread->buffer);
     if (private->stream + wanted > private->stream_chunk + private->stream_size)
         extend_stream(private, wanted);
-    if (!private->codec)
-    private->codec = inlay_allocate(sizeof(RecordCodec));
+    private->codec = private->codec ? private->codec : inlay_allocate(sizeof(RecordCodec));
     uint32_t *block = (uint32_t *)private->stream;
     size_t size = encode_records(private->codec, (const uint32_t *)thread->buffer, (const uint32_t *)thread->cursor,
                                  (uint8_t *)(block + 1));
