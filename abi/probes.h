@@ -28,6 +28,7 @@
 #define PROBE_NUMBER 2416
 #define PROBE_WRAP_LIMIT 2424
 #define PROBE_ODD_FLAGS 2432
+#define PROBE_ALTERNATE 2592
 #define PROBE_CLOCK 2624
 #define PROBE_PATIENCE 2656
 #define PROBE_SUMS 2720
@@ -89,6 +90,7 @@ typedef struct {
     uint32_t produced, is_waiting;
     _Alignas(64) uint32_t consumed;
     WideSlot ticks_per_second, first_tick, first_nanosecond; /* the last two are of one moment */
+    WordSlot alternate_start, alternate_size; /* of the alternate stack, while a handler may be running there; else 0 */
 
     _Alignas(64) int64_t clock[CLOCK_STRIPES]; /* together, the instructions executed */
     int64_t patience[PATIENCE_STRIPES];        /* loops use it up; once one is negative, the alarm is looked at */
@@ -155,7 +157,8 @@ enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2 };
 _Static_assert(offsetof(ProbeThread, scratch.arguments) == PROBE_ARGUMENTS &&
                    offsetof(ProbeThread, scratch.captured) == PROBE_CAPTURED &&
                    offsetof(ProbeThread, odd_flags) == PROBE_ODD_FLAGS && offsetof(ProbeThread, clock) == PROBE_CLOCK &&
-                   offsetof(ProbeThread, sums) == PROBE_SUMS && sizeof(ProbeThread) <= 4096,
+                   offsetof(ProbeThread, sums) == PROBE_SUMS &&
+                   offsetof(ProbeThread, alternate_start) == PROBE_ALTERNATE && sizeof(ProbeThread) <= 4096,
                "assembly knows these offsets");
 #endif
 

@@ -1,14 +1,9 @@
 /* entries.c: the C side of entry.S. */
-#include "abi/x86_64.h"
 #include "runtime/linux/process.h"
 #include "runtime/x86_64/signals.h"
 
-typedef struct {
-    uintptr_t rbx, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, flags;
-    uintptr_t next; /* where the entry will return to */
-    char red_zone[X86_RED_ZONE];
-    uintptr_t stack[]; /* the program's */
-} Saved;
+/* It points to the Saved until signals are blocked, so that a signal can tell what it has interrupted. */
+register uintptr_t kept_for_signals __asm__("rbx");
 
 void on_search(Saved *saved);
 void on_escape(Saved *saved);
@@ -31,10 +26,13 @@ void on_escape(Saved *saved)
 void on_check(Saved *saved)
 {
     enum { CHECK_SIZE = 10 };
+    bool blocks = may_be_handler(saved) && inlay_descriptor.probes;
+    uint64_t mask = blocks ? block_signals() : 0;
     attach(NULL, true);
-    SignalFrame *frame = (SignalFrame *)saved->stack;
-    if (saved->rdx == (uintptr_t)&frame->context && saved->rsi == (uintptr_t)&frame->info)
-        on_signal_entry(frame, (int)saved->rdi, saved->next - CHECK_SIZE);
+    if (may_be_handler(saved))
+        on_signal_entry((SignalFrame *)saved->stack, (int)saved->rdi, saved->next - CHECK_SIZE, mask);
+    if (blocks)
+        restore_signals(mask);
 }
 
 /* A library's entry point can be called as a function too; only the kernel and the loader leave argc there. */

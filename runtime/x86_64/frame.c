@@ -5,7 +5,6 @@
 
 #include <linux/signal.h>
 
-enum { STACK_BASE, STACK_FLAGS, STACK_LENGTH }; /* the words of a context's alternate stack */
 enum { LEGACY_SIZE = 512, SOFTWARE_BYTES = 464, HAS_SIZE = 0x46505853, VECTOR_ALIGNMENT = 64 };
 
 uintptr_t *register_in(SignalContext *context, unsigned number)
@@ -34,7 +33,7 @@ size_t size_of_frame(const SignalFrame *frame)
            (uintptr_t)frame;
 }
 
-static bool is_on_alternate_stack(const SignalContext *context, uintptr_t address)
+bool is_on_alternate_stack(const SignalContext *context, uintptr_t address)
 {
     return address - context->stack[STACK_BASE] - 1 < context->stack[STACK_LENGTH];
 }

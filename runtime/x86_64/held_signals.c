@@ -22,7 +22,8 @@ void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler)
     held->number = number;
     held->handler = handler;
     held->address = (uintptr_t)frame;
-    held->mask = mask;
+    held->mask = context->seal == HAS_HANDLER_MASK ? context->handler_mask : mask;
+    context->seal = 0;
     memcpy(held->frame, frame, held->size);
     this_thread()->limit = 0;
     context->mask = UINT64_MAX;
@@ -45,13 +46,14 @@ _Noreturn void inlay_deliver_signal(const Served *served)
 {
     const ProbeScratch *scratch = &this_thread()->scratch;
     HeldSignal *held = &this_private()->held;
+    const Served now = *served; /* on the alternate stack, it lies where the frame goes */
     SignalFrame *frame = move_frame((const SignalFrame *)held->frame, held->address, held->size, scratch->saved[RSP]);
     SignalContext *context = &frame->context;
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
-        *register_in(context, i) = served->registers[i];
+        *register_in(context, i) = now.registers[i];
     context->rsp = scratch->saved[RSP];
     context->rip = scratch->back;
-    context->flags = served->flags;
+    context->flags = now.flags;
     *register_in(context, R11) = 0;
     if (inlay_header.traits & PROBES_USE_VECTORS)
         refresh_vector_state(context->vector_state);
@@ -70,6 +72,12 @@ _Noreturn void inlay_deliver_signal(const Served *served)
     inlay_sigreturn(&start);
 }
 
+static void note_stack(const SignalContext *context, uintptr_t address)
+{
+    this_thread()->alternate_start = context->stack[STACK_BASE];
+    this_thread()->alternate_size = is_on_alternate_stack(context, address) ? context->stack[STACK_LENGTH] : 0;
+}
+
 /* Handlers that never return leave their entries behind, so the oldest are written over. */
 void inlay_enter_handler(const SignalContext *context)
 {
@@ -79,7 +87,8 @@ void inlay_enter_handler(const SignalContext *context)
     size_t index = private->signals_seen++ % NESTED_SIGNALS;
     private->interrupted[index].context = (uintptr_t)context;
     private->interrupted[index].scratch = thread->scratch;
-    /* In a rewritten program, one signal can get in before another has been held back. */
+    note_stack(context, (uintptr_t)context);
+    /* A handler that was not rewritten has broken into probes. */
     if ((uintptr_t)context - (thread->self + STACK_START) < STACK_END - STACK_START)
         thread->scratch.stack = ((uintptr_t)context - HANDLER_ROOM) & ~(uintptr_t)15;
 }
@@ -87,6 +96,7 @@ void inlay_enter_handler(const SignalContext *context)
 void inlay_leave_handler(const SignalContext *context)
 {
     Private *private = this_private();
+    note_stack(context, context->rsp);
     for (size_t age = 1; age <= NESTED_SIGNALS && age <= private->signals_seen; age++) {
         size_t index = (private->signals_seen - age) % NESTED_SIGNALS;
         if (private->interrupted[index].context == (uintptr_t)context) {

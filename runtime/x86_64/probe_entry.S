@@ -5,8 +5,11 @@
 #include <sys/syscall.h>
 
 #define SAVED_RSP %gs:PROBE_SAVED + 8 * 4
+#define ALTERNATE_SIZE %gs:PROBE_ALTERNATE + 8
 #define ODD_FLAGS 0x40400 /* direction and alignment check */
 #define USES_VECTORS 1
+#define SIG_BLOCK 0
+#define SIG_SETMASK 2
 
     .section .inlay.first, "a"
     .globl inlay_header
@@ -30,6 +33,8 @@ call_probe:
     pop %r10
     and $ODD_FLAGS, %r10d
     or inlay_header + PROBES_TRAITS, %r10b
+    cmp %r11, ALTERNATE_SIZE
+    jne 3f
     test $ODD_FLAGS | USES_VECTORS, %r10d
     jnz 2f
     call *%rax
@@ -40,8 +45,52 @@ call_probe:
     ret
 2:  mov %r10, %gs:PROBE_ODD_FLAGS
     call call_carefully
-    movq $0, %gs:PROBE_ODD_FLAGS
+4:  movq $0, %gs:PROBE_ODD_FLAGS
     jmp 1b
+3:  mov %r10, %gs:PROBE_ODD_FLAGS
+    mov $call_carefully, %r11d
+    call call_from_alternate_stack
+    jmp 4b
+
+.macro change_mask how
+    mov $SYS_rt_sigprocmask, %eax
+    mov $\how, %edi
+    mov %rsp, %rsi
+    mov %rsp, %rdx
+    mov $8, %r10d
+    syscall
+.endm
+
+/* Calls r11 on the probes' stack. The kernel would then take the alternate stack to be free, and put the next signal's
+ * frame over the running handler's, so signals are blocked meanwhile. The handler may turn out to have jumped away. */
+call_from_alternate_stack:
+    push %rbp
+    mov %rsp, %rbp
+    .irp register, rax, rcx, rdx, rsi, rdi, r11
+    push %\register
+    .endr
+    pushq $-1
+    change_mask SIG_BLOCK
+    mov %rbp, %rax
+    sub %gs:PROBE_ALTERNATE, %rax
+    cmp ALTERNATE_SIZE, %rax
+    jb 1f
+    movq $0, ALTERNATE_SIZE
+1:  .irp register, r10, r11, rdi, rsi, rdx, rcx, rax
+    pop %\register
+    .endr
+    mov %gs:PROBE_STACK, %rsp
+    push %r10
+    push %r10
+    call *%r11
+    pop %r10
+    mov %rbp, %rsp
+    push %rax
+    push %r10
+    change_mask SIG_SETMASK
+    mov -8(%rbp), %rax
+    leave
+    ret
 
 /* A handler's stack may be tiny, so the events of signals move to the probes' own, unless they are on it already. */
 notify:
@@ -87,7 +136,9 @@ serve:
     mov %r11, %gs:PROBE_BACK
 serve_again:
     mov %rsp, SAVED_RSP
-    mov %gs:PROBE_STACK, %rsp
+    lea -X86_RED_ZONE(%rsp), %rsp
+    cmpq $0, ALTERNATE_SIZE
+    cmove %gs:PROBE_STACK, %rsp
     pushfq
     .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
     push %\register
@@ -96,7 +147,11 @@ serve_again:
     push %rax
     pushq $0x202
     popfq
-    call inlay_serve
+    mov $inlay_serve, %r11d
+    mov $call_from_alternate_stack, %eax
+    cmpq $0, ALTERNATE_SIZE
+    cmove %r11, %rax
+    call *%rax
     .irp register, rax, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
     pop %\register
     .endr

@@ -40,14 +40,26 @@ static void hold_signal(SignalFrame *frame, int number, uintptr_t handler)
     ((void (*)(SignalFrame *, int, uintptr_t))loaded_probes()->hold_signal)(frame, number, handler);
 }
 
+static bool is_in_probes_image(uintptr_t address)
+{
+    return address >= PROBES_START && address < loaded_probes()->code_end;
+}
+
+bool is_in_probes(uintptr_t address, const ModuleDescriptor *(*find)(uintptr_t))
+{
+    const ModuleDescriptor *module = find(address);
+    return is_in_probes_image(address) ||
+           (module && is_in_copy(module, address) && (spot_in_copy(module, address).state & WAY_IN_PROBES));
+}
+
 /* A fault in line is one that the program's own instruction would meet next, in reading its target. */
 void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const ModuleDescriptor *(*find)(uintptr_t))
 {
     SignalContext *context = &frame->context;
-    if (context->rip >= PROBES_START && context->rip < loaded_probes()->code_end)
+    if (is_in_probes_image(context->rip))
         hold_signal(frame, number, handler);
-    const ModuleDescriptor *module = find(context->rip);
-    while (module && is_in_copy(module, context->rip) && (spot_in_copy(module, context->rip).state & WAY_IN_PROBES)) {
+    while (is_in_probes(context->rip, find)) {
+        const ModuleDescriptor *module = find(context->rip);
         CopySpan span = span_in_copy(module, context->rip);
         bool is_body = !(span.state & (X86_PROBE_ONLY_ADDS | X86_PROBE_TAIL));
         if (is_body && ((span.state & X86_PROBE_ASIDE) || !is_fault(frame, number)))

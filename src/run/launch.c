@@ -176,12 +176,15 @@ static void explain_silence(const Tool *tool, pid_t supervisor, Error *err)
                   WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : "", tool->definition->name);
 }
 
-/* Waits until the profile is ready. False if the tool has failed. */
-static bool hear_supervisor(Arena *arena, const Tool *tool, int channel, pid_t supervisor, pid_t consumer, Error *err)
+/* Waits until the profile is ready. False if the tool has failed. A supervisor that lives always answers. */
+static bool hear_supervisor(Arena *arena, const Tool *tool, ProfileHeader *header, int channel, pid_t supervisor,
+                            pid_t consumer, Error *err)
 {
     bool was_interrupted = consumer && !wait_for_consumer(channel, consumer);
     Buffer payload = {.arena = arena};
     uint32_t kind = message_receive(channel, true, &payload);
+    if (kind == MESSAGE_CLOSED)
+        __atomic_fetch_or(&header->lost, PROFILE_LOST_EVENT, __ATOMIC_RELAXED);
     if (kind == MESSAGE_CLOSED ? !consumer : apart_outcome(kind, buffer_slice(&payload), err))
         return true;
     if (was_interrupted)
@@ -224,7 +227,7 @@ static bool launch(Arena *arena, const RunOptions *options, const char *path, Pr
     (void)send(channel[0], &byte, 1, MSG_NOSIGNAL);
     session_ring(session.shared);
     result->has_tool_failed =
-        !hear_supervisor(arena, options->tool, channel[0], supervisor, consumer, &result->tool_failure);
+        !hear_supervisor(arena, options->tool, writer->header, channel[0], supervisor, consumer, &result->tool_failure);
     result->exec_error = session.shared->exec_error;
     result->matched_patterns = session.shared->matched_patterns;
     return true;

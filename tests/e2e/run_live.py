@@ -1,5 +1,4 @@
 """While a program waits under `inlay run`: reports, signals, the terminal, and the loss of the supervisor."""
-import contextlib
 import os
 import signal
 import time
@@ -8,6 +7,7 @@ from pathlib import Path
 from harness import inlay
 from harness.checks import expect, expect_equal, expect_success
 from harness.commands import finish, start
+from harness.faults import own_supervisors
 from harness.programs import build
 from harness.runner import each
 from harness.terminal import Terminal
@@ -45,17 +45,6 @@ def test_daemon_is_counted():
     expect_success(finish(process, b"go\n"), b"done\n")
     expect_equal("calls", inlay.calls("step"), 120)
     expect("dash" in inlay.instructions_by_module(), "the daemon's child was not counted")
-
-
-def own_supervisors():
-    """Other runs have supervisors too. This test's is the one that holds its profile."""
-    found = set()
-    for name in Path("/proc").glob("[0-9]*/comm"):
-        with contextlib.suppress(OSError):
-            if name.read_bytes() == b"inlay-server\n":
-                found |= {int(name.parent.name) for link in name.with_name("fd").iterdir()
-                          if os.path.realpath(link) == os.path.realpath(inlay.PROFILE)}
-    return found
 
 
 def test_supervisor_killed():

@@ -9,7 +9,7 @@
 #include "target/x86/sequence.h"
 
 enum { LABEL_SERVICE, LABEL_TAIL, LABEL_THEN, LABEL_RESUME };
-enum { OP_MOVE_CONSTANT = 0xc7, OP_INDIRECT = 0xff, EXTEND_ADD = 0, EXTEND_CALL = 2, EXTEND_JUMP = 4 };
+enum { OP_INDIRECT = 0xff, EXTEND_ADD = 0, EXTEND_CALL = 2, EXTEND_JUMP = 4 };
 enum { IF_NEGATIVE = 0x8 };
 
 static Place label_of(const Sequence *sequence, unsigned kind, const Action *action)
@@ -191,7 +191,9 @@ static void put_call(Prober *prober, const Action *action)
         x86_store_formula(prober, &action->values[i], window_operand(PROBE_ARGUMENTS + 8 * i), RAX);
     x86_put_constant(code, RAX, action->probe);
     x86_put_operation(code, true, OP_STORE, RSP, x86_slot_of(prober, RSP));
-    x86_put_operation(code, true, OP_LOAD, RSP, window_operand(PROBE_STACK));
+    x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE); /* a handler on the alternate stack stays there for now */
+    x86_put_operation(code, true, OP_CMP, R11, window_operand(PROBE_ALTERNATE + 8));
+    x86_put_operation(code, true, OP_MOVE_IF | IF_EQUAL, RSP, window_operand(PROBE_STACK));
     x86_put_operation(code, false, OP_INDIRECT, EXTEND_CALL, memory_operand(R11, PROBES_START + PROBES_CALLER));
     x86_put_operation(code, true, OP_LOAD, RSP, x86_slot_of(prober, RSP));
     prober->dirty |= x86_register_bit(RAX);

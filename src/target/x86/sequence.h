@@ -5,6 +5,8 @@
 #include "abi/probes.h"
 #include "target/x86/x86.h"
 
+enum { OP_MOVE_CONSTANT = 0xc7, OP_MOVE_IF = 0x0f40 };
+
 typedef struct {
     Code *code;
     const Sequence *sequence;
