@@ -16,7 +16,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 all: $(BUILD)/inlay
 
-include runtime/runtime.mk tools/tools.mk src/report/html/html.mk src/model/model.mk
+include runtime/runtime.mk tools/tools.mk src/report/html/html.mk src/model/model.mk src/source/source.mk
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

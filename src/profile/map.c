@@ -208,7 +208,7 @@ static bool decode_gaps(Arena *arena, Reader in, ModuleMap *map)
 {
     for (MapGap gap = {.address = map->base}; has_more(&in);) {
         gap.address = get_address_after(&in, gap.address);
-        gap.kind = get_below(&in, GAP_CODE + 1);
+        gap.kind = get_below(&in, GAP_FUNCTION + 1);
         VEC_PUSH(arena, map->gaps, gap);
     }
     return read_exactly(&in);

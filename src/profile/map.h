@@ -20,6 +20,7 @@ typedef enum {
     GAP_ENTRY,       /* other modules may call this address, and no jump to the copy could be put there */
     GAP_RETURN_SITE, /* the same for the instruction after a call: it matters if more calls left than came back */
     GAP_CODE,        /* executable memory from this address on that was not translated */
+    GAP_FUNCTION,    /* a function that `inlay cc` compiled as it was */
 } GapKind;
 
 typedef struct {

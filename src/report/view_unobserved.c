@@ -25,6 +25,8 @@ static const struct {
     [GAP_RETURN_SITE] = {"return-site", "return site that could not be patched",
                          "return sites that could not be patched"},
     [GAP_CODE] = {"code", "stretch of code that was not translated", "stretches of code that were not translated"},
+    [GAP_FUNCTION] = {"function", "function that could not be instrumented",
+                      "functions that could not be instrumented"},
 };
 
 static const struct {

@@ -1,0 +1,13 @@
+# `inlay cc` carries its runtime as source, and loads libclang when it runs: building needs only the headers.
+LIBCLANG_INCLUDE ?= /usr/lib/llvm-19/include
+HOST_FLAGS += -isystem $(LIBCLANG_INCLUDE)
+
+$(BUILD)/src/source/runtime_code.o: $(wildcard runtime/source/*) abi/profile.h abi/rank.h abi/source.h
+
+# The kernel's and Cortex-M's files are checked by the tests that compile them.
+LINTED_SOURCE_RUNTIME := $(addprefix lint/,$(filter-out %/kernel.c %/cortex_m.c,$(wildcard runtime/source/*.c)))
+.PHONY: $(LINTED_SOURCE_RUNTIME)
+lint-all: $(LINTED_SOURCE_RUNTIME)
+$(LINTED_SOURCE_RUNTIME): LINT_FLAGS = -std=c99 -D_GNU_SOURCE -I. -O2
+$(LINTED_SOURCE_RUNTIME): lint/%: %
+	$(check_source)

@@ -1,0 +1,129 @@
+#include "source/workshop.h"
+
+#define HAVE_DECL_BASENAME 1
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libiberty/libiberty.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool cannot_write(const Workshop *shop, const char *path)
+{
+    return fail(shop->err, "%s: cannot write: %s; set TMPDIR to a writable folder with free space", path,
+                strerror(errno));
+}
+
+bool open_workshop(Workshop *shop)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaddset(&blocked, endings[i]);
+    sigprocmask(SIG_BLOCK, &blocked, &shop->mask);
+    (void)signal(SIGCHLD, SIG_DFL); /* or there would be no status to wait for */
+    const char *parent = choose_tmpdir();
+    shop->folder = mkdtemp(arena_printf(shop->arena, "%sinlay-XXXXXX", parent));
+    return shop->folder || cannot_write(shop, parent);
+}
+
+static int remove_file(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+void close_workshop(Workshop *shop)
+{
+    if (shop->folder)
+        nftw(shop->folder, remove_file, 1, FTW_DEPTH | FTW_PHYS);
+    sigprocmask(SIG_SETMASK, &shop->mask, NULL);
+}
+
+const char *new_path(Workshop *shop, const char *name)
+{
+    return arena_printf(shop->arena, "%s/%u-%s", shop->folder, shop->file_count++, name);
+}
+
+const char *write_new_file(Workshop *shop, const char *name, Slice content)
+{
+    const char *path = new_path(shop, name);
+    FILE *file = fopen(path, "we");
+    bool is_written = file && (!content.size || fwrite(content.data, content.size, 1, file) == 1);
+    return (file && fclose(file) == 0 && is_written) || cannot_write(shop, path) ? path : NULL;
+}
+
+Buffer read_whole_file(Arena *arena, const char *path)
+{
+    enum { PIECE = 1 << 16 };
+    Buffer content = {.arena = arena};
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    for (ssize_t got = 1; got > 0;) {
+        got = read(file, put_space(&content, PIECE), PIECE);
+        content.size -= PIECE - (size_t)(got > 0 ? got : 0);
+    }
+    content.data[content.size] = 0;
+    if (file >= 0)
+        close(file);
+    return content;
+}
+
+/* A command that came in a response file may be too long to pass in any other way. */
+static bool move_to_response_file(Workshop *shop, Words *words)
+{
+    size_t first = shop->command->compiler.count;
+    const char *path = new_path(shop, "arguments");
+    FILE *file = fopen(path, "we");
+    bool is_written = file && writeargv((char *const *)words->items + first, file) == 0;
+    words->count = first;
+    ADD_WORDS(shop->arena, words, arena_printf(shop->arena, "@%s", path), NULL);
+    return (file && fclose(file) == 0 && is_written) || cannot_write(shop, path);
+}
+
+CompilerRun start_compiler(Workshop *shop, Words words, Messages messages)
+{
+    Words argv = {0};
+    add_words(shop->arena, &argv, words.items, words.count);
+    VEC_PUSH(shop->arena, argv, NULL);
+    CompilerRun run = {.log = messages == KEEP_MESSAGES ? new_path(shop, "log") : NULL};
+    if (shop->command->has_response_file && !move_to_response_file(shop, &argv))
+        return run;
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    if (shop->input)
+        posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, shop->input, O_RDONLY, 0);
+    if (run.log)
+        posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, run.log, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &shop->mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    shop->spawn_error = posix_spawnp(&run.pid, *argv.items, &streams, &attributes, (char *const *)argv.items, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&streams);
+    if (shop->spawn_error) {
+        run.pid = 0;
+        error_set(shop->err, "%s: cannot run the compiler: %s; check the word after --", *argv.items,
+                  strerror(shop->spawn_error));
+    }
+    return run;
+}
+
+int wait_for_compiler(CompilerRun run)
+{
+    int status;
+    return run.pid && TEMP_FAILURE_RETRY(waitpid(run.pid, &status, 0)) > 0 ? status : OWN_FAILURE;
+}
+
+int run_compiler(Workshop *shop, Words words, Messages messages)
+{
+    return wait_for_compiler(start_compiler(shop, words, messages));
+}
+
+const char *messages_of(Workshop *shop, CompilerRun run)
+{
+    return run.log ? (const char *)read_whole_file(shop->arena, run.log).data : "";
+}

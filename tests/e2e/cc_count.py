@@ -1,0 +1,34 @@
+"""`inlay cc -t count`: the counts are those of gcov, or of arithmetic."""
+from harness import inlay, source
+from harness.checks import expect, expect_equal, expect_same_behaviour
+from harness.runner import each
+
+FORMS = source.SOURCES / "forms.c"
+BUILDS = {"gcc": ("gcc", "-O2", "-Wall", "-Wextra", "-Werror"), "gcc-O0": ("gcc", "-O0", "-g3", "-fPIC"),
+          "clang": ("clang-19", "-O2", "-Wall", "-Werror", "-Wno-deprecated-non-prototype")}
+
+
+def expect_same(what, got, want, keys):
+    expect(len(keys) > 10, f"too few {what} to compare")
+    expect_equal(what, {key: got.get(key) for key in keys if got.get(key) != want.get(key)},
+                 {key: want.get(key) for key in keys if got.get(key) != want.get(key)})
+
+
+def expect_gcov_counts(got, want):
+    # gcov takes a computed goto for a branch and for a call, and miscounts the second return of setjmp.
+    different = source.lines_matching(FORMS, r"goto \*|__asm__ goto|setjmp\(|int interpret\(")
+    want.functions["forms.c", "interpret"] = want.functions["forms.c", "attempt"] = 50
+    expect_same("calls", got.functions, want.functions, got.functions.keys() | want.functions.keys())
+    expect_same("branches", got.branches, want.branches, (got.branches.keys() | want.branches.keys()) - different)
+    # It gives a label the count of one way into it, and a statement that of its end.
+    different |= source.lines_matching(FORMS, r"^\w+:|case 0:|\(\{")
+    expect_same("lines", got.lines, want.lines, (got.lines.keys() & want.lines.keys()) - different)
+    missing = want.lines.keys() - got.lines.keys() - source.lines_matching(FORMS, r"^\s*}$")
+    expect_equal("lines that only gcov has", missing, set())
+
+
+@each(BUILDS)
+def test_agrees_with_gcov(*command):
+    native, want = source.coverage_by_gcov(FORMS)
+    expect_same_behaviour(inlay.run_with_profile(source.build(*command, FORMS)), native)
+    expect_gcov_counts(source.coverage_by_inlay(), want)

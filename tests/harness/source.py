@@ -1,0 +1,76 @@
+"""Build with `inlay cc`, and get the same facts from gcov."""
+import collections
+import dataclasses
+import gzip
+import json
+import re
+from pathlib import Path
+
+from . import inlay, places
+from .commands import run, succeed
+
+SOURCES = places.TESTS / "source"
+COMPILERS = ["gcc", "clang-19"]
+
+
+def wrapper(*options):
+    return [places.INLAY, "cc", *options, "--"]
+
+
+def build(*arguments, options=(), output="program"):
+    """Compile and link, with no message, and give the program."""
+    result = succeed(*wrapper("-v", *options), *arguments, "-o", output)
+    assert not result.stderr, result.tail()
+    return Path(output).absolute()
+
+
+@dataclasses.dataclass
+class Coverage:
+    functions: dict  # calls by name
+    lines: dict      # counts by file name and line
+    branches: dict   # by file name and line: the counts of the ways, sorted
+
+
+def coverage_by_inlay(*profiles):
+    found = Coverage({}, {}, collections.defaultdict(list))
+    for record in inlay.report(*(profiles or [inlay.PROFILE]), "--format", "lcov").splitlines():
+        kind, _, rest = record.partition(":")
+        fields = rest.replace(",-", ",0").split(",")
+        if kind == "SF":
+            file = Path(rest).name
+        elif kind == "FNDA":
+            found.functions[file, fields[1]] = int(fields[0])
+        elif kind == "DA":
+            found.lines[file, int(fields[0])] = int(fields[1])
+        elif kind == "BRDA":
+            found.branches[file, int(fields[0])].append(int(fields[3]))
+    found.branches = {line: sorted(counts) for line, counts in found.branches.items()}
+    return found
+
+
+def read_gcov(folder):
+    """What the programs that gcc --coverage built in the folder have counted."""
+    found = Coverage(collections.Counter(), collections.Counter(), collections.defaultdict(list))
+    succeed("gcov", "--json-format", "--branch-probabilities", *Path(folder).absolute().rglob("*.gcno"), cwd=folder)
+    for report in Path(folder).glob("*.gcov.json.gz"):
+        for file in json.loads(gzip.decompress(report.read_bytes()))["files"]:
+            name = Path(file["file"]).name
+            for function in file["functions"]:
+                found.functions[name, function["name"]] += function["execution_count"]
+            for line in file["lines"]:
+                found.lines[name, line["line_number"]] += line["count"]
+                found.branches[name, line["line_number"]] += [branch["count"] for branch in line["branches"]]
+    return Coverage(dict(found.functions), dict(found.lines),
+                    {line: sorted(counts) for line, counts in found.branches.items() if counts})
+
+
+def coverage_by_gcov(source, *arguments):
+    """Gives the run's result too."""
+    Path("gcov").mkdir()
+    succeed("gcc", "-O0", "-w", "--coverage", source, "-o", "program", cwd="gcov")
+    return run("gcov/program", *arguments), read_gcov("gcov")
+
+
+def lines_matching(source, pattern):
+    return {(source.name, number) for number, line in enumerate(source.read_text().splitlines(), 1)
+            if re.search(pattern, line)}
