@@ -17,6 +17,7 @@ ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
 PROFILE = "run.prof"
 
 HOT_LIBRARIES = {"sqlite": ["libsqlite3.so.0"], "xz": ["liblzma.so.5"], "bzip2": ["libbz2.so.1.0"]}
+I386_PACKAGES = "lua5.4 libreadline8 libtinfo6 bzip2 libbz2-1.0 sqlite3 libsqlite3-0 zlib1g".split()
 
 
 class Failure(Exception):
@@ -29,10 +30,12 @@ class Job:
     argv: list[str]
     libraries: Sequence[str] = ()
     scratch: Sequence[Path] = ()  # folders to remove before each run
+    library_folder: str = "/lib/x86_64-linux-gnu"
+    env: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @property
     def files(self) -> list[str]:
-        return [self.argv[0], *(f"/lib/x86_64-linux-gnu/{soname}" for soname in self.libraries)]
+        return [self.argv[0], *(f"{self.library_folder}/{soname}" for soname in self.libraries)]
 
 
 @dataclasses.dataclass
@@ -98,6 +101,18 @@ def workloads(*arguments: str | Path) -> list[str]:
 
 def workload(name: str) -> Job:
     return Job(name, workloads("command", name, INPUTS), HOT_LIBRARIES.get(name, ()))
+
+
+def i386_workload(name: str) -> Job:
+    """Debian's 32-bit build of the program, with the libraries that it spends its time in, libc among them."""
+    root, folder = INPUTS.parent / "debian" / "i386-bench", Path("i386").absolute()
+    subprocess.run([HERE.parent / "scripts" / "fetch-debian", "i386", root, *I386_PACKAGES], check=True)
+    job = workload(name)
+    folder.mkdir(exist_ok=True)
+    for file in [root / job.argv[0].lstrip("/"), *root.glob("**/i386-linux-gnu/*.so.?*"), *Path("/lib32").glob("lib[cm].so.6")]:
+        shutil.copy(file, folder)
+    return Job(name, [str(folder / Path(job.argv[0]).name), *job.argv[1:]], [*job.libraries, "libc.so.6"],
+               library_folder=str(folder), env={"LD_LIBRARY_PATH": str(folder)})
 
 
 def prepare_inputs() -> None:

@@ -5,7 +5,7 @@
 
 #include <asm/signal.h>
 
-enum { CARRY_FLAG = 1, LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
+enum { ZERO_FLAG = 0x40, LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
 
 SignalFrame frame_at(void *start, bool is_rich)
 {
@@ -15,16 +15,24 @@ SignalFrame frame_at(void *start, bool is_rich)
                    : (SignalFrame){start, &plain->context, &plain->kept, NULL};
 }
 
-/* Adds to the word that an instruction of a count names. Gives whether that carried. */
-static bool finish_step(const ModuleDescriptor *module, uintptr_t instruction, uint32_t amount)
+/* Adds 1 to a word of the counter that is named just before `end`. Gives whether it became 0. */
+static bool increment(const ModuleDescriptor *module, uintptr_t end, size_t index)
 {
-    uint32_t *word;
-    bool carries;
-    __builtin_memcpy(&word, (const uint8_t *)instruction + I386_COUNT_FIELD, sizeof word);
+    uint32_t *counter;
+    bool is_zero;
+    __builtin_memcpy(&counter, (const uint8_t *)end - sizeof counter, sizeof counter);
     if (module->flags & MODULE_OWNS_WINDOW)
-        return __atomic_add_fetch(word, amount, __ATOMIC_RELAXED) < amount;
-    __asm__ volatile("add %2, %%fs:(%1)" : "=@ccc"(carries) : "r"(word), "r"(amount) : "memory");
-    return carries;
+        return __atomic_add_fetch(&counter[index], 1, __ATOMIC_RELAXED) == 0;
+    __asm__ volatile("incl %%fs:(%1)" : "=@ccz"(is_zero) : "r"(&counter[index]) : "memory");
+    return is_zero;
+}
+
+static void finish_count(const ModuleDescriptor *module, const SignalContext *context, const Spot *spot)
+{
+    uintptr_t end = spot->copy + (spot->state & WAY_PENDING ? I386_COUNT_SIZE : 0);
+    if (spot->state & WAY_PENDING ? increment(module, end, 0)
+                                  : (spot->state & I386_WAY_CARRY) && (context->flags & ZERO_FLAG))
+        increment(module, end, 1);
 }
 
 static void undo_borrowing(SignalContext *context, const Spot *spot)
@@ -53,10 +61,7 @@ void show_original(SignalFrame *frame, int number, const ModuleDescriptor *modul
     *spot = spot_in_copy(module, context->eip);
     if (spot->state & WAY_OPAQUE)
         return;
-    if (spot->state & WAY_PENDING)
-        finish_step(module, spot->copy + I386_COUNT_STEP, finish_step(module, spot->copy, 1));
-    if (spot->state & I386_WAY_CARRY)
-        finish_step(module, spot->copy, context->flags & CARRY_FLAG);
+    finish_count(module, context, spot);
     undo_borrowing(context, spot);
     if ((number == SIGILL || number == SIGFPE || number == SIGTRAP || number == SIGSYS) && frame->rich &&
         frame->rich->info.address == spot->copy)

@@ -13,7 +13,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Its branches go through the window, so two threads cannot share one even at the price of lost counts. */
-#define NEEDS_OWN_WINDOW true
+#define CAN_SHARE_WINDOW false
 
 /* entry.S */
 long system_call(long number, long a, long b, long c, long d, long e, long f);

@@ -5,6 +5,10 @@
  * A window is never unmapped, because a new thread starts out with its creator's. */
 #include "runtime/linux/process.h"
 
+#ifndef CAN_SHARE_WINDOW
+#define CAN_SHARE_WINDOW true
+#endif
+
 enum { THREADS_KEPT_APART = 32, BYTES_KEPT_APART = 64 << 20, PROBES = 32 };
 
 uint32_t new_thread_number(Process *process)
@@ -111,7 +115,7 @@ void add_thread(Process *process)
     if (!window) {
         if (take_over(process))
             return;
-        if (!CONTROL_WORD(window) || process->probes_identity)
+        if (!CONTROL_WORD(window) || process->probes_identity || !CAN_SHARE_WINDOW)
             give_up("there is no memory for its counters");
         note_loss(&process->profile, PROFILE_LOST_THREAD); /* it goes on sharing its creator's */
         return;

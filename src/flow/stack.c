@@ -3,6 +3,7 @@
  * A function that reads or changes its return address is given the original one, and a return that may not match a
  * call is looked up, so neither notices the copy. A region that may keep data below the stack pointer is noted, so
  * that nothing is put there. */
+#include "base/sorted.h"
 #include "flow/discovery.h"
 
 #define UNKNOWN_DEPTH INT32_MIN
@@ -25,6 +26,7 @@ typedef struct {
     VEC(uint32_t) work, return_sites;
     bool inspects_return; /* so far, from the entry being walked */
     bool has_odd_return;
+    FrameRows rows; /* of the region, if they are needed to tell what a callee has popped */
 } Walk;
 
 static void visit(Walk *walk, const Block *from, uint32_t block, Depth depth, bool after_call)
@@ -80,6 +82,18 @@ static Depth walk_instructions(Walk *walk, const Block *block, Depth depth)
     return depth;
 }
 
+static Depth depth_on_return(const Walk *walk, const Insn *call, Depth depth)
+{
+    const Target *target = walk->flow->target;
+    size_t after = VEC_COUNT_BELOW(walk->rows.rows, insn_end(call) + 1);
+    const FrameRow *row = after ? &walk->rows.rows.items[after - 1] : NULL;
+    if (row && row->address == insn_end(call) && !row->cfa_expression.size &&
+        row->cfa_register == target->dwarf_stack_pointer && row->cfa_offset >= target->word_size &&
+        row->cfa_offset - target->word_size < depth.stack)
+        depth.stack = (int32_t)row->cfa_offset - target->word_size;
+    return depth;
+}
+
 static void walk_from(Walk *walk, uint32_t entry)
 {
     const Flow *flow = walk->flow;
@@ -92,7 +106,8 @@ static void walk_from(Walk *walk, uint32_t entry)
         const Block *block = &flow->blocks.items[id];
         const Insn *last = block_last(flow, block);
         Depth depth = walk_instructions(walk, block, walk->depths[id]);
-        visit(walk, block, block->next, depth, flow_is_call(last->flow) && !is_return);
+        visit(walk, block, block->next, is_return ? depth_on_return(walk, last, depth) : depth,
+              flow_is_call(last->flow) && !is_return);
         if (last->flow != FLOW_CALL)
             visit(walk, block, block->taken, depth, false);
         const JumpTable *table = flow_table_of(flow, last);
@@ -157,6 +172,10 @@ static unsigned region_traits(const Flow *flow, const Region *region)
 static void walk_region(Walk *walk, Region *region, bool precise)
 {
     Flow *flow = walk->flow;
+    Arena scratch = {0};
+    const Frame *frame = flow->target->callees_pop && !precise ? frame_at(flow->unwind, region->address) : NULL;
+    if (!frame || !read_frame_rows(&scratch, flow->unwind, frame, &walk->rows))
+        walk->rows = (FrameRows){0};
     region->traits |= (uint8_t)(region_traits(flow, region) | (precise ? REGION_LOOKS_UP_RETURNS : 0));
     for (uint32_t id = region->first_block; id < region->first_block + region->block_count; id++) {
         bool is_called = flow_marks(flow, block_address(flow, id)) & MARK_CALLED;
@@ -169,6 +188,7 @@ static void walk_region(Walk *walk, Region *region, bool precise)
         if (walk->inspects_return || walk->has_odd_return)
             region->traits |= REGION_LOOKS_UP_RETURNS;
     }
+    arena_free(&scratch);
 }
 
 typedef struct {

@@ -214,6 +214,7 @@ typedef struct Target {
     bool aligns_loops;
     bool has_inline_twins;   /* put_twin_jump writes the twin too */
     bool mixes_data;         /* compilers put constants among the code, and give most functions no unwinding table */
+    bool callees_pop;        /* some functions take arguments off the stack as they return */
     bool has_distance_table; /* MODULE_HAS_DISTANCES; and the copy names no address but by its distance */
     bool can_share_counters; /* a program may have its own use for the window's register */
     WindowPlan window;
@@ -266,6 +267,8 @@ typedef struct Target {
      * a region with what the runtime needs to do the same, on the way into a span that is WAY_BASED. */
     void (*put_base)(Code *code, Position at);
     void (*put_base_note)(Code *code);
+    /* May be NULL. Ends a region with code that its other sequences seldom go to, and that is not worth a way back. */
+    void (*put_last)(Code *code, Position at);
     void (*put_jump)(Code *code, Place target);
     /* The instruction's condition with another target. Gives the state that holds once the branch is decided. It
      * also writes a jump that switches modes. The other functions are given an INSN_CONDITIONAL only to copy. */

@@ -705,6 +705,8 @@ static void emit_pass(Emitter *emitter)
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++)
         emit_out_of_line(emitter, id);
     emit_stop_asides(emitter);
+    if (emitter->target->put_last)
+        emitter->target->put_last(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
     if (plan->base != NO_REGISTER) {
         code_mark(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
         emitter->target->put_base_note(&emitter->code);

@@ -1,5 +1,5 @@
 // what: no section header table, and code sharing one segment with the ELF header and read-only data
-// build: gcc -O2 -s -Wl,-z,noseparate-code {src} -o {out} && dd if=/dev/zero of={out} bs=1 seek=40 count=8 conv=notrunc status=none && dd if=/dev/zero of={out} bs=1 seek=58 count=6 conv=notrunc status=none
+// build: gcc -O2 -s -Wl,-z,noseparate-code {src} -o {out} && class=$(od -An -j4 -N1 -tu1 {out}) && dd if=/dev/zero of={out} bs=1 seek=$((24 + 8 * class)) count=$((4 * class)) conv=notrunc status=none && dd if=/dev/zero of={out} bs=1 seek=$((34 + 12 * class)) count=6 conv=notrunc status=none
 // needs: static
 // ends: exit 0
 #include <stdio.h>

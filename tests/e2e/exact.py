@@ -29,7 +29,8 @@ ALWAYS_FAULTS = {"segv_edit_pc": ("at_load", "at_opcode", "at_divide")}
 # whose counts change when a segment is merely added to the file. The rest of the library must give equal counts: it
 # runs from the same path, and the heap, which moves, still begins on a page boundary.
 DEPENDS_ON_LAYOUT = {"__libc_setup_tls", "_dl_non_dynamic_init", "_dl_find_object_from_map", "_dl_relocate_static_pie",
-                     "_dlfo_process_initial_noncontiguous_map", "_dlfo_sort_mappings.part.0"}
+                     "_dlfo_process_initial_noncontiguous_map", "_dlfo_sort_mappings.part.0", "_dlfo_process_initial",
+                     "strlen"}  # on i386, its path depends on the leftovers that follow a string on the stack
 
 
 def expect_agreement(comparison, excused=frozenset()):

@@ -25,6 +25,7 @@ class Target:
     debian: str = ""  # the architecture's name there, if Debian 12 has it
     flags: str = ""  # added to every compiler's command
     left_out: tuple = ()  # portable cases that fail even as they were built
+    is_native: bool = False  # the host runs it too, with libraries of its own; then only a witness needs the emulator
 
     @property
     def cases(self):
@@ -48,14 +49,16 @@ class Target:
 
     def command(self, root=None):
         """The words to put before a program. Its loader and libraries are under `root`."""
-        return [*self.emulator, "-L", root or f"/usr/{self.triplet}"]
+        return [*self.emulator, "-L", root or ("/" if self.is_native else f"/usr/{self.triplet}")]
 
     def run(self, program, *arguments, **options):
-        return run(*self.command(), program, *arguments, **options)
+        return run(*[] if self.is_native else self.command(), program, *arguments, **options)
 
     def observe(self, program, *arguments, tool="count", precise=False, **options):
         """Run a rewritten copy under the original's name, leaving inlay.PROFILE in the current folder."""
         copy = inlay.rewrite("-t", tool, *["--precise"] * precise, program, output=f"{Path(program).name}.inlay")
+        if self.is_native:
+            return inlay.run_with_profile(program, *arguments, executable=copy, **options)
         return inlay.run_with_profile(*self.command(), "-0", program, copy, *arguments, **options)
 
     def debian_root(self):
@@ -76,5 +79,6 @@ class Target:
 
 
 TARGETS = {target.name: target for target in [
+    Target("i386", "i686-linux-gnu", ("qemu-i386", "-cpu", "max"), "i386", is_native=True),
     Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64"),
 ]}

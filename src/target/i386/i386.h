@@ -5,7 +5,7 @@
  *   next instruction, and keeps that of the GOT in a register. The copy holds absolute addresses instead, and the
  *   runtime relocates them.
  * - No register is spare and there is no red zone, so a borrowed register is pushed.
- * - %gs is the program's thread pointer, so %fs leads to the counters. A count takes two instructions.
+ * - %gs is the program's thread pointer, so %fs leads to the counters. A count may carry into a second word.
  * - System calls go through the vDSO, by a call that is part of the C library's convention. */
 #ifndef INLAY_TARGET_I386_I386_H
 #define INLAY_TARGET_I386_I386_H
@@ -15,8 +15,8 @@
 
 enum { WORD = 4 };
 enum { PREFIX_LOCK = 0xf0, PREFIX_FS = 0x64, PUSH = 0x50, POP = 0x58, PUSH_CONSTANT = 0x68, OP_INDIRECT = 0xff };
-enum { EXTEND_ADD = 0, EXTEND_CARRY = 2, EXTEND_SUB = 5, EXTEND_CMP = 7 };
-enum { EXTEND_CALL = 2, EXTEND_JUMP = 4, EXTEND_PUSH = 6 };
+enum { EXTEND_ADD = 0, EXTEND_SUB = 5, EXTEND_CMP = 7 };
+enum { EXTEND_INCREMENT = 0, EXTEND_CALL = 2, EXTEND_JUMP = 4, EXTEND_PUSH = 6 };
 
 /* In an Insn's `detail`: it is a call to the next instruction, which only pushes that one's address. */
 enum { I386_READS_PC = 8 };
@@ -41,6 +41,7 @@ void i386_restore_flags(Loan *loan);
 void i386_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
 void i386_put_address(Code *code, unsigned result, uint64_t address);
 void i386_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
+void i386_put_carries(Code *code, Position at);
 void i386_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
 void i386_put_callee_prologue(Code *code, Position at);
 void i386_put_check(Code *code, RuntimeEntry check, Position at);

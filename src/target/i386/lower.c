@@ -82,29 +82,44 @@ void i386_put_address(Code *code, unsigned result, uint64_t address)
     i386_put_absolute(code, original_place(address), 0);
 }
 
-/* Adds 1 to the low word, or the carry to the high one. Both commute, so shared counters need no more than locks. */
-static void put_count_step(Code *code, uint32_t counter, bool is_high)
+static void put_increment(Code *code, Place counter, int64_t offset)
 {
-    Place place = {PLACE_COUNTER, counter};
     bool is_shared = code->layout->shares_counters;
-    PUT(code, is_shared ? PREFIX_LOCK : PREFIX_FS, 0x83, operand_byte(0, is_high ? EXTEND_CARRY : EXTEND_ADD, RBP));
-    (is_shared ? i386_put_absolute : x86_put_sum)(code, place, is_high ? WORD : 0);
-    put_u8(&code->bytes, !is_high);
+    PUT(code, is_shared ? PREFIX_LOCK : PREFIX_FS, OP_INDIRECT, operand_byte(0, EXTEND_INCREMENT, RBP));
+    (is_shared ? i386_put_absolute : x86_put_sum)(code, counter, offset);
 }
 
+/* A branch that is never taken costs far less than adding the carry. i386_put_carries gives it its target. */
 void i386_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after)
 {
     Loan loan = {code, at, at.state & I386_WAY_PC_BITS, 0};
     code_mark(code, at);
     if (keeps_flags)
         i386_save_flags(&loan);
-    put_count_step(code, counter, false);
+    put_increment(code, (Place){PLACE_COUNTER, counter}, 0);
     loan.at = after;
     x86_set_loan_state(&loan, loan.state | I386_WAY_CARRY);
-    put_count_step(code, counter, true);
+    PUT(code, 0x0f, 0x80 | IF_EQUAL, 0, 0, 0, 0);
     if (keeps_flags) {
         x86_set_loan_state(&loan, loan.state & ~(uint32_t)I386_WAY_CARRY);
         i386_restore_flags(&loan);
+    }
+}
+
+/* Only the last pass has fixups, which is enough, since no label follows. */
+void i386_put_carries(Code *code, Position at)
+{
+    enum { BRANCH_SIZE = 6, JUMP = 0xe9 };
+    code_mark(code, at);
+    for (size_t i = 0, count = code->fixups.count; i < count; i++) {
+        Fixup low = code->fixups.items[i];
+        if (low.kind != PLACE_COUNTER)
+            continue;
+        size_t back = low.offset + WORD + BRANCH_SIZE;
+        store_uint(code->bytes.data + back - WORD, code->bytes.size - back, WORD);
+        put_increment(code, (Place){PLACE_COUNTER, low.value}, WORD);
+        PUT(code, JUMP);
+        put_uint(&code->bytes, back - (code->bytes.size + WORD), WORD);
     }
 }
 

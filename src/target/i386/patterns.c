@@ -38,28 +38,77 @@ bool i386_decode(Slice bytes, uint64_t address, Insn *out)
     return true;
 }
 
-/* Any register may point to the GOT, so a displacement from one is taken for a reference if it then leads somewhere. */
-void i386_refine(Run run, const Surroundings *surroundings, Insn *last)
+/* mov (%esp),r; ret */
+static unsigned register_of_thunk(Slice code)
 {
-    bool is_from_got = (last->detail & X86_FROM_REGISTER) && run.global_pointer &&
-                       (surroundings->is_relocatable || last->flow == FLOW_ON);
-    if (!is_from_got && (surroundings->is_relocatable || !(last->detail & X86_ABSOLUTE)))
-        return;
-    uint32_t address = (uint32_t)(is_from_got ? run.global_pointer : 0) + (uint32_t)last->reference;
-    if (!surroundings->bytes_at(surroundings->image, address).size)
-        return;
-    last->reference_kind = last->detail & X86_IS_ADDRESS ? REFERS_TO_ADDRESS : REFERS_TO_DATA;
-    last->reference = (int32_t)(address - last->address);
+    const uint8_t *bytes = code.data;
+    bool matches = code.size >= 4 && bytes[0] == OP_LOAD && (bytes[1] & ~operand_byte(0, 7, 0)) == RSP &&
+                   bytes[2] == operand_byte(0, RSP, RSP) && bytes[3] == 0xc3;
+    return matches && bytes[1] >> 3 != RSP ? bytes[1] >> 3U : NO_REGISTER;
 }
 
-/* mov (%esp),r; ret */
 unsigned i386_thunk_register(Run run)
 {
-    const uint8_t *bytes = run.bytes;
-    bool matches = run.count == 2 && run.insns[0].length == 3 && bytes[0] == OP_LOAD &&
-                   (bytes[1] & ~operand_byte(0, 7, 0)) == RSP && bytes[2] == operand_byte(0, RSP, RSP) &&
-                   bytes[3] == 0xc3;
-    return matches && bytes[1] >> 3 != RSP ? bytes[1] >> 3U : NO_REGISTER;
+    return register_of_thunk((Slice){run.bytes, insn_end(&run.insns[run.count - 1]) - run.insns->address});
+}
+
+/* The address that a call has lately put into a register, as the run's last instruction starts; or 0. */
+static uint64_t own_address_in(Run run, const Surroundings *surroundings, unsigned reg)
+{
+    enum { FARTHEST = 8 };
+    size_t call = run.count - 1;
+    do {
+        if (!call || run.count - call > FARTHEST)
+            return 0;
+        call--;
+    } while (run.insns[call].flow != FLOW_CALL && !(run.insns[call].detail & I386_READS_PC));
+    const Insn *insn = &run.insns[call];
+    bool is_popped = insn->flow == FLOW_ON;
+    if (is_popped ? *run_bytes(run, call + 1) != (POP | reg)
+                  : register_of_thunk(surroundings->bytes_at(surroundings->image, insn_reference(insn))) != reg)
+        return 0;
+    LookBack look;
+    x86_start_look_back(&look, run);
+    return x86_find_writer(&look, run.count - 1, reg) == (is_popped ? call + 1 : NOT_FOUND) ? insn_end(insn) : 0;
+}
+
+/* What `lea n(r)` or `add $n,r` makes of such an address; or 0. */
+static uint32_t offset_own_address(Run run, const Surroundings *surroundings)
+{
+    enum { ADD_TO_EAX = 0x05, ADD_LONG = 0x81, ADD_SHORT = 0x83 };
+    const uint8_t *bytes = run_bytes(run, run.count - 1);
+    size_t length = run.insns[run.count - 1].length, head = bytes[0] == ADD_TO_EAX ? 1 : 2;
+    if (length != head + 1 && length != head + WORD)
+        return 0;
+    bool is_add = (bytes[0] == ADD_LONG || bytes[0] == ADD_SHORT) && (bytes[1] & ~7) == operand_byte(3, EXTEND_ADD, 0);
+    bool is_lea = bytes[0] == OP_LEA && bytes[1] >> 6 != 0 && (bytes[1] & 7) != RSP;
+    uint64_t own =
+        head == 1 || is_add || is_lea ? own_address_in(run, surroundings, head == 1 ? RAX : bytes[1] & 7U) : 0;
+    return own ? (uint32_t)(own + (uint64_t)load_int(bytes + head, length - head)) : 0;
+}
+
+/* Unwinders know these by their bytes, so they must not be taken for functions that want a door. */
+static bool ends_signal(Slice code)
+{
+    return STARTS_WITH(code, "\xb8\xad\0\0\0\xcd\x80") || STARTS_WITH(code, "\x58\xb8\x77\0\0\0\xcd\x80");
+}
+
+/* Any other register may point to the GOT, so a displacement from one is taken for a reference if it leads somewhere.
+ */
+void i386_refine(Run run, const Surroundings *surroundings, Insn *last)
+{
+    uint32_t address = offset_own_address(run, surroundings);
+    bool is_address = address || (last->detail & X86_IS_ADDRESS);
+    if (!address && (last->detail & X86_FROM_REGISTER) && run.global_pointer &&
+        (surroundings->is_relocatable || last->flow == FLOW_ON))
+        address = (uint32_t)run.global_pointer + (uint32_t)last->reference;
+    else if (!address && (last->detail & X86_ABSOLUTE) && !surroundings->is_relocatable)
+        address = (uint32_t)last->reference;
+    Slice bytes = address ? surroundings->bytes_at(surroundings->image, address) : (Slice){0};
+    if (!bytes.size || ends_signal(bytes))
+        return;
+    last->reference_kind = is_address ? REFERS_TO_ADDRESS : REFERS_TO_DATA;
+    last->reference = (int32_t)(address - last->address);
 }
 
 /* For a word that is loaded from a known place, that place. */
@@ -93,18 +142,6 @@ uint64_t i386_constant_argument(Run run, unsigned argument)
     return 0;
 }
 
-/* An `add` of a constant that starts a block, or follows a call, probably adds it to its own address. */
-static uint64_t address_after_thunk(LookBack *look, size_t index, unsigned reg)
-{
-    size_t add = x86_find_writer(look, index, reg);
-    if (add == NOT_FOUND || (add && look->run.insns[add - 1].flow != FLOW_CALL))
-        return 0;
-    const Decoded *decoded = x86_decoded_at(look, add);
-    bool matches =
-        decoded->info.mnemonic == ZYDIS_MNEMONIC_ADD && decoded->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    return matches ? (uint32_t)(look->run.insns[add].address + decoded->operands[1].imm.value.u) : 0;
-}
-
 /* Without optimisation the index is scaled beforehand. Such a table is found, but gets no twin. */
 static bool match_table_operand(LookBack *look, const ZydisDecodedOperand *operand, Dispatch *out)
 {
@@ -123,8 +160,8 @@ static bool match_table_operand(LookBack *look, const ZydisDecodedOperand *opera
     if (out->displacement)
         out->table =
             (uint32_t)((out->base == NO_REGISTER ? 0 : look->run.global_pointer) + (uint32_t)out->displacement);
-    else if (!x86_find_constant(look, out->load, out->base, &out->table))
-        out->table = address_after_thunk(look, out->load, out->base);
+    else
+        x86_find_constant(look, out->load, out->base, &out->table);
     x86_find_bound(look, out);
     return true;
 }

@@ -86,8 +86,12 @@ static void add_operand(Line *line, const Decoded *decoded, const ZydisDecodedOp
     }
     if (decoded->info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
         add(line, "*");
+    bool loads_segment = operand != decoded->operands && decoded->info.mnemonic == ZYDIS_MNEMONIC_MOV &&
+                         decoded->info.opcode == 0x8e && decoded->info.operand_width == 32;
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         add_memory(line, decoded, operand);
+    else if (loads_segment)
+        add(line, "%%%s", ZydisRegisterGetString(ZYDIS_REGISTER_EAX + x86_register(operand->reg.value)));
     else
         add_register(line, operand);
 }
