@@ -53,6 +53,7 @@ typedef enum {
     CHUNK_RING,    /* from its second page on, buffers of RING_BUFFER_SIZE bytes */
     CHUNK_STREAM,  /* coded buffers (record_codec.h), each after its uint32_t size and padded to 4; a size of 0 ends */
     CHUNK_RESULTS, /* what the tool made of them (src/profile/results.h) */
+    CHUNK_TERMS,   /* all that a program built with `inlay cc -t formula` leaves (terms.h) */
 } ChunkKind;
 
 /* The payload follows this header. A module's chunk comes before its counters. */

@@ -28,4 +28,16 @@
 #define INLAY_BEGIN(name) INLAY_MARK(INLAY_MARK_BEGIN, name)
 #define INLAY_END(name) INLAY_MARK(INLAY_MARK_END, name)
 
+/* Gives the value. Under `inlay cc -t formula` it also makes that a parameter of the formulas of `inlay scale`:
+ *
+ *     int n = inlay_param("n", atoi(argv[1]));
+ */
+#ifndef __ASSEMBLER__
+static __inline long inlay_param(const char *name, long value)
+{
+    (void)name;
+    return value;
+}
+#endif
+
 #endif

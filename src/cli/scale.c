@@ -1,6 +1,7 @@
 /* scale.c: `inlay scale`. */
 #include "cli/common.h"
 #include "cli/scale_runs.h"
+#include "model/derived.h"
 #include "model/fitted.h"
 #include "model/least_squares.h"
 #include "report/growth/outlook.h"
@@ -165,6 +166,12 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool names_runs(const char *word)
+{
+    const char *ending = strrchr(word, '.');
+    return is_folder(word) || (ending && strcmp(ending, ".prof") == 0);
+}
+
 /* Options can follow a folder, but what follows a program is the program's. */
 static int parse_options(int argc, char **argv, Command *command)
 {
@@ -185,7 +192,7 @@ static int parse_options(int argc, char **argv, Command *command)
         for (int code, status; (code = getopt_long(argc, argv, "+:o:qh", options, NULL)) != -1;)
             if ((status = apply_option(code, argv, command)) != GO_ON)
                 return status;
-        if (kept || optind == argc || strcmp(argv[optind - 1], "--") == 0 || !is_folder(argv[optind]))
+        if (kept || optind == argc || strcmp(argv[optind - 1], "--") == 0 || !names_runs(argv[optind]))
             break;
     }
     if (kept && (optind < argc || command->growth.grid.count))
@@ -232,19 +239,32 @@ static bool spares_runs(const Command *command, Error *err)
 {
     const char *output = command->output;
     Arena scratch = {0};
-    bool is_run = output && strstr(basename(output), ".prof") &&
-                  file_is_same(output, arena_printf(&scratch, "%s/%s", command->plan.folder, basename(output)));
+    const char *kept = command->plan.folder;
+    bool is_run =
+        output && strstr(basename(output), ".prof") &&
+        (file_is_same(output, kept) || file_is_same(output, arena_printf(&scratch, "%s/%s", kept, basename(output))));
     arena_free(&scratch);
     return !is_run || fail(err, "%s: the report would overwrite this profile; choose another output", output);
+}
+
+static bool find_formulas(Command *command, Error *err)
+{
+    Growth *growth = &command->growth;
+    const char *kept = command->plan.folder;
+    if (!is_folder(kept))
+        return growth_derive(growth, kept, err);
+    if (!command->plan.command && !kept_runs_find(kept, growth, &command->passes, err))
+        return false;
+    return growth->grid.count
+               ? growth_fit(growth, kept, command->passes, err)
+               : growth_derive(growth, kept_run_path(growth->arena, kept, &growth->grid, 0, PASS_FORMULA), err);
 }
 
 static int report_growth(Command *command)
 {
     Error err;
     const Outlook *outlook = &command->outlook;
-    const char *folder = command->plan.folder;
-    if ((!command->plan.command && !kept_runs_find(folder, &command->growth, &command->passes, &err)) ||
-        !growth_fit(&command->growth, folder, command->passes, &err))
+    if (!find_formulas(command, &err))
         return report_failure(&err);
     if (!outlook_make(&command->request, &command->growth, &command->outlook, &err))
         return report_usage("scale", "%s", err.message);

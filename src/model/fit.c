@@ -231,8 +231,12 @@ static bool is_believable(const AxisModel *model, const double *values, const So
                    : shape_compare(shape, (Shape){0}) > 0     ? LEAST_GROWING_COUNT
                                                               : 0;
     bool has_inverse = model->shapes[model->count - 1].power < 0;
-    return model->count <= 3 && leading_value(model, solution, 0) >= least && !cancels(model, solution, 0.2) &&
-           (!has_inverse || values[0] >= 2 * values[model->problem.rows - 1]);
+    size_t rows = model->problem.rows;
+    bool is_hidden = leading_value(model, solution, 0) < MOST_HIDDEN_SHARE * values[rows - 1];
+    if (is_hidden && shape_compare(shape, (Shape){0, 3, 0}) > 0 && shape.rate == 0)
+        return false;
+    return model->count <= (rows > 4 ? 3U : 2U) && leading_value(model, solution, 0) >= least &&
+           !cancels(model, solution, 0.2) && (!has_inverse || values[0] >= 2 * values[model->problem.rows - 1]);
 }
 
 static double handicap(Shape shape, Shape rival, double share)

@@ -70,6 +70,28 @@ bool formula_equals(Formula a, Formula b)
     return compare_formulas(a, b) == 0;
 }
 
+bool atom_equals(const Atom *a, const Atom *b)
+{
+    return compare_atoms(a, b) == 0;
+}
+
+const Atom *formula_find(Formula a, AtomTest *test, const void *context)
+{
+    for (size_t i = 0; i < a.count; i++)
+        for (size_t j = 0; j < a.terms[i].count; j++) {
+            const Atom *atom = a.terms[i].factors[j].atom, *found = formula_find(atom->argument, test, context);
+            found = found ? found : formula_find(atom->other, test, context);
+            if (found || test(atom, context))
+                return found ? found : atom;
+        }
+    return NULL;
+}
+
+double formula_constant(Formula a)
+{
+    return a.count && !a.terms->count ? a.terms->coefficient : 0;
+}
+
 bool formula_is_number(Formula a, double *number)
 {
     if (a.count > 1 || (a.count && a.terms[0].count))
@@ -247,26 +269,46 @@ static bool has_whole_factors(const Term *term)
     return true;
 }
 
-/* What is whole anyway stays outside. */
-static Formula rounded(Arena *arena, Formula a, AtomKind kind)
+/* A polynomial in one variable that is whole at more points in a row than its degree is whole everywhere. */
+static bool is_whole_polynomial(Formula a)
 {
-    Formula outside = {0}, inside = {0};
-    double number = 0;
+    enum { HIGHEST_DEGREE = 6 };
+    double values[MOST_VARIABLES] = {0};
     for (size_t i = 0; i < a.count; i++) {
         const Term *term = &a.terms[i];
-        if (!term->count)
-            number = term->coefficient;
-        else if (is_whole(term->coefficient) && has_whole_factors(term))
-            outside = formula_add(arena, outside, formula_term(a, i));
-        else
-            inside = formula_add(arena, inside, formula_term(a, i));
+        if (term->count != 1 || term->factors->atom->kind != ATOM_VARIABLE || !has_whole_factors(term) ||
+            term->factors->exponent > HIGHEST_DEGREE || term->factors->atom->variables != formula_variables(a))
+            return false;
     }
-    double whole = inside.count ? trunc(number) : kind == ATOM_FLOOR ? floor(number) : ceil(number);
-    outside = formula_plus(arena, outside, whole);
-    if (!inside.count)
-        return outside;
-    return formula_add(arena, outside,
-                       new_atom(arena, (Atom){kind, .argument = formula_plus(arena, inside, number - whole)}, 1));
+    for (int at = 1; a.count && at <= HIGHEST_DEGREE; at++) {
+        values[a.terms->factors->atom->variable] = at;
+        if (!is_whole(formula_value(a, values)))
+            return false;
+    }
+    return true;
+}
+
+/* What is whole anyway stays outside. What is left is positive, and (n + 1) / 2 rounded down is n / 2 rounded up. */
+static Formula rounded(Arena *arena, Formula a, AtomKind kind)
+{
+    AtomKind opposite = kind == ATOM_FLOOR ? ATOM_CEILING : ATOM_FLOOR;
+    Formula outside = {0}, inside = {0};
+    for (size_t i = 0; i < a.count; i++) {
+        Formula *side = is_whole(a.terms[i].coefficient) && has_whole_factors(&a.terms[i]) ? &outside : &inside;
+        *side = a.terms[i].count ? formula_add(arena, *side, formula_term(a, i)) : *side;
+    }
+    double number = formula_constant(a), below = floor(number), above = ceil(number);
+    if (is_whole_polynomial(inside))
+        return formula_plus(arena, formula_add(arena, outside, inside), kind == ATOM_FLOOR ? below : above);
+    const Term *last = &inside.terms[inside.count - 1];
+    if (last->coefficient < 0)
+        return formula_times(arena, rounded(arena, formula_times(arena, a, -1), opposite), -1);
+    double whole = kind == ATOM_FLOOR ? below : above, fraction = number - whole;
+    unsigned divisor =
+        inside.count == 1 && has_whole_factors(last) && fraction != 0 ? denominator_of(last->coefficient, 4096) : 0;
+    bool flips = divisor && snap(fabs(fraction) * divisor) == divisor - 1;
+    Atom atom = {flips ? opposite : kind, .argument = formula_plus(arena, inside, flips ? 0 : fraction)};
+    return formula_add(arena, formula_plus(arena, outside, whole), new_atom(arena, atom, 1));
 }
 
 Formula formula_floor(Arena *arena, Formula a)
@@ -277,6 +319,13 @@ Formula formula_floor(Arena *arena, Formula a)
 Formula formula_ceiling(Arena *arena, Formula a)
 {
     return rounded(arena, a, ATOM_CEILING);
+}
+
+Formula formula_step(Arena *arena, Formula a)
+{
+    double number;
+    return formula_is_number(a, &number) ? formula_number(arena, number > 0)
+                                         : new_atom(arena, (Atom){ATOM_STEP, .argument = a}, 1);
 }
 
 Formula formula_maximum(Arena *arena, Formula a, Formula b)
@@ -294,6 +343,8 @@ Formula formula_of_atom(Arena *arena, const Atom *atom)
         return formula_variable(arena, atom->variable);
     case ATOM_GROUP:
         return atom->argument;
+    case ATOM_STEP:
+        return formula_step(arena, atom->argument);
     case ATOM_MAXIMUM:
         return formula_maximum(arena, atom->argument, atom->other);
     case ATOM_EXPONENTIAL:
@@ -348,6 +399,8 @@ static double atom_value(const Atom *atom, const double *values)
         return floor(argument);
     case ATOM_CEILING:
         return ceil(argument);
+    case ATOM_STEP:
+        return argument > 0;
     case ATOM_MAXIMUM:
         return fmax(argument, formula_value(atom->other, values));
     case ATOM_EXPONENTIAL:

@@ -40,6 +40,7 @@ typedef enum {
     ATOM_FLOOR,
     ATOM_CEILING,
     ATOM_MAXIMUM,
+    ATOM_STEP, /* 1 if its argument is above 0, and else 0 */
     ATOM_EXPONENTIAL,
     ATOM_LOG2,
 } AtomKind;
@@ -67,6 +68,7 @@ Formula formula_exponential(Arena *arena, double base, Formula exponent);
 Formula formula_log2(Arena *arena, Formula a);
 Formula formula_floor(Arena *arena, Formula a);
 Formula formula_ceiling(Arena *arena, Formula a);
+Formula formula_step(Arena *arena, Formula a);
 Formula formula_maximum(Arena *arena, Formula a, Formula b);
 
 /* Gives what is to stand in place of an atom, whose arguments have been rewritten already. */
@@ -77,6 +79,13 @@ Formula formula_rewrite(Arena *arena, Formula a, VariableSet variables, AtomRewr
 Formula formula_of_atom(Arena *arena, const Atom *atom);
 Formula formula_substitute(Arena *arena, Formula a, unsigned variable, Formula value);
 
+typedef bool AtomTest(const Atom *atom, const void *context);
+/* The first atom that passes, looking inside each before at it; or NULL. */
+const Atom *formula_find(Formula a, AtomTest *test, const void *context);
+bool atom_equals(const Atom *a, const Atom *b);
+
+/* The coefficient of the term that has no factors. */
+double formula_constant(Formula a);
 /* `values` has an item for each variable that is mentioned. */
 double formula_value(Formula a, const double *values);
 VariableSet formula_variables(Formula a);

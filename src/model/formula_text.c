@@ -26,11 +26,8 @@ static bool is_one_word(Formula a)
 
 static const char *factor_text(const Speller *speller, const Atom *atom, double exponent)
 {
-    static const char *const functions[] = {[ATOM_GROUP] = "",
-                                            [ATOM_FLOOR] = "floor",
-                                            [ATOM_CEILING] = "ceil",
-                                            [ATOM_MAXIMUM] = "max",
-                                            [ATOM_LOG2] = "log2"};
+    static const char *const functions[] = {[ATOM_GROUP] = "",      [ATOM_FLOOR] = "floor", [ATOM_CEILING] = "ceil",
+                                            [ATOM_MAXIMUM] = "max", [ATOM_STEP] = "step",   [ATOM_LOG2] = "log2"};
     Arena *arena = speller->arena;
     const char *text = formula_text(arena, atom->argument, speller->names, speller->digits);
     if (atom->kind == ATOM_EXPONENTIAL)

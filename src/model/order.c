@@ -45,6 +45,8 @@ static Formula trend_of_atom(Arena *arena, const Atom *atom, __attribute__((unus
 {
     if (atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING || atom->kind == ATOM_MAXIMUM)
         return formula_add(arena, atom->argument, atom->other);
+    if (atom->kind == ATOM_STEP)
+        return formula_number(arena, 1);
     if (atom->kind != ATOM_GROUP && atom->kind != ATOM_LOG2)
         return formula_of_atom(arena, atom);
     Formula leading = leading_terms(arena, atom->argument), sum = {0};

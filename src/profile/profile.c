@@ -104,7 +104,7 @@ static bool read_counters(FileReader *in, const ChunkHeader *chunk, Slice payloa
 
 static bool read_chunk(FileReader *in, const ChunkHeader *chunk, Slice payload)
 {
-    bool is_tools = chunk->kind >= CHUNK_THREAD && chunk->kind <= CHUNK_RESULTS;
+    bool is_tools = chunk->kind >= CHUNK_THREAD && chunk->kind <= CHUNK_TERMS;
     in->has_tool_chunks |= is_tools;
     if (is_tools || (chunk->kind == CHUNK_COUNTERS && !in->run.is_tree))
         VEC_PUSH(&in->profile->arena, in->run.tool_chunks, (ProfileChunk){*chunk, payload});
