@@ -121,7 +121,7 @@ void results_credit_functions(Results *results);
 
 /* The payload of a CHUNK_RESULTS: docs/profile-format.md. */
 Slice results_encode(Arena *arena, const Results *results);
-/* Into empty results. False if the bytes are damaged. */
+/* Into empty results. The contexts are not indexed, so no more can be added. False if the bytes are damaged. */
 bool results_decode(Slice encoded, Results *results);
 /* Only the notes, and the metrics with their values at points. */
 bool results_decode_outline(Slice encoded, Results *results);

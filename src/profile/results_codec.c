@@ -117,7 +117,7 @@ static void decode_context(Reader *in, Results *results, Previous *previous)
     context.caller = distance ? id - distance : NO_CONTEXT;
     context.call = get_place(in, &previous->call);
     context.function = get_place(in, &previous->address);
-    in->failed |= results_context(results, context) != id;
+    VEC_PUSH(results->arena, results->contexts, context);
     for (uint32_t metric = 0; metric < results->metrics.count; metric++)
         results_add_in_context(results, metric, id, get_number(in));
 }
