@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -61,7 +62,7 @@ static void print_obstacle(const char *file, uint32_t line, const char *function
 
 static int choose_port(UnitOptions *options)
 {
-    for (options->port = 0; options->port < PORT_COUNT; options->port++)
+    for (options->port = 0; options->port < PORT_FORMULA; options->port++)
         if ((options->has_port = strcmp(optarg, port_names[options->port]) == 0))
             return GO_ON;
     return report_usage("cc", "unknown port '%s'", optarg);
@@ -80,6 +81,13 @@ static int choose_tool(Arena *arena, const char *request, UnitOptions *options)
     if (!configure_tool(arena, &tool, request + strlen(name), &err))
         return report_usage("cc", "%s", err.message);
     options->identity = tool.identity;
+    if (options->tool != &source_formula)
+        return GO_ON;
+    if (options->is_plain || options->has_port)
+        return report_usage(
+            "cc", "'-t formula' is for Linux programs built by gcc or clang, without --port or --emit-source");
+    options->has_port = true;
+    options->port = PORT_FORMULA;
     return GO_ON;
 }
 
@@ -134,6 +142,19 @@ static int become_compiler(char **words)
     return status_of_spawn_error(number);
 }
 
+/* Lets the sources find <inlay/marks.h>, which lies beside the folder that `inlay` is built or installed in. */
+static char **with_own_headers(Arena *arena, char **words, size_t count)
+{
+    char self[PATH_MAX], **longer = ARENA_NEW(arena, char *, count + 2);
+    memcpy(longer, words, count * sizeof *words);
+    for (char *end = realpath("/proc/self/exe", self); end && !longer[count] && (end = strrchr(self, '/'));) {
+        *end = 0;
+        if (access(arena_printf(arena, "%s/include/inlay/marks.h", self), R_OK) == 0 && strcmp(self, "/usr") != 0)
+            longer[count] = arena_printf(arena, "-idirafter%s/include", self);
+    }
+    return longer;
+}
+
 int command_cc(int argc, char **argv)
 {
     static Arena arena; /* libclang has pointers into it until the process ends */
@@ -141,11 +162,14 @@ int command_cc(int argc, char **argv)
     int status = read_options(&arena, argc, argv, &options);
     if (status != GO_ON)
         return status;
-    Command command = optind < argc ? read_command(&arena, argv + optind) : (Command){0};
+    char **words = argv + optind;
+    if (options.unit.tool == &source_formula)
+        words = with_own_headers(&arena, words, (size_t)(argc - optind));
+    Command command = optind < argc ? read_command(&arena, words) : (Command){0};
     if (options.emit_folder && optind < argc && !command.source_count)
         return report_usage(argv[0], "--emit-source needs a C source among the compiler's arguments");
     if (!options.emit_folder && (command.makes_no_code || (command.stage && !command.source_count)))
-        return become_compiler(argv + optind);
+        return become_compiler(words);
 
     Error err;
     Workshop shop = {&arena, &command, .err = &err};

@@ -232,7 +232,7 @@ static void add_events(Deriver *deriver, const TermGraph *graph)
             add_message(deriver, node);
         else if (node->kind == EVENT_UNOBSERVED)
             note_at(deriver, node,
-                    arena_printf(deriver->arena, "%s could not be instrumented, and is in no formula", node->function));
+                    arena_printf(deriver->arena, "%s is not instrumented, and is in no formula", node->function));
         else if (node->kind == CONTEXT_BRANCH)
             note_other_way(deriver, node);
     }
@@ -258,15 +258,21 @@ static Holding holding_of(Deriver *deriver, const TermGraph *graph, const TermNo
         }
     }
     Region region = region_of(deriver->meanings, outer_context(allocation));
-    region.conditions = condition_new(arena, formula_subtract(arena, rank, formula_variable(arena, RANK_VARIABLE)),
-                                      IS_ZERO, region.conditions);
-    for (unsigned i = 0; i < depth && !region.doubt.kind; i++)
-        region.conditions =
-            condition_new(arena, formula_variable(arena, FIRST_LOOP_VARIABLE + i), IS_ZERO, region.conditions);
+    Value size = value_at(deriver->meanings, allocation->operands[1], allocation, DOUBT_SIZE);
+    region.conditions = conditions_join(arena, size.conditions, region.conditions);
+    size.conditions = NULL;
+    for (unsigned variable = RANK_VARIABLE; variable < FIRST_LOOP_VARIABLE + depth && !region.doubt.kind; variable++) {
+        Formula value = variable == RANK_VARIABLE ? rank : (Formula){0};
+        const Condition *fixed = condition_new(arena, formula_variable(arena, variable), IS_ZERO, NULL);
+        for (const Condition *old = region.conditions; old; old = old->next)
+            fixed =
+                condition_new(arena, formula_substitute(arena, old->formula, variable, value), old->relation, fixed);
+        region.conditions = fixed;
+        region.times = formula_substitute(arena, region.times, variable, value);
+        size.formula = formula_substitute(arena, size.formula, variable, value);
+    }
     Summation summation;
-    holding.amount =
-        sum_region(deriver, region, value_at(deriver->meanings, allocation->operands[1], allocation, DOUBT_SIZE),
-                   allocation, &summation);
+    holding.amount = sum_region(deriver, region, size, allocation, &summation);
     holding.amount.caveat = note_assumptions(deriver, &summation, allocation);
     return holding;
 }

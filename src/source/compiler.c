@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-const char *const port_names[PORT_COUNT] = {"linux", "kernel", "cortex-m", "stdio", "custom"};
+const char *const port_names[PORT_COUNT] = {"linux", "kernel", "cortex-m", "stdio", "custom", "formula"};
 
 /* Each answer is a string, which no macro of the user's can disturb. Those with a dash are options for libclang. */
 #define IF(condition, answer) "#if " condition "\n\"" answer "\"\n#endif\n"

@@ -21,8 +21,9 @@ static inline void add_words(Arena *arena, Words *words, const char *const *more
 /* Whether the word matches one of the shell patterns, which end with NULL. */
 bool matches_any(const char *word, const char *const *patterns);
 
-/* Where the program runs. Each has a port of the runtime (runtime/source/port.h). */
-typedef enum { PORT_LINUX, PORT_KERNEL, PORT_CORTEX_M, PORT_STDIO, PORT_CUSTOM, PORT_COUNT } Port;
+/* Where the program runs. Each has a port of the runtime (runtime/source/port.h). The last is the runtime of
+ * `-t formula`, which is for Linux. */
+typedef enum { PORT_LINUX, PORT_KERNEL, PORT_CORTEX_M, PORT_STDIO, PORT_CUSTOM, PORT_FORMULA, PORT_COUNT } Port;
 
 extern const char *const port_names[PORT_COUNT];
 

@@ -12,15 +12,19 @@
 // clang-format off
 #define LIBCLANG_FUNCTIONS(X) \
     X(Cursor_Evaluate) \
+    X(Cursor_getArgument) \
+    X(Cursor_getNumArguments) \
     X(Cursor_getStorageClass) \
     X(Cursor_getVarDeclInitializer) \
     X(Cursor_hasVarDeclGlobalStorage) \
+    X(Cursor_isBitField) \
     X(Cursor_isFunctionInlined) \
     X(Cursor_isNull) \
     X(EvalResult_dispose) \
     X(EvalResult_getAsDouble) \
     X(EvalResult_getAsLongLong) \
     X(EvalResult_getKind) \
+    X(Type_visitFields) \
     X(createIndex) \
     X(disposeDiagnostic) \
     X(disposeString) \
@@ -49,6 +53,7 @@
     X(isCursorDefinition) \
     X(isExpression) \
     X(isStatement) \
+    X(isVolatileQualifiedType) \
     X(parseTranslationUnit2) \
     X(visitChildren)
 // clang-format on

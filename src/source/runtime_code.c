@@ -10,7 +10,8 @@
     X(core_c, "runtime/source/core.c") X(calls_c, "runtime/source/calls.c") X(linux_c, "runtime/source/linux.c") \
     X(linux_file_c, "runtime/source/linux_file.c") X(linux_name_c, "runtime/source/linux_name.c") \
     X(pool_c, "runtime/source/pool.c") X(bare_c, "runtime/source/bare.c") X(stdio_c, "runtime/source/stdio.c") \
-    X(cortex_m_c, "runtime/source/cortex_m.c") X(kernel_c, "runtime/source/kernel.c")
+    X(cortex_m_c, "runtime/source/cortex_m.c") X(kernel_c, "runtime/source/kernel.c") \
+    X(terms_h, "abi/terms.h") X(formula_h, "runtime/source/formula.h") X(formula_c, "runtime/source/formula.c")
 // clang-format on
 
 #define EMBED(name, path) EMBED_FILE(embedded_##name, path);
@@ -34,6 +35,7 @@ static const struct {
     [PORT_CORTEX_M] = {"", {"pool.c", "bare.c", "cortex_m.c"}},
     [PORT_STDIO] = {"#ifndef INLAY_POOL_SIZE\n#define INLAY_POOL_SIZE 67108864\n#endif\n",
                     {"pool.c", "bare.c", "stdio.c"}},
+    [PORT_FORMULA] = {"#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n", {"formula.c", "linux_name.c"}},
     [PORT_CUSTOM] = {"", {"pool.c", "bare.c"}},
 };
 
@@ -84,8 +86,10 @@ Slice runtime_code(Arena *arena, Port port)
     const char *preamble = arena_printf(arena, "/* The runtime of Inlay %s for the port '%s'. */\n%s", INLAY_VERSION,
                                         port_names[port], ports[port].preamble);
     put_bytes(&joiner.out, preamble, strlen(preamble));
-    put_part(&joiner, "core.c");
-    put_part(&joiner, "calls.c");
+    if (port != PORT_FORMULA) {
+        put_part(&joiner, "core.c");
+        put_part(&joiner, "calls.c");
+    }
     for (const char *const *name = ports[port].names; *name; name++)
         put_part(&joiner, *name);
     return buffer_slice(&joiner.out);

@@ -64,6 +64,8 @@ static int compile_runtime(Workshop *shop, const Compiler *compiler, const char 
         ADD_WORDS(arena, &words, "-w", "-std=gnu11", "-fno-stack-protector", "-U_FORTIFY_SOURCE");
     if (is_grouped(compiler))
         ADD_WORDS(arena, &words, "-O2", "-fPIC", "-fvisibility=hidden", "-fno-reorder-blocks-and-partition");
+    else if (compiler->port == PORT_FORMULA)
+        ADD_WORDS(arena, &words, "-O2", "-fPIC");
     else if (compiler->is_gnu)
         ADD_WORDS(arena, &words, "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections");
     if (is_grouped(compiler) && compiler->is_clang)
@@ -137,8 +139,9 @@ static void put_member(Buffer *out, const char *name, Slice content)
 
 int make_runtime_archive(Workshop *shop, const Compiler *compiler, const char **path)
 {
-    static const char symbols[] = "inlay_load\0inlay_counters_of\0inlay_enter\0inlay_finish\0inlay_write_profile";
-    enum { SYMBOL_COUNT = 5 };
+    static const char symbols[] =
+        "inlay_load\0inlay_counters_of\0inlay_enter\0inlay_finish\0inlay_write_profile\0__inlay_no_node";
+    enum { SYMBOL_COUNT = 6 };
     Slice object = runtime_object(shop, compiler);
     Buffer index = {.arena = shop->arena}, archive = {.arena = shop->arena};
     uint32_t size = (uint32_t)align_up((1 + SYMBOL_COUNT) * sizeof(uint32_t) + sizeof symbols, 2);

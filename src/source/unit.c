@@ -8,7 +8,7 @@
 
 const SourceTool *source_tool(size_t index)
 {
-    static const SourceTool *const tools[] = {&source_count};
+    static const SourceTool *const tools[] = {&source_count, &source_formula};
     return index < COUNT_OF(tools) ? tools[index] : NULL;
 }
 
@@ -155,7 +155,6 @@ static void put_prelude(Buffer *out, Unit *unit)
     if (unit->is_gnu_process)
         put_code(out, "static __attribute__((constructor)) void inlay_on_load(void) { inlay_load(&inlay_unit); }\n"
                       "static __attribute__((destructor)) void inlay_on_unload(void) { inlay_unload(&inlay_unit); }\n");
-    put_bytes(out, unit->prelude.data, unit->prelude.size);
 }
 
 /* The prelude goes after the opening markers, from which the compiler takes the file's name and folder. It passes for
@@ -171,7 +170,9 @@ static Slice put_text(Unit *unit)
     Buffer out = {.arena = unit->arena};
     put_bytes(&out, code->bytes, first->start);
     put_code(&out, "# 1 \"<inlay>\"%s\n", has_flags ? " 1 3" : "");
-    put_prelude(&out, unit);
+    if (!unit->options->tool->rewrite)
+        put_prelude(&out, unit);
+    put_bytes(&out, unit->prelude.data, unit->prelude.size);
     put_code(&out, "# %u %s%s%s\n", first->line, quoted(unit->arena, file->name), has_flags ? " 2" : "",
              has_flags && file->is_system ? " 3" : "");
     apply_edits(&unit->edits, (uint32_t)first->start, code->size, &out);
@@ -195,8 +196,10 @@ Slice instrument_unit(Arena *arena, Syntax *syntax, const UnitOptions *options)
                       .is_gnu_process = compiler->is_gnu && compiler->port == PORT_LINUX && !options->is_plain,
                       .prelude.arena = arena,
                       .settings = "0, 0, 0"};
-    } while (!add_functions(&unit, syntax));
-    if (!unit.map.regions.count)
+    } while (!options->tool->rewrite && !add_functions(&unit, syntax));
+    if (options->tool->rewrite)
+        options->tool->rewrite(&unit);
+    else if (!unit.map.regions.count)
         return (Slice){0};
     if (options->tool->finish)
         options->tool->finish(&unit);

@@ -29,6 +29,8 @@ typedef struct {
     const char *(*instrument)(Unit *unit, UnitFunction *function);
     /* If there is one, it runs after the last function. */
     void (*finish)(Unit *unit);
+    /* Instead of those two, for a tool with a runtime of its own: makes all the edits and all the prelude. */
+    void (*rewrite)(Unit *unit);
 } SourceTool;
 
 typedef struct {
@@ -59,7 +61,7 @@ struct Unit {
 
 /* The tools in turn, and then NULL. */
 const SourceTool *source_tool(size_t index);
-extern const SourceTool source_count, source_paths, source_calls, source_trace;
+extern const SourceTool source_count, source_paths, source_calls, source_trace, source_formula;
 
 /* The instrumented text, or nothing if no function is selected. A function with an obstacle is left as it was, and
  * gets one if it cannot be instrumented. */

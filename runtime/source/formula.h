@@ -1,4 +1,4 @@
-/* probes.h: what `inlay cc -t formula` puts at the top of each file. abi/terms.h describes the nodes.
+/* formula.h: what `inlay cc -t formula` puts at the top of each file. abi/terms.h describes the nodes.
  *
  * It joins text that is already preprocessed, in any dialect, so it uses no macro and no header, and its names are
  * reserved ones. Each site remembers the last node that it gave, so a pass of a loop costs a few comparisons. */

@@ -1,13 +1,12 @@
-/* nodes.c: the runtime of `inlay cc -t formula`. It finds and makes nodes, and writes them all when the program ends.
+/* formula.c: the runtime of `inlay cc -t formula`. It finds and makes nodes, and writes them all when the program ends.
  *
  * It does no algebra, and takes nothing from the program's heap. Nodes are never freed and are linked in atomically, so
  * threads and signal handlers need no lock for them. Each thread has a root of its own, and so its own counts. */
-#include "abi/rank.h"
+#include "runtime/source/formula.h"
 #include "abi/terms.h"
-#include "runtime/formula/probes.h"
+#include "runtime/source/linux.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -345,7 +344,7 @@ void __inlay_released(__InlaySite *site, __InlayTerm context, long address)
     unlock();
 }
 
-static ProfileRank rank;
+static ProfileHeader header = {.magic = PROFILE_MAGIC, .version = PROFILE_VERSION};
 
 /* The first communicator that is asked about is taken for the whole job, as is any that agrees with the launcher. */
 void __inlay_placed(long communicator, const int *result, int is_size)
@@ -354,7 +353,7 @@ void __inlay_placed(long communicator, const int *result, int is_size)
     world = world ? world : communicator;
     __InlayTerm term =
         (__InlayTerm)find(plain_site(is_size ? TERM_RANKS : TERM_RANK), is_size ? number_term(*result) : 0, 0, 0);
-    bool is_whole_job = communicator == world || (is_size && (unsigned)*result == rank.count);
+    bool is_whole_job = communicator == world || (is_size && (unsigned)*result == header.rank.count);
     *__inlay_cell(result) = (__InlayCell){result, *result, is_whole_job ? term : 0};
 }
 
@@ -404,9 +403,6 @@ static void write_nodes(FILE *out, size_t count)
     }
 }
 
-static ProfileHeader header = {.magic = PROFILE_MAGIC, .version = PROFILE_VERSION};
-static char profile_path[2 * PROFILE_PAGE];
-
 static bool write_profile(FILE *out)
 {
     ChunkHeader chunk = {.kind = CHUNK_TERMS};
@@ -422,58 +418,32 @@ static bool write_profile(FILE *out)
     return fclose(out) == 0 && is_written;
 }
 
+static Process process;
+
 /* A child of fork has its parent's counts too, and so writes nothing. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (header.pid != (uint32_t)getpid() || strcmp(profile_path, "/dev/null") == 0)
+    if (header.pid != (uint32_t)getpid() || process.is_discarded)
         return;
-    char temporary[sizeof profile_path + 32];
-    (void)snprintf(temporary, sizeof temporary, "%s.%u.new", profile_path, header.pid);
-    FILE *out = fopen(temporary, "wx");
-    if (out && write_profile(out) && rename(temporary, profile_path) == 0)
-        return;
-    (void)fprintf(stderr, "inlay: %s: cannot write the profile: %s; set INLAY_PROFILE to another file\n", profile_path,
-                  strerror(errno));
-    if (out)
-        unlink(temporary);
-}
-
-/* The path is made absolute now, since the program may change its folder. */
-static void choose_path(void)
-{
-    char folder[PROFILE_PAGE], infix[32] = "", own_name[64];
-    const char *name = getenv("INLAY_PROFILE");
-    if (rank_has_peers(rank))
-        (void)snprintf(infix, sizeof infix, RANK_INFIX "%u", rank.number_plus_one - 1);
-    (void)snprintf(own_name, sizeof own_name, "inlay%s.%u.prof", infix, header.pid);
-    name = name && *name ? name : own_name;
-    bool is_relative = *name != '/' && getcwd(folder, sizeof folder);
-    bool has_infix = name != own_name && strcmp(name, "/dev/null") != 0;
-    (void)snprintf(profile_path, sizeof profile_path, "%s%s%s%s", is_relative ? folder : "", is_relative ? "/" : "",
-                   name, has_infix ? infix : "");
+    int file = inlay_claim_file(&process, false);
+    FILE *out = file < 0 ? NULL : fdopen(file, "w");
+    if (!out || !write_profile(out))
+        (void)fprintf(stderr, "inlay: %s: cannot write the profile: %s; set INLAY_PROFILE to another file\n",
+                      process.path.bytes, strerror(errno));
 }
 
 __attribute__((constructor(101))) static void start(void)
 {
-    extern char **environ;
-    int saved_errno = errno;
-    /* A shared library can have a copy of this too, which nothing uses. */
+    /* A shared library can have a copy of all this too, which nothing uses. */
     if (__inlay_no_node.count++)
         return;
-    find(plain_site(CONTEXT_ROOT), 0, number_term(-1), 0);
-    RankVariables variables = {{0}, {0}};
-    for (char **assignment = environ; *assignment; assignment++)
-        rank_note_variable(&variables, *assignment);
-    header.rank = rank = rank_from(&variables);
-    header.pid = (uint32_t)getpid();
-    header.parent_pid = (uint32_t)getppid();
+    int saved_errno = errno;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     header.created = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = read(file, header.command, sizeof header.command);
-    header.command_size = size > 0 ? (uint32_t)size : 0;
-    close(file);
-    choose_path();
+    header.pid = (uint32_t)getpid();
+    header.parent_pid = (uint32_t)getppid();
+    inlay_read_request(&process, &header);
+    find(plain_site(CONTEXT_ROOT), 0, number_term(-1), 0);
     errno = saved_errno;
 }
