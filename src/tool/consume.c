@@ -87,8 +87,7 @@ static uint32_t replay_stream(const Replay *replay, DrivenThread *thread, const 
     uint32_t blocks = 0;
     for (uint64_t size; (size = get_uint(&in, sizeof(uint32_t))); blocks++) {
         Slice block = get_slice(&in, align_up(size, sizeof(uint32_t)));
-        const uint32_t *end =
-            in.failed ? NULL : decode_records(&codec, block.data, size, records, RING_BUFFER_SIZE / sizeof *records);
+        const uint32_t *end = in.failed ? NULL : decode_records(&codec, block.data, size, records, COUNT_OF(records));
         if (!end)
             stop_at_damage(replay, "a tool's records cannot be decoded");
         driver_give_records(thread, records, (size_t)(end - records) * sizeof *records);

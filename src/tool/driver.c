@@ -118,10 +118,8 @@ void driver_give_buffer(DrivenThread *thread, uint32_t index, size_t size, bool 
 {
     static RecordSpace copy;
     const uint8_t *records = ring_buffer(thread->ring, index);
-    if (size > RING_BUFFER_SIZE)
-        return;
-    bool needs_copy = may_change || size > RING_BUFFER_SIZE - READ_PAST_BATCH;
-    driver_give_records(thread, needs_copy ? memcpy(copy, records, size) : records, size);
+    if (size <= RING_BUFFER_SIZE)
+        driver_give_records(thread, may_change ? memcpy(copy, records, size) : records, size);
 }
 
 void driver_give_unfinished(DrivenThread *thread, uint32_t index)

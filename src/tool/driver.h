@@ -26,9 +26,7 @@ DrivenThread *driver_add_thread(const ChunkHeader *chunk, const ProcessLayout *l
 /* A CHUNK_RING or CHUNK_KEPT. */
 void driver_add_chunk(DrivenThread *thread, const ChunkHeader *chunk);
 
-/* A tool may read this far past its last record. */
-enum { READ_PAST_BATCH = 64 };
-typedef uint32_t RecordSpace[(RING_BUFFER_SIZE + READ_PAST_BATCH) / sizeof(uint32_t)];
+typedef uint32_t RecordSpace[RING_BUFFER_SIZE / sizeof(uint32_t)];
 
 void driver_give_records(DrivenThread *thread, const void *records, size_t size);
 /* One of its ring's. */
