@@ -48,7 +48,7 @@
  * of 8 bytes each. A site's id is the offset of its word in the window. */
 enum { RECORD_ID_BITS = 27 };
 
-/* Under `inlay run`, a thread fills these buffers in turn, and the supervisor empties them. A buffer counts as full
+/* Under `inlay run`, a thread fills these buffers in turn, and the consumer empties them. A buffer counts as full
  * once less than RECORD_SLACK is left. */
 enum { RING_BUFFERS = 16, RING_BUFFER_SIZE = 1 << 18, RECORD_SLACK = 1 << 14 };
 
@@ -68,7 +68,7 @@ typedef struct {
 } ProbeScratch;
 
 /* It takes the last page of a CHUNK_THREAD (profile.h). Addresses in it are those of the program's process. */
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): `consumed` has a cache line to itself
     WordSlot self;
     WordSlot cursor; /* where the next record goes; all before it in the buffer are whole */
     WordSlot limit;  /* from here on the copy asks for service; 0 while a signal waits */
@@ -125,7 +125,7 @@ typedef struct {
     /* Maps a new chunk of the calling thread, of `size` bytes with its header, at `address` unless that is 0. Gives the
      * header's address, or 0 after noting the loss. */
     uintptr_t (*map_chunk)(uint32_t kind, size_t size, uintptr_t address);
-    /* Wakes the supervisor, and gives whether it is still there; NULL in a rewritten program. */
+    /* Wakes the consumer, and gives whether it is still there; NULL in a rewritten program. */
     bool (*wake_consumer)(void);
 } ProbeHost;
 
