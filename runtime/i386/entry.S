@@ -4,7 +4,9 @@
 
 #define ODD_FLAGS 0x40400 /* direction and alignment check, which C cannot run with */
 #define RICH_CONTEXT 144  /* offsets in the frames of context.h */
-#define PLAIN_SEGMENTS 16
+#define RICH_INFO 16
+#define PLAIN_DS 20
+#define MOST_SIGNALS 64
 
 .macro save registers:vararg
     .irp register, \registers
@@ -85,9 +87,9 @@ function inlay_escape
 end inlay_escape
 
 /* Every call from another module passes here, so the usual case is told quickly: the kernel has not just made a signal
- * frame, the module is set up, and the window belongs to this thread pointer. The kernel passes the context of a rich
- * frame in ecx. For a plain one it passes 0, but QEMU does not, so that is known by its segments, unless they would lie
- * on a page that may not be there. */
+ * frame, the module is set up, and the window belongs to this thread pointer. A rich frame is known by the pointers in
+ * ecx and edx. QEMU sets no register for a plain one, so that is known by its segments, unless they would lie on a
+ * page that may not be there. A false alarm costs a system call, so each needs more than one sign. */
     .p2align 5
 function inlay_check
     save eax
@@ -97,35 +99,50 @@ function inlay_check
     .set program, 12
     sub %esp, %ecx
     cmp $program + RICH_CONTEXT, %ecx
-    je 4f
-    lea program + PLAIN_SEGMENTS(%esp), %ecx
+    je .Lmaybe_rich
+    lea program + PLAIN_DS(%esp), %ecx
     test $0xfe0, %ecx
-    jz 3f
-    mov %es, %ecx
-    cmp %ecx, program + PLAIN_SEGMENTS(%esp)
-    je 4f
-1:  mov %fs, %ecx
-    jecxz 4f
-    call 2f
-2:  .cfi_adjust_cfa_offset 4
+    jz .Lnear_page_end
+    mov %ds, %ecx
+    cmp %ecx, program + PLAIN_DS(%esp)
+    je .Lmaybe_plain
+.Lno_signal:
+    mov %fs, %ecx
+    jecxz .Lcheck_slowly
+    call 1f
+1:  .cfi_adjust_cfa_offset 4
     pop %ecx
     .cfi_adjust_cfa_offset -4
-    add inlay_descriptor + DESCRIPTOR_DATA - 2b(%ecx), %ecx
-    cmpl $0, inlay_descriptor - 2b(%ecx)
-    je 4f
+    add inlay_descriptor + DESCRIPTOR_DATA - 1b(%ecx), %ecx
+    cmpl $0, inlay_descriptor - 1b(%ecx)
+    je .Lcheck_slowly
     mov %gs:0, %ecx
     add %fs:WINDOW_CONTROL, %ecx
-    jnz 4f
+    jnz .Lcheck_slowly
     .cfi_remember_state
     restore ecx
     cmp $-127, %al
     sahf
     restore eax
     ret
-3:  .cfi_restore_state
-    cmpl $0, (%esp)
-    jne 1b
-4:  restore ecx
+    .cfi_restore_state
+.Lmaybe_rich:
+    lea program + RICH_INFO(%esp), %ecx
+    cmp %ecx, %edx
+    jmp 2f
+.Lnear_page_end:
+    mov 4(%esp), %ecx
+    dec %ecx
+    cmp $MOST_SIGNALS, %ecx
+    jae .Lno_signal
+    mov (%esp), %ecx
+    or %edx, %ecx
+    jmp 2f
+.Lmaybe_plain:
+    cmp %ecx, program + PLAIN_DS - 4(%esp)
+2:  jne .Lno_signal
+.Lcheck_slowly:
+    restore ecx
     cmp $-127, %al
     sahf
     restore eax
