@@ -16,8 +16,8 @@
 #define RISC_WAY_SECOND_SHIFT 15
 #define RISC_WAY_SLOT_MASK 63
 
-/* A region with a base register ends with two words: this one, which is no instruction, plus the register's number;
- * and the last instruction of the code that loads it, which holds the offset of its counters in the window. */
+/* A region with a base register ends with three words: this one, which is no instruction, plus the register's number;
+ * the offset of its page in the chunk of counters; and an instruction that adds the chunk's offset in the window. */
 #define RISC_BASE_NOTE 0x03a1a700
 #define RISC_BASE_NOTE_MASK 0xffffffe0
 

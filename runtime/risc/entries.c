@@ -28,7 +28,7 @@ static const uint32_t *find_base_note(const ModuleDescriptor *module, uintptr_t 
 
 static void set_base(uintptr_t *registers, const uint32_t *note)
 {
-    registers[note[0] & ~RISC_BASE_NOTE_MASK] = get_window() + offset_in_field(note[1]);
+    registers[note[0] & ~RISC_BASE_NOTE_MASK] = get_window() + offset_in_field(note[2]) + note[1];
 }
 
 void on_search(Saved *saved)
@@ -76,10 +76,25 @@ void on_check(Saved *saved)
     saved->link = (uintptr_t)inlay_signal_return;
 }
 
+/* A return address in the copy expects the base from the function that was called, and from no other. */
+static uintptr_t safe_return_address(uintptr_t address)
+{
+    const ModuleDescriptor *module = find_module(address);
+    if (!module || !is_in_copy(module, address) || address % sizeof(uint32_t))
+        return address;
+    Spot here = spot_in_copy(module, address), call = spot_in_copy(module, address - sizeof(uint32_t));
+    Spot entry = spot_for_original(module, here.original, WAY_ENTRY);
+    return entry.state == WAY_ENTRY && call.original + sizeof(uint32_t) == here.original ? entry.copy : address;
+}
+
 uintptr_t on_signal_return(SignalFrame *frame)
 {
     const SignalNote *signal = note_of(frame);
     SignalContext *context = context_of(frame);
+    if (context->pc != signal->shown_address) {
+        context->pc = safe_return_address(context->pc);
+        context->registers[LINK] = safe_return_address(context->registers[LINK]);
+    }
     uintptr_t restorer = leave_handler(interruption_of(frame));
     const uint32_t *note = signal->module && context->pc == signal->interrupted.copy
                                ? NULL

@@ -92,6 +92,14 @@ static void enter_if_elsewhere(Flow *flow, const Block *from, uint32_t to, bool 
         flow->blocks.items[to].traits |= BLOCK_ENTRY;
 }
 
+/* Offsets from an origin, in a table that was not found, could lead anywhere too. */
+static bool is_computed(const Flow *flow, const Block *block)
+{
+    Dispatch dispatch;
+    JumpKind kind = flow->target->classify_jump(block_run(flow, block), &dispatch);
+    return kind == JUMP_COMPUTED || (kind == JUMP_BY_TABLE && dispatch.origin && dispatch.is_whole);
+}
+
 static void mark_entries(Flow *flow, uint32_t id)
 {
     Block *block = &flow->blocks.items[id];
@@ -105,12 +113,10 @@ static void mark_entries(Flow *flow, uint32_t id)
     enter_if_elsewhere(flow, block, block->taken, last->flow == FLOW_CALL);
     enter_if_elsewhere(flow, block, block->next, flow_is_call(last->flow) || last->flow == FLOW_SYSTEM);
     const JumpTable *table = flow_table_of(flow, last);
-    Dispatch dispatch;
     if (table)
         VEC_EACH (target, table->targets)
             enter_if_elsewhere(flow, block, flow_block_at(flow, *target), false);
-    else if (last->flow == FLOW_JUMP_INDIRECT && last->reference_kind == REFERS_TO_NOTHING &&
-             flow->target->classify_jump(block_run(flow, block), &dispatch) == JUMP_COMPUTED)
+    else if (last->flow == FLOW_JUMP_INDIRECT && last->reference_kind == REFERS_TO_NOTHING && is_computed(flow, block))
         block->traits |= BLOCK_COMPUTED_JUMP;
 }
 

@@ -70,6 +70,7 @@ typedef struct {
 /* Sets of general registers, before a block's first instruction and after its last. */
 typedef struct {
     uint64_t in, out;
+    bool can_return; /* its function, from there */
 } LiveRegisters;
 
 typedef struct {

@@ -217,7 +217,8 @@ void analyse_registers(Flow *flow, const Summary *summaries)
     /* A caller that cannot be seen may still rely on a function that never changes a register. */
     for (uint32_t id = 0; id < count; id++) {
         uint64_t kept = ~(function_of(&registers, id)->written | registers.convention->transient);
-        flow->live_registers[id] = (LiveRegisters){registers.live[id] | kept, flow->live_registers[id].out | kept};
+        flow->live_registers[id] = (LiveRegisters){registers.live[id] | kept, flow->live_registers[id].out | kept,
+                                                   registers.needs[id] & CAN_RETURN};
     }
     arena_free(&scratch);
 }

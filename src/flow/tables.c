@@ -59,6 +59,12 @@ static bool runs_on_to(const Flow *flow, uint64_t site, uint64_t end)
     return flow_address(flow, site) == end;
 }
 
+/* There is one bit for every 4 bytes, and an entry can be shorter. */
+static bool starts_something_else(const Discovery *discovery, uint64_t table, uint64_t entry)
+{
+    return entry / 4 != table / 4 && has_bit(discovery, discovery->referenced, entry);
+}
+
 /* Without a tested bound, a table ends at the next thing that has a name, or where its entries stop making sense. */
 static JumpTable read_table(Discovery *discovery, const Scope *scope, const Dispatch *shape, uint64_t address)
 {
@@ -76,7 +82,7 @@ static JumpTable read_table(Discovery *discovery, const Scope *scope, const Disp
         if (flow->target->mixes_data && !shape->is_code && target >= address && target < end)
             end = target;
         if (!is_code(flow, target) || (marks & (MARK_INSIDE | MARK_START)) == MARK_INSIDE ||
-            (index && has_bit(discovery, discovery->referenced, address + index * shape->entry_size)))
+            starts_something_else(discovery, address, address + index * shape->entry_size))
             break;
         if (!is_tested && !is_in_scope(scope, target) && !(marks & (MARK_COVERED | MARK_START)))
             break;
@@ -125,6 +131,43 @@ static const JumpTable *known_table(const Flow *flow, const Scope *scope, uint64
         if (flow->tables.items[i].address == address)
             return &flow->tables.items[i];
     return NULL;
+}
+
+static bool has_short_offsets(const Dispatch *shape)
+{
+    return shape->origin && shape->bound && shape->entry_size < 4;
+}
+
+/* Nearly any short offset from an origin in the function stays in it. So such a table must fit to its last entry, and
+ * scores for each new target that the instruction before does not run on to. */
+static int score_of(const Discovery *discovery, const Scope *scope, const Dispatch *shape, uint64_t table)
+{
+    const Flow *flow = discovery->flow;
+    int score = 0;
+    for (uint64_t index = 0, previous = 0; index < shape->bound; index++) {
+        uint64_t target = entry_target(flow, shape, table, index), before = target - flow->target->alignment;
+        if (!is_in_scope(scope, target) || starts_something_else(discovery, table, table + index * shape->entry_size))
+            return 0;
+        Insn insn;
+        if (target != previous && decode_at(flow, image_bytes_at(flow->image, before), before, &insn))
+            score += insn.flow != FLOW_ON || (insn.traits & INSN_PADDING) ? 1 : -1;
+        previous = target;
+    }
+    return score;
+}
+
+static size_t choose_short_table(const Discovery *discovery, const Scope *scope, const Dispatch *shape,
+                                 uint64_t *choice)
+{
+    int best = 0;
+    VEC_EACH (candidate, scope->candidates) {
+        int score = known_table(discovery->flow, scope, candidate->address)
+                        ? 0
+                        : score_of(discovery, scope, shape, candidate->address);
+        *choice = score > best ? candidate->address : *choice;
+        best = score > best ? score : best;
+    }
+    return best > 0;
 }
 
 static bool leads_into_scope(const Flow *flow, const Scope *scope, const Dispatch *shape, uint64_t table)
@@ -188,8 +231,10 @@ static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *j
     uint64_t choice = 0;
     size_t choices = 0;
     find_candidates(discovery, scope);
-    if (shape->base != NO_REGISTER &&
-        !(choices = count_choices(flow, scope, shape, UINT64_C(1) << shape->base, &choice)))
+    if (has_short_offsets(shape))
+        choices = choose_short_table(discovery, scope, shape, &choice);
+    else if (shape->base != NO_REGISTER &&
+             !(choices = count_choices(flow, scope, shape, UINT64_C(1) << shape->base, &choice)))
         choices = count_choices(flow, scope, shape, UINT64_MAX, &choice);
     if (choices == 1) {
         use_table(discovery, scope, jump, shape, choice);
@@ -198,7 +243,7 @@ static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *j
     Dispatch unbounded = *shape;
     unbounded.bound = 0;
     VEC_EACH (candidate, scope->candidates) {
-        if (!leads_into_scope(flow, scope, shape, candidate->address))
+        if (has_short_offsets(shape) || !leads_into_scope(flow, scope, shape, candidate->address))
             continue;
         JumpTable table = read_table(discovery, scope, &unbounded, candidate->address);
         VEC_EACH (target, table.targets)

@@ -20,13 +20,13 @@ static inline uint64_t flow_free_for_twin(const Flow *flow, const Block *block, 
 }
 
 /* Whether the block ends in a jump that can go through a translated twin of its table, and if so, how. The checks in
- * front of a twin change the flags, so they must be dead at every target. */
+ * front of a twin may change the flags, which must then be dead at every target. */
 static inline bool flow_can_use_twin(const Flow *flow, const Block *block, Dispatch *dispatch)
 {
     const JumpTable *table = flow_table_of(flow, block_last(flow, block));
-    return table && table->is_constant && table->targets.count <= LONGEST_TWIN && !block->flags_out &&
+    return table && table->is_constant && table->targets.count <= LONGEST_TWIN &&
            flow->target->classify_jump(block_run(flow, block), dispatch) == JUMP_BY_TABLE && dispatch->can_use_twin &&
-           (!dispatch->table || dispatch->table == table->address) &&
+           (!block->flags_out || dispatch->can_keep_flags) && (!dispatch->table || dispatch->table == table->address) &&
            (!dispatch->is_whole || !flow->target->convention || flow_free_for_twin(flow, block, dispatch));
 }
 

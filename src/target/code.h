@@ -10,11 +10,15 @@
 
 enum { NO_REGISTER = 0xff };
 
+/* How many bytes of counters one load or store reaches from a base register. */
+enum { BASE_REACH = 32768 };
+
 typedef enum {
     PLACE_LABEL,    /* in this region */
     PLACE_ORIGINAL, /* an address in the original program */
     PLACE_ENTRY,    /* where the block with this number is entered */
     PLACE_CALLEE,   /* the same, for a call that has pushed the original return address as well */
+    PLACE_CARRIED,  /* the same, for code that has set the block's base register */
     PLACE_RUNTIME,  /* a RuntimeEntry */
     PLACE_DATA,     /* an offset in the ModuleData */
     PLACE_TABLE,    /* the look-up table */
@@ -95,12 +99,13 @@ typedef struct {
     bool is_last_pass;  /* only then are fixups and spans kept */
     bool uses_red_zone; /* the region may keep data below the stack pointer */
     /* For a target with a Convention. These are set for each thing that is written. */
-    uint64_t free;         /* the registers that are dead just before it, and all through a twin jump */
-    uint64_t live_after;   /* those that are live after the block's last instruction */
-    const uint8_t *source; /* the bytes of that instruction */
-    uint8_t base;          /* the region's register for the address of its counters, or NO_REGISTER */
-    bool is_based;         /* it holds that address here, and is not among the free ones */
-    uint32_t *labels;      /* offsets in the bytes */
+    uint64_t free;           /* the registers that are dead just before it, and all through a twin jump */
+    uint64_t live_after;     /* those that are live after the block's last instruction */
+    const uint8_t *source;   /* the bytes of that instruction */
+    uint8_t base;            /* the region's register for the address of its counters, or NO_REGISTER */
+    uint32_t counters, page; /* as in a Carry (translate/translate.h) */
+    bool is_based;           /* it holds that address here, and is not among the free ones */
+    uint32_t *labels;        /* offsets in the bytes */
     uint32_t label_count;
     uint8_t mode;                    /* of the region's instructions */
     uint32_t group_start, group_end; /* for the target: instructions that share a context, which the next may join */

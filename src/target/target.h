@@ -122,6 +122,7 @@ typedef struct {
     uint64_t transient; /* those that not even a compiler that sees the callee relies on */
     uint64_t results;   /* those that a function may return a value in */
     uint8_t veneer;     /* the one that a linker may change on the way to any function */
+    uint8_t carrier;    /* with put_base_step: a transient one in which calls and returns pass the base on */
 } Convention;
 
 /* What a Target's `refine` may consult. */
@@ -156,7 +157,8 @@ typedef struct {
     bool is_code;  /* the entries are themselves the targets */
     uint8_t mode;  /* the jump adds this to them, as to a pointer */
     bool is_whole; /* put_twin_jump writes all from the load on, with a register that those instructions leave free */
-    bool bound_is_firm;   /* it holds whatever came before the run */
+    bool bound_is_firm; /* it holds whatever came before the run */
+    bool can_keep_flags;
     bool can_use_twin;    /* the instructions from the load on can be replaced with a jump through a twin table */
     uint8_t base, index;  /* registers */
     uint8_t addend;       /* the register that holds `origin`, if one does */
@@ -173,6 +175,7 @@ typedef struct {
     Place twin;            /* the table's address, and then an address in the copy for each entry */
     Place otherwise;       /* where to go if that analysis turns out wrong */
     const Place *cases;    /* for each entry, if the target has inline twins */
+    bool keeps_flags;
 } TwinJump;
 
 /* An indirect branch or a return whose target is looked up. */
@@ -269,6 +272,10 @@ typedef struct Target {
     void (*put_base_note)(Code *code);
     /* May be NULL. Ends a region with code that its other sequences seldom go to, and that is not worth a way back. */
     void (*put_last)(Code *code, Position at);
+    /* May be NULL. Sets a register to another plus a distance between pages of counters, and marks no span. */
+    void (*put_base_step)(Code *code, unsigned result, unsigned from, int32_t distance);
+    /* May be NULL. Before a call: goes to `otherwise` unless the word holds the original address `expected`. */
+    void (*put_slot_test)(Code *code, uint64_t slot, uint64_t expected, Place otherwise);
     void (*put_jump)(Code *code, Place target);
     /* The instruction's condition with another target. Gives the state that holds once the branch is decided. It
      * also writes a jump that switches modes. The other functions are given an INSN_CONDITIONAL only to copy. */

@@ -1,8 +1,8 @@
 /* base.c: keep the address of a region's counters in a register, where a machine needs one for that.
  *
  * To find the address takes as long as to count. So the region picks one register, and holds the address in it through
- * every block that leaves it idle and leads to a counter. It is loaded on the edges into such blocks, and never
- * expected to survive a call. A counter elsewhere finds the address for itself. */
+ * every block that leaves it idle and leads to a counter. It is loaded on the edges into such blocks, and not
+ * expected to survive a call, but see carry.c. A counter elsewhere finds the address for itself. */
 #include "translate/plan.h"
 
 typedef struct {
@@ -65,7 +65,8 @@ static bool needs_load(const Chooser *chooser, const Edge *edge)
 /* Gives how often the address would have to be found. */
 static float try_register(Chooser *chooser, unsigned reg)
 {
-    memset(chooser->is_based, 0, chooser->node_count);
+    memset(chooser->is_based, chooser->plan->is_carried, chooser->node_count);
+    chooser->is_based[NODE_OUTSIDE] = false;
     for (bool changed = true; changed;) {
         changed = false;
         for (const Edge *edge = chooser->edges.items + chooser->edges.count; edge-- > chooser->edges.items;) {
@@ -88,9 +89,12 @@ static float try_register(Chooser *chooser, unsigned reg)
 
 static unsigned choose_register(Chooser *chooser)
 {
-    uint64_t usable = chooser->plan->flow->target->convention->usable, idle = usable & ~find_busy(chooser);
+    Plan *plan = chooser->plan;
+    const Target *target = plan->flow->target;
+    uint64_t usable = target->convention->usable, idle = usable & ~find_busy(chooser);
+    plan->is_carried = target->put_base_step && !plan->request->is_spread && (idle >> target->convention->carrier & 1);
     if (idle)
-        return highest_register(idle);
+        return plan->is_carried ? target->convention->carrier : highest_register(idle);
     unsigned best = NO_REGISTER;
     float least = 0;
     for (size_t i = 0; i < chooser->edges.count; i++)

@@ -260,14 +260,49 @@ static void emit_early_return(Emitter *emitter, uint32_t id)
         emitter->target->put_copy(&emitter->code, &insn, bytes.data, at);
 }
 
-static void emit_entry_code(Emitter *emitter, uint32_t id)
+/* The block of the module that a direct call or jump is expected to reach, or NO_BLOCK. */
+static uint32_t callee_of(const Emitter *emitter, uint32_t id)
 {
-    const GraphBlock *block = graph_block(emitter, id);
-    Position outside = {block->address, WAY_ENTRY};
+    const Block *source = &emitter->plan->source[id];
+    return graph_block(emitter, id)->skips_stub ? expected_callee(emitter->plan, source) : source->taken;
+}
+
+static const Carry *carry_of(const Emitter *emitter, uint32_t global)
+{
+    const Carry *carries = emitter->plan->request->carries;
+    return carries && global != NO_BLOCK ? &carries[emitter->flow->blocks.items[global].region] : NULL;
+}
+
+/* The page of counters that the call before a block leaves in the carrier, if the block has a use for it. */
+static uint32_t returned_page(const Emitter *emitter, uint32_t id)
+{
+    const BlockPlan *block = &emitter->plan->blocks[id];
+    bool follows_call =
+        block->arrival == ARRIVES_BY_RETURN && block->is_based && last_insn(emitter, id - 1)->flow == FLOW_CALL;
+    const Carry *callee = follows_call ? carry_of(emitter, callee_of(emitter, id - 1)) : NULL;
+    return callee && callee->returned_page != NEVER_RETURNS ? callee->returned_page : NO_PAGE;
+}
+
+/* Hands the base over to a block in another region, if both have it. Gives the place to go to. */
+static Place emit_handover(Emitter *emitter, uint32_t global)
+{
+    Code *code = &emitter->code;
+    const Carry *callee = carry_of(emitter, global);
+    if (!callee || !callee->is_carried || !code->is_based)
+        return (Place){PLACE_ENTRY, global};
+    emitter->target->put_base_step(code, emitter->target->convention->carrier, code->base,
+                                   (int32_t)(callee->page - code->page));
+    return (Place){PLACE_CARRIED, global};
+}
+
+/* Gives the position after it. */
+static Position emit_way_in(Emitter *emitter, uint32_t id)
+{
+    Position outside = {graph_block(emitter, id)->address, WAY_ENTRY};
     bind(emitter, label(id, LABEL_ENTRY));
     stand_before(emitter, id, 0);
     code_mark(&emitter->code, outside);
-    emit_stops(emitter, id, SPOT_RETURN, &outside, (Position){block->address, 0});
+    emit_stops(emitter, id, SPOT_RETURN, &outside, (Position){outside.address, 0});
     bind(emitter, label(id, LABEL_JOIN));
     const uint8_t *hooks = emitter->plan->request->hooks;
     if (hooks && hooks[emitter->plan->region->first_block + id] != HOOK_NONE) {
@@ -278,6 +313,23 @@ static void emit_entry_code(Emitter *emitter, uint32_t id)
         emit_base(emitter, id, outside);
         outside.state = 0;
     }
+    return outside;
+}
+
+/* Where a return brings the base, the way in for all else is out of line. */
+static void emit_entry_code(Emitter *emitter, uint32_t id)
+{
+    const GraphBlock *block = graph_block(emitter, id);
+    Code *code = &emitter->code;
+    uint32_t page = returned_page(emitter, id);
+    Position outside = page == NO_PAGE ? emit_way_in(emitter, id) : (Position){block->address, 0};
+    if (page != NO_PAGE) {
+        stand_before(emitter, id, 0);
+        code_mark(code, outside);
+        emitter->target->put_base_step(code, code->base, emitter->target->convention->carrier,
+                                       (int32_t)(code->page - page));
+    }
+    bind(emitter, label(id, LABEL_CARRIED));
     if (!emit_stops(emitter, id, SPOT_ARRIVAL, &outside, block_start(emitter, id)) && is_counted(block, EDGE_ENTRY))
         emitter->target->put_count(&emitter->code, emitter->plan->blocks[id].counters[EDGE_ENTRY],
                                    emitter->plan->source[id].flags_in, outside, block_start(emitter, id));
@@ -376,7 +428,8 @@ static void emit_dispatch(Emitter *emitter, uint32_t id, Run run)
                      twin->table->targets.count,
                      {PLACE_POINTER, twin->first_pointer},
                      label(id, LABEL_ASIDE),
-                     inline_cases(emitter, twin)};
+                     inline_cases(emitter, twin),
+                     emitter->plan->source[id].flags_out};
     emitter->target->put_twin_jump(&emitter->code, &jump, at);
 }
 
@@ -423,10 +476,33 @@ static void emit_call(Emitter *emitter, uint32_t id, Position at)
     size_t start = emitter->code.bytes.size;
     if (is_original)
         code_mark(&emitter->code, at);
+    else if (callee != NO_BLOCK)
+        place = emit_handover(emitter, callee);
     emitter->target->put_call(&emitter->code, place, is_original ? insn_end(insn) : 0,
                               emitter->plan->source[id].free_spares, at);
     if (!is_original && !is_conditional(emitter, id))
         code_mark_moved(&emitter->code, at, start, insn->length);
+}
+
+/* A call that tests the stub's slot itself. If another module has taken the symbol over, the rest is out of line. */
+static void emit_expected_call(Emitter *emitter, uint32_t id, Position at)
+{
+    const Relocation *slot = flow_stub_slot(emitter->flow, emitter->plan->source[id].taken);
+    code_mark(&emitter->code, at);
+    Place callee = emit_handover(emitter, callee_of(emitter, id));
+    emitter->target->put_slot_test(&emitter->code, slot->address, slot->value, label(id, LABEL_ASIDE));
+    emitter->target->put_call(&emitter->code, callee, 0, 0, at);
+}
+
+static void emit_unexpected_call(Emitter *emitter, uint32_t id)
+{
+    const Block *source = &emitter->plan->source[id];
+    code_mark(&emitter->code, with_state(last_position(emitter, id), WAY_MIDWAY));
+    emitter->target->put_slot_branch(&emitter->code, flow_stub_slot(emitter->flow, source->taken)->address, true);
+    Destination next = next_of(emitter, id);
+    next.local = NO_BLOCK;
+    emitter->code.frame = last_insn(emitter, id)->address;
+    emit_goto(emitter, next);
 }
 
 static Lookup lookup_of(const Emitter *emitter, uint32_t id)
@@ -475,6 +551,8 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
     if (result != NO_REGISTER) {
         code_mark(&emitter->code, at);
         emitter->target->put_address(&emitter->code, result, insn_end(insn));
+    } else if (graph_block(emitter, id)->skips_stub && callee_of(emitter, id) != NO_BLOCK) {
+        emit_expected_call(emitter, id, at);
     } else if (graph_block(emitter, id)->skips_stub) {
         code_mark(&emitter->code, at);
         emitter->target->put_slot_branch(&emitter->code,
@@ -492,7 +570,9 @@ static void emit_transfer(Emitter *emitter, uint32_t id, Run run)
         emitter->target->put_jump(&emitter->code, place_of(taken_of(emitter, id)));
     } else if (insn->flow == FLOW_JUMP && emitter->plan->source[id].taken != NO_BLOCK) {
         size_t start = emitter->code.bytes.size;
-        emitter->target->put_jump(&emitter->code, place_of(taken_of(emitter, id)));
+        Destination to = taken_of(emitter, id);
+        emitter->target->put_jump(&emitter->code,
+                                  to.local == NO_BLOCK ? emit_handover(emitter, to.global) : place_of(to));
         code_mark_moved(&emitter->code, at, start, insn->length);
     } else if (insn->flow == FLOW_JUMP) {
         emitter->code.frame = insn->address;
@@ -587,6 +667,8 @@ static void emit_aside(Emitter *emitter, uint32_t id)
     stand_at_end(emitter, id);
     if (graph_block(emitter, id)->ending == END_DISPATCH) {
         emit_failed_dispatch(emitter, id);
+    } else if (graph_block(emitter, id)->skips_stub && callee_of(emitter, id) != NO_BLOCK) {
+        emit_unexpected_call(emitter, id);
     } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
         Lookup lookup = lookup_of(emitter, id);
         emitter->target->put_indirect_detour(&emitter->code, &lookup, last_position(emitter, id));
@@ -663,6 +745,10 @@ static void emit_out_of_line(Emitter *emitter, uint32_t id)
     if (has_code(emitter->plan, id, EDGE_ENTRY) && !leads_in(emitter, id, EDGE_ENTRY, id)) {
         emit_entry_code(emitter, id);
         emit_goto(emitter, (Destination){id, global, block->address, block->mode});
+    }
+    if (returned_page(emitter, id) != NO_PAGE) {
+        code_mark(&emitter->code, emit_way_in(emitter, id));
+        emitter->target->put_jump(&emitter->code, label(id, LABEL_CARRIED));
     }
     emit_aside(emitter, id);
     if (id != 0)
@@ -745,8 +831,8 @@ static void keep_results(const Emitter *emitter, Arena *kept, BlockCode *blocks,
     }
     for (uint32_t id = 0; id < plan->graph.blocks.count; id++) {
         const uint32_t *labels = &code->labels[label(id, LABEL_BODY).value];
-        blocks[id] = (BlockCode){labels[LABEL_ENTRY], labels[LABEL_JOIN], labels[LABEL_CALLEE], labels[LABEL_DOOR],
-                                 graph_block(emitter, id)->is_entry};
+        blocks[id] = (BlockCode){labels[LABEL_ENTRY],   labels[LABEL_JOIN], labels[LABEL_CALLEE],
+                                 labels[LABEL_CARRIED], labels[LABEL_DOOR], graph_block(emitter, id)->is_entry};
     }
 }
 
@@ -757,7 +843,10 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
                        .decided_states = ARENA_NEW(plan->scratch, uint32_t, count),
                        .stop_places = ARENA_NEW(plan->scratch, StopPlace, plan->stops.count)};
     code_start(&emitter.code, plan->scratch, &translation->layout, plan->label_count);
+    const Carry *carry = carry_of(&emitter, plan->region->first_block);
     emitter.code.base = plan->base;
+    emitter.code.counters = carry ? carry->counters : 0;
+    emitter.code.page = carry ? carry->page : 0;
     emitter.code.mode = plan->graph.blocks.items[0].mode;
     emitter.code.uses_red_zone = plan->region->traits & REGION_USES_RED_ZONE;
     for (int pass = 1; pass <= PASSES; pass++) {

@@ -86,6 +86,16 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
         make_entry(plan, within(plan, flow_block_at(flow, *target)));
 }
 
+uint32_t expected_callee(const Plan *plan, const Block *source)
+{
+    const Flow *flow = plan->flow;
+    bool can_test = flow->target->put_slot_test && block_last(flow, source)->flow == FLOW_CALL &&
+                    !plan->request->precise && (source->next == NO_BLOCK || within(plan, source->next) != NO_BLOCK);
+    const Relocation *slot = can_test ? flow_stub_slot(flow, source->taken) : NULL;
+    uint32_t callee = slot && slot->is_defined_here ? flow_block_at(flow, slot->value) : NO_BLOCK;
+    return callee != NO_BLOCK && (flow->blocks.items[callee].traits & BLOCK_ENTRY) ? callee : NO_BLOCK;
+}
+
 /* A branch to a stub for another module's symbol can go through the stub's slot itself, and a call to a thunk can just
  * set its register. */
 static bool can_skip_stub(const Plan *plan, const Block *source, FlowKind kind)
@@ -94,7 +104,8 @@ static bool can_skip_stub(const Plan *plan, const Block *source, FlowKind kind)
     bool leaves =
         slot && !slot->is_defined_here && (kind == FLOW_JUMP || (kind == FLOW_CALL && !plan->request->precise));
     bool is_thunk = kind == FLOW_CALL && flow_thunk_register(plan->flow, source->taken) != NO_REGISTER;
-    if (!(leaves || is_thunk) || plan->flow->options.is_hosted || plan->request->probes->has_clock)
+    if (!(leaves || is_thunk || expected_callee(plan, source) != NO_BLOCK) || plan->flow->options.is_hosted ||
+        plan->request->probes->has_clock)
         return false;
     const Probes *probes = plan->request->probes;
     uint32_t stub_region = plan->flow->blocks.items[source->taken].region;

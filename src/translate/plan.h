@@ -17,8 +17,9 @@ typedef enum {
     LABEL_ENTRY,
     LABEL_JOIN, /* its entry for a direct jump or call, which no return can be */
     LABEL_CALLEE,
-    LABEL_TAKEN, /* the code of its taken edge */
-    LABEL_ASIDE, /* the second half of its last instruction */
+    LABEL_CARRIED, /* past where its entry sets the base register */
+    LABEL_TAKEN,   /* the code of its taken edge */
+    LABEL_ASIDE,   /* the second half of its last instruction */
     LABEL_DOOR,
     LABELS_PER_BLOCK,
 } LabelKind;
@@ -71,7 +72,8 @@ typedef struct {
     VEC(CasePlan) cases;
     VEC(Twin) twins;
     uint32_t counter_count, pointer_count, label_count;
-    uint8_t base; /* a register, or NO_REGISTER */
+    uint8_t base;    /* a register, or NO_REGISTER */
+    bool is_carried; /* as in a Carry */
     bool counts_flow, has_clock, skips_some;
     bool is_overfull; /* some block needs more captured values than a thread has room for */
     VEC(Errand) errands;
@@ -81,12 +83,16 @@ typedef struct {
 
 /* graph.c: the graph of a region, with no counters yet. */
 void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region, Plan *plan);
+/* The block of this module that a call by way of a stub is expected to reach, if the call can test that itself. */
+uint32_t expected_callee(const Plan *plan, const Block *source);
 /* errands.c: the tool's requests. This needs only the blocks. */
 void plan_errands(Plan *plan);
 /* place.c: the counters, if the region is counted; then the stops, and the order of the code around each block. */
 void plan_placement(Plan *plan);
 /* base.c. `frequencies` are those of the edges. */
 void plan_base(Plan *plan, EdgeList edges, const float *frequencies);
+/* carry.c */
+const Carry *plan_carries(Arena *arena, const TranslateRequest *request);
 /* stops.c */
 void plan_stops(Plan *plan, EdgeList edges);
 /* registers.c */

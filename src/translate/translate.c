@@ -41,7 +41,9 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
         .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
         .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),
     };
-    workers_run(&out->workers, flow->regions.count, translate_region, &(Batch){request, out});
+    TranslateRequest whole = *request;
+    whole.carries = flow->target->put_base_step ? plan_carries(arena, request) : NULL;
+    workers_run(&out->workers, flow->regions.count, translate_region, &(Batch){&whole, out});
     for (RegionCode *region = out->regions; region < out->regions + flow->regions.count; region++) {
         out->size = align_up(out->size + region->aligned_offset, region->alignment) - region->aligned_offset;
         region->offset = (uint32_t)out->size;
@@ -86,6 +88,8 @@ static uint64_t address_of(const Translation *translation, const Placement *plac
         return placement->copy + region_offset(translation, value) + translation->blocks[value].join;
     case PLACE_CALLEE:
         return placement->copy + region_offset(translation, value) + translation->blocks[value].callee;
+    case PLACE_CARRIED:
+        return placement->copy + region_offset(translation, value) + translation->blocks[value].carried;
     case PLACE_RUNTIME:
         return placement->runtime[value];
     case PLACE_DATA:

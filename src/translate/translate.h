@@ -7,6 +7,15 @@
 #include "base/parallel.h"
 #include "tool/probes.h"
 
+enum { NO_PAGE = 1, NEVER_RETURNS = 2 };
+
+/* How a region finds its counters, for a target with put_base_step. Places are offsets in the module's chunk. */
+typedef struct {
+    uint32_t counters, page;
+    uint32_t returned_page; /* the one that is in the carrier when a call of it returns, or one of the two above */
+    bool is_carried;        /* the carrier is its base, in every block */
+} Carry;
+
 typedef struct {
     const Flow *flow;
     const Probes *probes;
@@ -16,7 +25,8 @@ typedef struct {
     /* Hosted code only. For each block, the Hook for when it is entered; or NULL. */
     const uint8_t *hooks;
     bool watches_stack;
-    bool is_spread; /* as in a Layout */
+    bool is_spread;       /* as in a Layout */
+    const Carry *carries; /* for each region; `translate` fills this in */
 } TranslateRequest;
 
 /* An address in a twin table. */
@@ -38,7 +48,7 @@ typedef struct {
 
 /* Offsets in the code of a block's region. */
 typedef struct {
-    uint32_t entry, join, callee, door;
+    uint32_t entry, join, callee, carried, door;
     bool is_entry;
 } BlockCode;
 

@@ -25,6 +25,7 @@ static const Convention convention = {
     .scratch = (1 << X18) - (1 << 9),
     .transient = 1 << X16 | 1 << X17,
     .veneer = X16,
+    .carrier = X17,
 };
 
 const Target target_aarch64 = {
@@ -55,6 +56,7 @@ const Target target_aarch64 = {
     .put_call = a64_put_call,
     .put_slot_branch = a64_put_slot_branch,
     .put_slot_shortcut = a64_put_slot_shortcut,
+    .put_slot_test = a64_put_slot_test,
     .put_indirect = a64_put_indirect,
     .put_twin_jump = a64_put_twin_jump,
     .put_system = a64_put_system,

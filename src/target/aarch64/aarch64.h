@@ -39,6 +39,7 @@ enum {
 #define A64_RET 0xd65f0000U
 #define A64_ADRP 0x90000000U
 #define A64_ADD 0x91000000U
+#define A64_SUB 0xd1000000U
 #define A64_LDR 0xf9400000U
 #define A64_STR 0xf9000000U
 #define A64_GET_THREAD 0xd53bd040U
@@ -130,6 +131,7 @@ uint32_t a64_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Plac
 void a64_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
 void a64_put_slot_branch(Code *code, uint64_t slot, bool is_call);
 void a64_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
+void a64_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place otherwise);
 void a64_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
 void a64_put_twin_jump(Code *code, const TwinJump *jump, Position at);
 void a64_put_system(Code *code, Run run, Position at);

@@ -1,7 +1,9 @@
 /* encode.c: the instructions that the sequences in target/risc are made of, and their fields. */
 #include "target/aarch64/aarch64.h"
 
-enum { PAGE_BITS = 12, LOW_MASK = 0xfff, SCALE = 8 };
+#include <stdlib.h>
+
+enum { PAGE_BITS = 12, LOW_MASK = 0xfff, SCALE = 8, IN_PAGES = 1 << 22 };
 
 static void put_access(Code *code, bool stores, unsigned reg, unsigned base, int offset)
 {
@@ -10,8 +12,8 @@ static void put_access(Code *code, bool stores, unsigned reg, unsigned base, int
 
 static void put_sum(Code *code, unsigned result, unsigned reg, int addend)
 {
-    risc_put(code, (addend < 0 ? 0xd1000000 | (unsigned)-addend << 10 : A64_ADD | (unsigned)addend << 10) | reg << 5 |
-                       result);
+    unsigned size = (unsigned)abs(addend), field = size > LOW_MASK ? IN_PAGES | size >> PAGE_BITS << 10 : size << 10;
+    risc_put(code, (addend < 0 ? A64_SUB : A64_ADD) | field | reg << 5 | result);
 }
 
 static void put_place(Code *code, unsigned result, Place place)
@@ -52,15 +54,9 @@ static void put_window(Code *code, unsigned result, unsigned spare)
     put_access(code, false, result, result, RISC_WINDOW_IN_BLOCK);
 }
 
-static void put_counter_page(Code *code, unsigned reg, uint32_t first)
+static void put_counter_page(Code *code, unsigned reg, uint32_t offset)
 {
-    risc_put_for(code, A64_ADD | 1 << 22 | reg << 5 | reg, (Place){PLACE_COUNTER, first}, A64_HIGH);
-}
-
-static void put_counter_access(Code *code, bool stores, unsigned reg, unsigned base, uint32_t first, uint32_t counter)
-{
-    risc_put_for(code, (stores ? A64_STR : A64_LDR) | (counter - first) << 10 | base << 5 | reg,
-                 (Place){PLACE_COUNTER, first}, A64_ADDED_LOW);
+    risc_put_for(code, A64_ADD | IN_PAGES | reg << 5 | reg, chunk_place(code, offset), A64_HIGH);
 }
 
 /* The mask keeps the bits above the table's size, and the two that an aligned address lacks. */
@@ -89,7 +85,6 @@ static void put_entry_sum(Code *code, unsigned result, unsigned address, unsigne
 const Assembler a64_assembler = {
     .stack_pointer = A64_SP,
     .link = X30,
-    .counter_reach = 4096 - 4096 / SCALE,
     .no_op = A64_NOP,
     .jump = A64_B,
     .jump_form = A64_JUMP,
@@ -105,7 +100,6 @@ const Assembler a64_assembler = {
     .put_if_zero = put_if_zero,
     .put_window = put_window,
     .put_counter_page = put_counter_page,
-    .put_counter_access = put_counter_access,
     .put_range_test = put_range_test,
     .put_entry_load = put_entry_load,
     .put_entry_sum = put_entry_sum,

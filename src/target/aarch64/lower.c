@@ -38,25 +38,20 @@ void a64_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position a
     }
 }
 
-uint32_t a64_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
+/* `word` is any conditional branch. */
+static void put_branch(Code *code, uint32_t word, Place target)
 {
-    (void)insn;
-    uint32_t word = risc_word(bytes), opposite = word ^ (matches(word, 0xff000000, A64_B_IF) ? 1U : 1U << 24);
     bool tests_bit = matches(word, 0x7e000000, 0x36000000);
-    return risc_put_branch(code, word, opposite, tests_bit ? A64_TEST : A64_BRANCH,
-                           (tests_bit ? 1U << 15 : 1U << 20) - RISC_WORD, target, at);
+    risc_put_branch(code, word, word ^ (matches(word, 0xff000000, A64_B_IF) ? 1U : 1U << 24),
+                    tests_bit ? A64_TEST : A64_BRANCH, (tests_bit ? 1U << 15 : 1U << 20) - RISC_WORD, target);
 }
 
-static void put_branch_if(Code *code, unsigned condition, Place target)
+uint32_t a64_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
 {
     size_t start = code->bytes.size;
-    if (code_is_near(code, target, (1U << 20) - RISC_WORD)) {
-        risc_put_for(code, A64_B_IF | condition, target, A64_BRANCH);
-        return;
-    }
-    risc_put(code, A64_B_IF | (condition ^ 1));
-    risc_put_jump(code, target);
-    risc_aim(code, start, A64_BRANCH, code->bytes.size);
+    put_branch(code, risc_word(bytes), target);
+    code_mark_moved(code, at, start, insn->length);
+    return WAY_MIDWAY;
 }
 
 void a64_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
@@ -76,6 +71,16 @@ void a64_put_slot_branch(Code *code, uint64_t slot, bool is_call)
 static void put_compare(Code *code, unsigned left, unsigned right)
 {
     risc_put(code, 0xeb000000 | right << 16 | left << 5 | A64_ZERO);
+}
+
+void a64_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place otherwise)
+{
+    enum { LOW_MASK = 0xfff };
+    risc_put_for(code, A64_ADRP | X16, original(slot), A64_PAGE);
+    a64_assembler.put_access(code, false, X16, X16, (int)(slot & LOW_MASK));
+    risc_put_address(code, X30, expected);
+    put_compare(code, X16, X30);
+    put_branch_if(code, IF_NOT_EQUAL, otherwise);
 }
 
 /* The stub has loaded x17 already. */

@@ -153,15 +153,6 @@ static bool read_sum(Run run, size_t at, unsigned origin, unsigned entry, Dispat
     return (origin == out->base && (writer == at || writer < load)) || a64_constant_in(run, at, origin, &out->origin);
 }
 
-/* The tests in front of a twin change the flags. */
-static bool can_use_twin(Run run, size_t load)
-{
-    for (size_t i = load; i < run.count; i++)
-        if (run.insns[i].reads & A64_FLAGS)
-            return false;
-    return true;
-}
-
 /* csel, or the check of a signature. */
 static bool passes_pointer_on(uint32_t word)
 {
@@ -172,7 +163,7 @@ JumpKind a64_classify_jump(Run run, Dispatch *out)
 {
     size_t last = run.count - 1, at = last;
     uint32_t word = run_word(run, last);
-    *out = (Dispatch){.result = NO_REGISTER, .is_whole = true};
+    *out = (Dispatch){.result = NO_REGISTER, .is_whole = true, .can_keep_flags = true};
     for (unsigned reg = a64_n(word); !a64_authenticates(run_word(run, last)); reg = a64_m(word)) {
         size_t writer = writer_of(run, at, reg);
         if (writer == at)
@@ -184,7 +175,7 @@ JumpKind a64_classify_jump(Run run, Dispatch *out)
         bool has_table = is_sum ? read_sum(run, at, a64_n(word), a64_m(word), out) ||
                                       (is_plain && read_sum(run, at, a64_m(word), a64_n(word), out))
                                 : read_load(run, at, out) && out->entry_size == sizeof(uint64_t);
-        out->can_use_twin = has_table && can_use_twin(run, out->load);
+        out->can_use_twin = has_table;
         bool is_pointer = a64_is_memory(word) || a64_is_address(word) || passes_pointer_on(word) ||
                           run.insns[at].reference_kind == REFERS_TO_ADDRESS;
         return has_table ? JUMP_BY_TABLE : is_pointer ? JUMP_TO_POINTER : JUMP_COMPUTED;

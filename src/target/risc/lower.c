@@ -17,21 +17,22 @@ void risc_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at,
     if (at.state & WAY_PENDING)
         at = with_state(at, WAY_OPAQUE);
     Loan loan = risc_start_loan(code, at);
-    bool has_base = code->is_based && counter < assembler->counter_reach;
+    uint32_t offset = code->counters + counter * (uint32_t)sizeof(uint64_t);
+    bool has_base = code->is_based && offset - code->page < BASE_REACH;
     uint64_t needs = register_set(assembler->window_needs);
     unsigned base = has_base ? code->base : risc_take_or_borrow(&loan, needs & ~code->free);
     unsigned value = risc_take_or_borrow(&loan, register_set(base) | (needs & ~code->free));
-    uint32_t first = has_base ? 0 : counter;
+    uint32_t page = has_base ? code->page : offset - offset % BASE_REACH;
     if (!has_base) {
         bool must_keep = needs & ~code->free;
         risc_mark_loan(&loan, must_keep ? WAY_OPAQUE : 0);
         assembler->put_window(code, base, must_keep ? value : NO_REGISTER);
-        assembler->put_counter_page(code, base, first);
+        assembler->put_counter_page(code, base, page);
     }
     risc_mark_loan(&loan, RISC_WAY_REWINDS);
-    assembler->put_counter_access(code, false, value, base, first, counter);
+    assembler->put_access(code, false, value, base, (int)(offset - page));
     assembler->put_sum(code, value, value, 1);
-    assembler->put_counter_access(code, true, value, base, first, counter);
+    assembler->put_access(code, true, value, base, (int)(offset - page));
     loan.at = after;
     risc_give_back(&loan);
 }
@@ -45,13 +46,20 @@ void risc_put_base(Code *code, Position at)
         risc_mark_loan(&loan, WAY_OPAQUE);
     assembler->put_window(code, code->base, spare);
     risc_mark_loan(&loan, 0);
-    assembler->put_counter_page(code, code->base, 0);
+    assembler->put_counter_page(code, code->base, code->page);
     risc_give_back(&loan);
+}
+
+void risc_put_base_step(Code *code, unsigned result, unsigned from, int32_t distance)
+{
+    if (distance || result != from)
+        assembler_of(code)->put_sum(code, result, from, distance);
 }
 
 void risc_put_base_note(Code *code)
 {
     risc_put(code, RISC_BASE_NOTE | code->base);
+    risc_put(code, code->page);
     assembler_of(code)->put_counter_page(code, code->base, 0);
 }
 

@@ -15,11 +15,11 @@ enum { RISC_WORD = 4 };
 
 typedef struct Assembler {
     uint8_t stack_pointer, link;
-    uint32_t counter_reach;         /* how many counters lie within reach of one address */
     uint32_t no_op, jump;           /* instructions; the second has no target yet */
     uint8_t jump_form, branch_form; /* of the Fixups for put_direct and put_if_zero */
 
     void (*put_access)(Code *code, bool stores, unsigned reg, unsigned base, int offset);
+    /* The addend is small, or a multiple of 4,096. */
     void (*put_sum)(Code *code, unsigned result, unsigned reg, int addend);
     void (*put_place)(Code *code, unsigned result, Place place);
     /* These two may be NULL. Each moves the stack pointer by a frame, and stores or loads its first slot. */
@@ -35,9 +35,9 @@ typedef struct Assembler {
     void (*put_window)(Code *code, unsigned result, unsigned spare);
     /* The register that put_window changes beside its result, and can keep in `spare`; or NO_REGISTER. */
     uint8_t window_needs;
-    /* One instruction that moves from the window to near a counter, and one to access a later counter from there. */
-    void (*put_counter_page)(Code *code, unsigned reg, uint32_t first);
-    void (*put_counter_access)(Code *code, bool stores, unsigned reg, unsigned base, uint32_t first, uint32_t counter);
+    /* Moves from the window to a page of counters, at `offset` in their chunk. For the offset 0 it is one instruction.
+     */
+    void (*put_counter_page)(Code *code, unsigned reg, uint32_t offset);
 
     /* The three steps of a look-up. The first gives 0 if the table covers the address, and the second its entry. */
     void (*put_range_test)(Code *code, unsigned result, unsigned address);
@@ -74,6 +74,12 @@ static inline int32_t signed_bits(uint32_t word, unsigned high, unsigned low)
 static inline const Assembler *assembler_of(const Code *code)
 {
     return code->layout->target->assembler;
+}
+
+/* The place at an offset in the module's chunk of counters. */
+static inline Place chunk_place(const Code *code, uint32_t offset)
+{
+    return (Place){PLACE_COUNTER, (uint64_t)(((int64_t)offset - code->counters) / (int64_t)sizeof(uint64_t))};
 }
 
 static inline uint64_t table_start(const Layout *layout)
@@ -118,6 +124,7 @@ void risc_call_runtime(Code *code, RuntimeEntry entry, unsigned argument, unsign
 /* lower.c */
 void risc_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after);
 void risc_put_base(Code *code, Position at);
+void risc_put_base_step(Code *code, unsigned result, unsigned from, int32_t distance);
 void risc_put_base_note(Code *code);
 void risc_put_jump(Code *code, Place target);
 /* `word` is a conditional branch, and `opposite` the one with the other condition. */
@@ -151,7 +158,7 @@ void risc_put_no_detour(Code *code, const Lookup *lookup, Position at);
     .word_size = 8, .page_size = 65536, .alignment = RISC_WORD, .has_distance_table = true,                            \
     .window = {NARROW_WINDOW_LIBRARIES, RISC_WINDOW_SIZE}, .put_padding = risc_put_padding,                            \
     .put_count = risc_put_count, .put_base = risc_put_base, .put_base_note = risc_put_base_note,                       \
-    .put_jump = risc_put_jump, .put_callee_prologue = risc_put_callee_prologue,                                        \
+    .put_base_step = risc_put_base_step, .put_jump = risc_put_jump, .put_callee_prologue = risc_put_callee_prologue,   \
     .put_indirect_detour = risc_put_no_detour, .put_search = risc_put_search, .put_escape = risc_put_escape,           \
     .put_address = risc_put_address, .put_check = risc_put_check, .stack_excess = risc_stack_excess,                   \
     .is_relative_field = risc_is_relative_field
