@@ -10,9 +10,6 @@
 
 enum { NO_REGISTER = 0xff };
 
-/* How many bytes of counters one load or store reaches from a base register. */
-enum { BASE_REACH = 32768 };
-
 typedef enum {
     PLACE_LABEL,    /* in this region */
     PLACE_ORIGINAL, /* an address in the original program */

@@ -221,6 +221,7 @@ typedef struct Target {
     bool has_distance_table; /* MODULE_HAS_DISTANCES; and the copy names no address but by its distance */
     bool can_share_counters; /* a program may have its own use for the window's register */
     WindowPlan window;
+    uint32_t base_reach; /* with put_base_step: the bytes of counters that one load reaches from a base register */
     /* With this, `spares` are not used, and the put_* functions are told in the Code which registers are free. */
     const Convention *convention;
     /* The bit in an Insn's sets for the link register; 0 if calls push. An instruction that only saves or signs the

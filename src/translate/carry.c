@@ -29,7 +29,7 @@ static void assign_pages(const Flow *flow, Carry *carries)
     uint32_t offset = sizeof(ChunkHeader), page = 0;
     for (Carry *carry = carries; carry < carries + flow->regions.count; carry++) {
         uint32_t end = offset + carry->counters * (uint32_t)sizeof(uint64_t);
-        if (end - page > BASE_REACH)
+        if (end - page > flow->target->base_reach)
             page = offset - offset % PAGE_ALIGNMENT;
         *carry = (Carry){offset, page, NEVER_RETURNS, carry->is_carried};
         offset = end;

@@ -92,7 +92,7 @@ uint32_t expected_callee(const Plan *plan, const Block *source)
     bool can_test = flow->target->put_slot_test && block_last(flow, source)->flow == FLOW_CALL &&
                     !plan->request->precise && (source->next == NO_BLOCK || within(plan, source->next) != NO_BLOCK);
     const Relocation *slot = can_test ? flow_stub_slot(flow, source->taken) : NULL;
-    uint32_t callee = slot && slot->is_defined_here ? flow_block_at(flow, slot->value) : NO_BLOCK;
+    uint32_t callee = slot && slot->is_defined_here ? flow_block_for(flow, slot->value) : NO_BLOCK;
     return callee != NO_BLOCK && (flow->blocks.items[callee].traits & BLOCK_ENTRY) ? callee : NO_BLOCK;
 }
 

@@ -38,8 +38,8 @@ def expect_agreement(comparison, excused=frozenset()):
     expect(not wrong, comparison.describe(wrong))
 
 
-def layout_dependent(program, comparison):
-    functions = [symbol for symbol in elf.code_symbols(program) if symbol.name in DEPENDS_ON_LAYOUT]
+def layout_dependent(program, comparison, more=frozenset()):
+    functions = [symbol for symbol in elf.code_symbols(program) if symbol.name in DEPENDS_ON_LAYOUT | more]
     return {place for place in comparison.differences() if any(function.holds(place[1]) for function in functions)}
 
 

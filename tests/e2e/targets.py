@@ -17,6 +17,8 @@ MAY_RUN_UNOBSERVED = {"tiny_functions", "forked_exclusive", "large_data", "text_
 # These also run with --precise.
 PRECISE = {"cxx_exceptions", "library_pointers", "nonlocal_jumps", "switch_pic", "signals", "large_data",
            "signed_returns", "static_link", "literals", "scratch_registers"}
+# Besides those in exact.py: a static glibc allocates more if its segments have gaps between them.
+DEPENDS_ON_GAPS = {"_dlfo_process_initial", "_int_malloc", "alloc_perturb", "malloc", "__libc_malloc"}
 
 MOST_INSTRUCTIONS = 1.5
 
@@ -38,7 +40,7 @@ def test_case(target, name, label):
         faulting = {(str(program), symbol.address) for symbol in elf.code_symbols(program)
                     if symbol.name.startswith("faults_")}
         unobserved = comparison.unobserved() if name in MAY_RUN_UNOBSERVED else set()
-        expect_agreement(comparison, faulting | unobserved | layout_dependent(program, comparison))
+        expect_agreement(comparison, faulting | unobserved | layout_dependent(program, comparison, DEPENDS_ON_GAPS))
     else:
         native = target.run(program)
         expect_equal("the original's ending", native.ending, target.cases[name].ends)

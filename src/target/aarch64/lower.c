@@ -2,7 +2,7 @@
 #include "target/aarch64/aarch64.h"
 
 enum { SYS_CLONE = 220, SYS_CLONE3 = 435 };
-enum { IF_NOT_EQUAL = 1, IF_HIGHER_OR_SAME = 2, IF_LOWER = 3 };
+enum { IF_EQUAL, IF_NOT_EQUAL, IF_HIGHER_OR_SAME, IF_LOWER };
 
 static Place original(uint64_t address)
 {
@@ -80,7 +80,7 @@ void a64_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place other
     a64_assembler.put_access(code, false, X16, X16, (int)(slot & LOW_MASK));
     risc_put_address(code, X30, expected);
     put_compare(code, X16, X30);
-    put_branch_if(code, IF_NOT_EQUAL, otherwise);
+    put_branch(code, A64_B_IF | IF_NOT_EQUAL, otherwise);
 }
 
 /* The stub has loaded x17 already. */
@@ -90,7 +90,7 @@ void a64_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place t
     risc_put_address(code, X16, expected);
     put_compare(code, X16, X17);
     code->free = register_set(X16);
-    put_branch_if(code, IF_NOT_EQUAL ^ 1, target);
+    put_branch(code, A64_B_IF | IF_EQUAL, target);
     code->free = 0;
     risc_put_address(code, X16, slot);
 }
@@ -128,28 +128,57 @@ void a64_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const 
                       at);
 }
 
+/* These two leave the twin's page in `entry`. The index is 32 or 64 bits wide, as `width` says in its top bit. */
+static void put_twin_tests(Loan loan, const TwinJump *jump, unsigned entry, uint32_t width)
+{
+    Code *code = loan.code;
+    const Dispatch *dispatch = &jump->dispatch;
+    bool tests_base = dispatch->table != jump->table;
+    risc_put(code, width | 0x7100001f | (uint32_t)jump->count << 10 | (unsigned)dispatch->index << 5); /* cmp */
+    risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
+    if (tests_base) {
+        unsigned table = loan.free ? risc_take(&loan) : entry;
+        risc_put_for(code, A64_LDR | entry << 5 | table, jump->twin, A64_ADDED_LOW);
+        /* ccmp base, table, 0, lo */
+        risc_put(code, 0xfa400000 | table << 16 | IF_LOWER << 12 | (unsigned)dispatch->base << 5);
+        if (table == entry)
+            risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
+    }
+    put_branch(code, A64_B_IF | (tests_base ? IF_NOT_EQUAL : IF_HIGHER_OR_SAME), jump->otherwise);
+}
+
+static void put_twin_tests_keeping_flags(Code *code, const TwinJump *jump, unsigned entry, uint32_t width)
+{
+    const Dispatch *dispatch = &jump->dispatch;
+    risc_put(code, width | 0x2a0003e0 | (unsigned)dispatch->index << 16 | entry); /* mov */
+    if (width)
+        put_branch(code, 0xb7f80000 | entry, jump->otherwise); /* tbnz entry, 63 */
+    a64_assembler.put_sum(code, entry, entry, -(int)jump->count);
+    put_branch(code, 0xb6f80000 | entry, jump->otherwise); /* tbz entry, 63 */
+    if (dispatch->table != jump->table) {
+        risc_put_address(code, entry, jump->table);
+        risc_put(code, 0xca000000 | (unsigned)dispatch->base << 16 | entry << 5 | entry); /* eor */
+        put_branch(code, 0xb5000000 | entry, jump->otherwise);                            /* cbnz */
+    }
+    risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
+}
+
 /* Works the twin's entry out first, while the index is still there. */
 void a64_put_twin_jump(Code *code, const TwinJump *jump, Position at)
 {
     const Dispatch *dispatch = &jump->dispatch;
-    uint32_t load = run_word(jump->run, dispatch->load), is_wide = bits(load, 13, 13);
+    uint32_t width = bits(run_word(jump->run, dispatch->load), 13, 13) << 31;
     Loan loan = risc_start_loan(code, at);
-    unsigned entry = risc_take(&loan), condition = IF_HIGHER_OR_SAME;
-    code->free = 0;
-    risc_put(code, is_wide << 31 | 0x7100001f | (uint32_t)jump->count << 10 | (unsigned)dispatch->index << 5); /* cmp */
-    risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
-    if (dispatch->table != jump->table) {
-        unsigned table = loan.free ? risc_take(&loan) : entry;
-        risc_put_for(code, A64_LDR | entry << 5 | table, jump->twin, A64_ADDED_LOW);
-        risc_put(code, 0xfa400000 | table << 16 | IF_LOWER << 12 |
-                           (unsigned)dispatch->base << 5); /* ccmp base, table, 0, lo */
-        if (table == entry)
-            risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
-        condition = IF_NOT_EQUAL;
-    }
-    put_branch_if(code, condition, jump->otherwise);
-    risc_put(code,
-             0x8b204c00 | (unsigned)dispatch->index << 16 | entry << 5 | entry); /* add entry, entry, windex, uxtw 3 */
+    unsigned entry = risc_take(&loan);
+    bool keeps_flags = jump->keeps_flags;
+    for (size_t i = dispatch->load; i < jump->run.count; i++)
+        keeps_flags |= jump->run.insns[i].reads & A64_FLAGS;
+    if (keeps_flags)
+        put_twin_tests_keeping_flags(code, jump, entry, width);
+    else
+        put_twin_tests(loan, jump, entry, width);
+    /* add entry, entry, windex, uxtw 3 */
+    risc_put(code, 0x8b204c00 | (unsigned)dispatch->index << 16 | entry << 5 | entry);
     risc_put_for(code, A64_LDR | 1 << 10 | entry << 5 | entry, jump->twin, A64_ADDED_LOW);
     risc_put_rest_of_dispatch(code, jump, at);
     a64_assembler.put_through(code, entry, NO_REGISTER);

@@ -87,19 +87,16 @@ void risc_put_jump(Code *code, Place target)
     put_far_jump(code, target, code->free);
 }
 
-uint32_t risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target,
-                         Position at)
+void risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target)
 {
     size_t start = code->bytes.size;
     if (code_is_near(code, target, reach)) {
         risc_put_for(code, word, target, form);
-    } else {
-        risc_put(code, opposite);
-        risc_put_jump(code, target);
-        risc_aim(code, start, form, code->bytes.size);
+        return;
     }
-    code_mark_moved(code, at, start, RISC_WORD);
-    return WAY_MIDWAY;
+    risc_put(code, opposite);
+    risc_put_jump(code, target);
+    risc_aim(code, start, form, code->bytes.size);
 }
 
 /* The link register is dead until the call, and so needs no way back. */

@@ -11,7 +11,7 @@
 #include "target/describe.h"
 #include "target/probing.h"
 
-enum { RISC_WORD = 4 };
+enum { RISC_WORD = 4, BASE_REACH = 32768 };
 
 typedef struct Assembler {
     uint8_t stack_pointer, link;
@@ -128,8 +128,7 @@ void risc_put_base_step(Code *code, unsigned result, unsigned from, int32_t dist
 void risc_put_base_note(Code *code);
 void risc_put_jump(Code *code, Place target);
 /* `word` is a conditional branch, and `opposite` the one with the other condition. */
-uint32_t risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target,
-                         Position at);
+void risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target);
 void risc_put_call(Code *code, Place target, uint64_t original, unsigned link);
 void risc_put_callee_prologue(Code *code, Position at);
 void risc_put_address(Code *code, unsigned result, uint64_t address);
@@ -155,7 +154,7 @@ void risc_put_no_detour(Code *code, const Lookup *lookup, Position at);
 
 /* The members of a Target that are the same for all these machines. */
 #define RISC_TARGET                                                                                                    \
-    .word_size = 8, .page_size = 65536, .alignment = RISC_WORD, .has_distance_table = true,                            \
+    .word_size = 8, .base_reach = BASE_REACH, .page_size = 65536, .alignment = RISC_WORD, .has_distance_table = true,  \
     .window = {NARROW_WINDOW_LIBRARIES, RISC_WINDOW_SIZE}, .put_padding = risc_put_padding,                            \
     .put_count = risc_put_count, .put_base = risc_put_base, .put_base_note = risc_put_base_note,                       \
     .put_base_step = risc_put_base_step, .put_jump = risc_put_jump, .put_callee_prologue = risc_put_callee_prologue,   \
