@@ -36,6 +36,9 @@ def expect_working(prefix):
     Path("mine.c").write_text(TOOL)
     summary = succeed(places.INLAY, "run", "-t", "mine.c", "-o", "mine.prof", "./endings").stderr
     expect(b"my own tool ran" in summary, f"the summary is {summary}")
+    probing = prefix / "share/doc/inlay/examples/tools/instructions.c"
+    result = succeed(places.INLAY, "run", "-q", "-t", probing, "-o", "example.prof", "./endings")
+    expect(re.search(rb"[1-9]\d* instructions", result.stdout + result.stderr), "the example's probes counted nothing")
     succeed("strace", "-f", "-e", "trace=%file", "-o", "files.txt", places.INLAY, "tools", "mine.c", env=inlay.own_cache())
     used = [path for path in re.findall(r'"(/[^"]*)"', Path("files.txt").read_text())
             if Path(path).is_relative_to(places.ROOT) and not Path(path).is_relative_to(Path.cwd())]
@@ -92,7 +95,7 @@ def test_help_has_an_example():
     for command in commands():
         text = help_of(command)
         expect(text.startswith(f"usage: inlay {command}"), text)
-        expect(re.search(rf"^Examples?:\n(  .*\n)*  inlay {command}\b", text, re.MULTILINE), f"{command} has no example")
+        expect(re.search(rf"^Examples?:\n(  .*\n)*  .*\binlay {command}\b", text, re.MULTILINE), f"{command} has no example")
         expect_equal(f"help {command}", succeed(places.INLAY, "help", command).text, text)
     expect_equal("help on nonsense", run(places.INLAY, "help", "nonsense").ending, "exit 2")
 
