@@ -223,27 +223,10 @@ static void instrument_function(InlayFunction function)
     watch_frames((FrameWatch){inlay_constant(0), watch_entry, watch_return, NULL, NULL}, function);
 }
 
-/* A number and a unit, as in 1.5ms. */
-static uint64_t option_nanoseconds(const char *name)
-{
-    static const struct {
-        const char *name;
-        double nanoseconds;
-    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    const char *text = inlay_option(name);
-    char *unit;
-    double number = strtod(text, &unit);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-        if (unit != text && strcmp(unit, units[i].name) == 0 && number >= 0 && number * units[i].nanoseconds < 1e18)
-            return (uint64_t)(number * units[i].nanoseconds);
-    inlay_fail("%s=%s is not a time; give a number with ns, us, ms or s, as in %s=10us", name, text, name);
-    return 0;
-}
-
 static void configure(void)
 {
     most_depth = inlay_option("depth") ? inlay_option_number("depth") : UINT64_MAX;
-    least_nanoseconds = option_nanoseconds("min");
+    least_nanoseconds = inlay_option_nanoseconds("min");
     ring_size = inlay_option_number("last");
     budget = inlay_option_number("limit");
     if (inlay_option("last") && (ring_size == 0 || ring_size > MOST_IN_RING))

@@ -68,6 +68,8 @@ typedef struct {
 const char *inlay_option(const char *name);
 /* It can end in K, M or G, for powers of 1,024, or be written as 1e6. */
 uint64_t inlay_option_number(const char *name);
+/* A number and a unit, as in 1.5ms. The units are ns, us, ms and s. */
+uint64_t inlay_option_nanoseconds(const char *name);
 bool inlay_option_flag(const char *name);
 
 /* In `configure`: gives an INLAY_SETTING variable, in the program too, the value that it has here. */

@@ -16,12 +16,20 @@ static SourceSpan *open_calls(const Calls *calls)
     return (SourceSpan *)(calls->record + 1);
 }
 
+/* The thread may be held up between the two clocks, so this takes the quicker of two tries. */
 static SourceMoment read_moment(void)
 {
-    SourceMoment moment;
-    uint64_t before = inlay_system_ticks();
-    moment.nanoseconds = inlay_system_nanoseconds();
-    moment.ticks = before + (inlay_system_ticks() - before) / 2;
+    SourceMoment moment = {0, 0};
+    uint64_t least = UINT64_MAX;
+    for (int i = 0; i < 2; i++) {
+        uint64_t before = inlay_system_ticks(), nanoseconds = inlay_system_nanoseconds();
+        uint64_t taken = inlay_system_ticks() - before;
+        if (taken < least) {
+            least = taken;
+            moment.nanoseconds = nanoseconds;
+            moment.ticks = before + taken / 2;
+        }
+    }
     return moment;
 }
 
@@ -344,16 +352,17 @@ void inlay_leave(struct inlay_frame *frame)
         leave_on(thread, frame);
 }
 
-void inlay_resume(struct inlay_frame *frame)
+int inlay_resume(struct inlay_frame *frame, int result)
 {
     Thread *thread = thread_of(frame);
     if (!thread)
-        return;
+        return result;
     unsigned long held = inlay_system_hold();
     end_skipped_calls(thread, frame, mark_event(&thread->calls));
     thread->calls.context = frame->context;
     thread->calls.record->depth = frame->depth + 1;
     inlay_system_release(held);
+    return result;
 }
 
 void inlay_settle_calls(Thread *thread)

@@ -34,8 +34,8 @@ void inlay_count_one(inlay_word *counters, unsigned long index);
 
 void inlay_enter(struct inlay_frame *frame, const struct inlay_unit *unit, unsigned long address);
 void inlay_leave(struct inlay_frame *frame);
-/* After setjmp and its like: the frame is the innermost again. */
-void inlay_resume(struct inlay_frame *frame);
+/* After setjmp and its like: the frame is the innermost again. Gives `result`. */
+int inlay_resume(struct inlay_frame *frame, int result);
 
 /* Has a profile that is kept in memory written out, and gives `status`. */
 int inlay_finish(int status);

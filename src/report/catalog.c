@@ -5,9 +5,10 @@
 #include "report/source/list.h"
 #include "report/views.h"
 
-static const View *const standard_views[] = {
-    &view_module, &view_function,   &view_block, &view_edge,   &view_instruction, &view_line, &view_process,
-    &view_thread, &view_unobserved, &view_rank,  &view_caller, &view_stack,       &view_call, NULL};
+static const View *const standard_views[] = {&view_module,      &view_function,      &view_block,   &view_edge,
+                                             &view_instruction, &view_line,          &view_process, &view_thread,
+                                             &view_unobserved,  &view_rank,          &view_caller,  &view_stack,
+                                             &view_call,        &view_module_caller, &view_path,    NULL};
 static const Format *const standard_formats[] = {&format_text, &format_csv, &format_json, NULL};
 
 const View *view_number(size_t index)

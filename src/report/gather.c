@@ -1,4 +1,5 @@
 #include "report/gather.h"
+#include "profile/source_results.h"
 #include "tool/consume.h"
 
 const Slice *stored_results(const ProfileRun *run)
@@ -18,6 +19,8 @@ bool results_of_run(const Profile *profile, const ProfileRun *run, const char *t
                     Error *err)
 {
     const Slice *stored = stored_results(run);
+    if (!stored && run_is_from_source(profile, run))
+        return read_source_results(profile, run, results) || results_damaged(run, err);
     Slice encoded = stored ? *stored : (Slice){0};
     return (stored || consume_run(results->arena, profile, run, tool_source, &encoded, err)) &&
            (results_decode(encoded, results) || results_damaged(run, err));

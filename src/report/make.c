@@ -131,6 +131,11 @@ bool report_make(ReportRequest *request, Report *report, Error *err)
     if (!report_read(request, report, err))
         return request->view_name && !named && !report->profile.files.count ? lacks_view_and_profile(report, err)
                                                                             : false;
+    if (format->needs_view && !request->view_name && !view_path.obstacle(report)) { /* it needs the lines */
+        report_free(report);
+        request->view_name = view_path.name;
+        return report_make(request, report, err);
+    }
     if (format->needs_view && !(choose_view(report, err) && fill_table(report, err)))
         return false;
     add_notes(report);

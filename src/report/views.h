@@ -6,7 +6,7 @@
 
 extern const View view_module, view_function, view_block, view_instruction;
 extern const View view_edge, view_line, view_process, view_thread, view_unobserved;
-extern const View view_rank, view_caller, view_stack, view_call;
+extern const View view_rank, view_caller, view_stack, view_call, view_module_caller, view_path;
 
 /* The view of one of the tool's tables. It must become the report's view before it is used. */
 const View *view_of_table(Arena *arena, const ResultTable *table);

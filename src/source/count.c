@@ -99,7 +99,8 @@ const char *count_flow(Unit *unit, UnitFunction *function)
             continue;
         if (costs[i] == UNCOUNTABLE)
             return "its flow passes through places that can hold no counter";
-        use_edge(&placing, edge, count_probe_at(unit, unit->counter_count + function->counter_count++));
+        const char *index = arena_printf(arena, "%u", unit->counter_count + function->counter_count++);
+        use_edge(&placing, edge, count_probe(unit, NULL, index));
         if (edge->kind == EDGE_CASE)
             graph->cases.items[edge->owner].counted = true;
         else

@@ -7,29 +7,21 @@
 
 #include <stdlib.h>
 
-const char *count_probe(const Unit *unit, const char *index)
+const char *count_probe(const Unit *unit, const char *variable, const char *constant)
 {
+    Arena *arena = unit->arena;
+    const char *index = variable ? arena_printf(arena, "%s + %s", variable, constant) : constant;
     if (!unit->is_gnu_process)
-        return arena_printf(unit->arena, "inlay_count_one(inlay_own, %s)", index);
+        return arena_printf(arena, "inlay_count_one(inlay_own, %s)", index);
     const char *base = getenv("RELOAD") ? "inlay_counters" : "inlay_own";
     if (!unit->syntax->compiler->is_x86_64 || getenv("PLAIN"))
-        return arena_printf(unit->arena, "(void)%s[%s]++", base, index);
+        return arena_printf(arena, "(void)%s[%s]++", base, index);
     /* One instruction cannot be split by a signal, nor be put off until a loop ends. The compiler is not told that it
      * writes memory, so it optimises the program's own loads and stores as it would without. */
-    if (strspn(index, "0123456789") == strlen(index))
-        return arena_printf(unit->arena,
-                            "__extension__({__asm__ __volatile__(\"{incq %s*8(%%0)|inc qword ptr [%%0+%s*8]}\""
-                            "::\"r\"(%s));})",
-                            index, index, base);
-    return arena_printf(unit->arena,
-                        "__extension__({__asm__ __volatile__(\"{incq (%%0,%%1,8)|inc qword ptr [%%0+%%1*8]}\""
-                        "::\"r\"(%s),\"r\"((unsigned long)(%s)));})",
-                        base, index);
-}
-
-const char *count_probe_at(const Unit *unit, uint32_t index)
-{
-    return count_probe(unit, arena_printf(unit->arena, "%u", index));
+    return arena_printf(arena, "__extension__({__asm__ __volatile__(\"%s\" :: \"i\"(8 * (%s)), \"r\"(%s)%s);})",
+                        variable ? "{incq %c0(%1,%2,8)|inc qword ptr [%1+%2*8+%c0]}"
+                                 : "{incq %c0(%1)|inc qword ptr [%1+%c0]}",
+                        constant, base, variable ? arena_printf(arena, ", \"r\"(%s)", variable) : "");
 }
 
 void declare_counters(Unit *unit, UnitFunction *function)

@@ -8,7 +8,8 @@
 
 const SourceTool *source_tool(size_t index)
 {
-    static const SourceTool *const tools[] = {&source_count, &source_formula};
+    static const SourceTool *const tools[] = {&source_count, &source_paths, &source_calls, &source_trace,
+                                              &source_formula};
     return index < COUNT_OF(tools) ? tools[index] : NULL;
 }
 

@@ -71,9 +71,8 @@ void put_code(Buffer *out, const char *format, ...) __attribute__((format(printf
 
 /* counters.c: the C that reaches the calling thread's counters. */
 
-/* An expression that adds 1 to the unit's counter with this index, which is itself an expression. */
-const char *count_probe(const Unit *unit, const char *index);
-const char *count_probe_at(const Unit *unit, uint32_t index);
+/* An expression that adds 1 to the unit's counter whose index is the sum of these. `variable` can be NULL. */
+const char *count_probe(const Unit *unit, const char *variable, const char *constant);
 /* Any function with such probes needs these. */
 void declare_counters(Unit *unit, UnitFunction *function);
 void define_counters(Unit *unit);

@@ -220,8 +220,9 @@ void walk_expression(Walk *walk, const SyntaxNode *node)
         walk_opaque(walk, node);
     } else if (is_short_circuit(node)) {
         Outcomes outcomes = walk_condition(walk, node);
-        join_ways(walk, &outcomes.if_true, outcomes.if_false);
-        join_arms(walk, node, outcomes.if_true, false);
+        resume(walk, outcomes.if_true);
+        add_step(walk, node->start); /* so that the two outcomes pass through different blocks */
+        join_arms(walk, node, outcomes.if_false, false);
     } else if ((node->kind == CXCursor_ConditionalOperator || node->kind == BINARY_CONDITIONAL) && node->first) {
         walk_conditional(walk, node);
     } else if (node->kind == CXCursor_StmtExpr && node->first) {

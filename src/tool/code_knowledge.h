@@ -24,4 +24,7 @@ static inline Knowledge *knowledge_of(InlayModule *module)
     return module->knowledge;
 }
 
+/* code_loops.c. For a block that ends with a call. */
+bool call_may_return(InlayModule *module, const Block *block);
+
 #endif

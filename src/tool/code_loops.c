@@ -37,7 +37,7 @@ static bool has_way_out(const Flow *flow, const Region *region)
     return false;
 }
 
-static bool call_may_return(InlayModule *module, const Block *block)
+bool call_may_return(InlayModule *module, const Block *block)
 {
     const Flow *flow = module->flow;
     if (never_returns(flow_import_name(flow, block_last(flow, block))))

@@ -85,6 +85,24 @@ uint64_t inlay_option_number(const char *name)
     return 0;
 }
 
+uint64_t inlay_option_nanoseconds(const char *name)
+{
+    static const struct {
+        const char *name;
+        double nanoseconds;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    const char *text = inlay_option(name);
+    if (!text)
+        return 0;
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (unit != text && strcmp(unit, units[i].name) == 0 && number >= 0 && number * units[i].nanoseconds < 1e18)
+            return (uint64_t)(number * units[i].nanoseconds);
+    inlay_fail("%s=%s is not a time; give a number with ns, us, ms or s, as in %s=10us", name, text, name);
+    return 0;
+}
+
 bool inlay_option_flag(const char *name)
 {
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};

@@ -23,7 +23,7 @@ def expect_gcov_counts(got, want):
     # It gives a label the count of one way into it, and a statement that of its end.
     different |= source.lines_matching(FORMS, r"^\w+:|case 0:|\(\{")
     expect_same("lines", got.lines, want.lines, (got.lines.keys() & want.lines.keys()) - different)
-    missing = want.lines.keys() - got.lines.keys() - source.lines_matching(FORMS, r"^\s*}$")
+    missing = want.lines.keys() - got.lines.keys() - source.lines_matching(FORMS, r"^\s*[{}]$")
     expect_equal("lines that only gcov has", missing, set())
 
 

@@ -59,7 +59,10 @@ static void list_ways(Branches *branches, const ModuleMap *map, const uint32_t *
         if (block->ending == END_DISPATCH) {
             add_cases(branches, &way, from, region, &next_case, block->table);
         } else {
-            add_way(branches, &way, from, address + graph->lengths.items[last], region->flow.edges[id][EDGE_NEXT]);
+            add_way(branches, &way, from,
+                    block->next == NO_BLOCK ? address + graph->lengths.items[last]
+                                            : graph->blocks.items[block->next].address,
+                    region->flow.edges[id][EDGE_NEXT]);
             add_way(branches, &way, from, block->target, region->flow.edges[id][EDGE_TAKEN]);
         }
     }

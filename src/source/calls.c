@@ -1,0 +1,95 @@
+/* calls.c: `inlay cc -t calls` and `-t trace`. A function tells the runtime when it starts and when it returns.
+ *
+ * The value to be returned is worked out first, so it needs a variable of the function's type. C99 has no typeof, so
+ * the type is spelled by libclang. */
+#include "source/unit.h"
+
+#include <inttypes.h>
+
+#define LEAVE "inlay_leave(&inlay_frame);"
+
+/* In the spelling of a pointer to a function or an array, the name belongs before the first closing bracket. */
+static void declare_result_type(Unit *unit, UnitFunction *function, CXType type)
+{
+    const char *spelling = take_string(unit->arena, libclang.getTypeSpelling(type)), *pointer = strstr(spelling, "(*");
+    size_t before = pointer ? (size_t)(pointer - spelling) + strcspn(pointer, ")") : strlen(spelling);
+    put_code(&function->declarations, "typedef %.*s inlay_type%s;", (int)before, spelling, spelling + before);
+}
+
+static void edit_return(Unit *unit, const SyntaxNode *statement, bool is_void)
+{
+    const SourceCode *code = unit->syntax->code;
+    uint32_t keyword = code_token_from(code, statement->start);
+    if (!statement->first) {
+        wrap_statement(&unit->edits, statement, LEAVE, "");
+        return;
+    }
+    while (!token_is(code, keyword, "return")) /* an attribute, such as musttail, can no longer hold */
+        keyword++;
+    wrap_node(&unit->edits, statement, "{", is_void ? LEAVE "return;}" : LEAVE "return inlay_result;}");
+    replace_range(&unit->edits, statement->start, code->tokens.items[keyword].end,
+                  is_void ? "" : "inlay_type inlay_result =");
+    wrap_range(&unit->edits, statement->first->start, statement->first->end, statement->depth, "(", ")");
+}
+
+static void edit_within(Unit *unit, const SyntaxNode *node, bool is_void)
+{
+    if (node->kind == CXCursor_ReturnStmt)
+        edit_return(unit, node, is_void);
+    /* All such functions give an integer. */
+    if (node->kind == CXCursor_CallExpr && call_returning(&unit->returns, node) == RETURNS_AGAIN)
+        wrap_node(&unit->edits, node, "inlay_resume(&inlay_frame,", ")");
+    EACH_CHILD(child, node)
+    edit_within(unit, child, is_void);
+}
+
+static const char *watch_calls(Unit *unit, UnitFunction *function)
+{
+    CXType type = libclang.getCursorResultType(function->source->cursor);
+    bool is_void = libclang.getCanonicalType(type).kind == CXType_Void;
+    if (!is_void)
+        declare_result_type(unit, function, type);
+    put_code(&function->declarations,
+             "struct inlay_frame inlay_frame; inlay_enter(&inlay_frame, &inlay_unit, %" PRIu64 ");", function->address);
+    put_code(&function->ending, LEAVE);
+    edit_within(unit, function->source->body, is_void);
+    return NULL;
+}
+
+static const char *trace_settings(Arena *arena)
+{
+    return arena_printf(arena, "%" PRIu64 "U, %" PRIu64 "U, %" PRIu64 "U",
+                        inlay_option("depth") ? inlay_option_number("depth") : UINT32_MAX,
+                        inlay_option_nanoseconds("min"), inlay_option_number("limit"));
+}
+
+static void check_settings(void)
+{
+    Arena scratch = {0};
+    trace_settings(&scratch);
+    arena_free(&scratch);
+}
+
+static void keep_spans(Unit *unit)
+{
+    unit->settings = trace_settings(unit->arena);
+}
+
+const SourceTool source_calls = {
+    .definition = {.name = "calls", .summary = "chains of calls, with their own and inclusive time"},
+    .instrument = watch_calls,
+};
+
+const SourceTool source_trace = {
+    .definition = {.name = "trace",
+                   .summary = "the same, and each call on a timeline",
+                   .options =
+                       (const InlayOption[]){
+                           {"min", "0ns", "keep only calls that take this long"},
+                           {"depth", NULL, "keep this many levels"},
+                           {"limit", "1e6", "after this many calls, a thread keeps only those of 1ms; 0 for no limit"},
+                           {0}},
+                   .configure = check_settings},
+    .instrument = watch_calls,
+    .finish = keep_spans,
+};
