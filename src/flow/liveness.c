@@ -43,7 +43,10 @@ static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
             live |= live_after_jump(liveness, block, flow_block_at(flow, *target));
         return live;
     }
-    if ((block->traits & BLOCK_COMPUTED_JUMP) || (flow->regions.items[block->region].traits & REGION_HAS_LABELS))
+    include(liveness, &liveness->at_pointed_return, liveness->at_return[block->region]);
+    /* Without unwinding tables, a function's labels may have been taken for functions, or parts of others. */
+    unsigned traits = flow->regions.items[block->region].traits;
+    if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & (REGION_HAS_LABELS | REGION_HAS_FRAME)) != REGION_HAS_FRAME)
         return flow->target->flags;
     return liveness->at_pointed_entry | liveness->at_return[block->region];
 }

@@ -8,6 +8,6 @@ def test_csmith(machine, compiler, seed):
     differential.check_csmith(machine, compiler, seed)
 
 
-@each(differential.sequence_rows([1, 2]))
+@each(differential.sequence_rows([2, 9]))
 def test_sequences(machine, seed):
     differential.check_sequences(machine, seed)
