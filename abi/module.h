@@ -139,6 +139,8 @@ typedef struct {
     WordSlot outside_index;  /* of the entry for addresses outside the module */
     WordSlot table_quarter;  /* the table's address over 4, so that adding an index and scaling finds an entry */
     WordSlot table_origin;   /* what an entry is added to; the entry 0 leads to the runtime, which fills it in */
+    WordSlot base;           /* its lowest original address */
+    WordSlot counter_shift;  /* from where its counters would have liked to be */
     _Alignas(8) uint32_t is_attached;
     uint32_t index; /* in the process's list */
 } ModuleData;

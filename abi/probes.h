@@ -6,12 +6,14 @@
 #ifndef INLAY_ABI_PROBES_H
 #define INLAY_ABI_PROBES_H
 
+#include "abi/module.h"
+
 #define PROBES_START 0x100000
 #define PROBES_END 0x1e0000
 #define PROBES_MOST_VARIABLES 0x100000 /* bytes for each thread */
 
 /* A window reaches this far below its start, for those and their chunk's header. */
-#define PROBES_BELOW_WINDOW (PROBES_MOST_VARIABLES + 0x1000)
+#define PROBES_BELOW_WINDOW (PROBES_MOST_VARIABLES + LARGEST_PAGE)
 
 #define PROBES_STACK_END 0xc0000 /* in the window */
 #define PROBES_FIRST_SIGNAL_EVENT 16

@@ -15,10 +15,12 @@ RUNTIME_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -ffreestanding -fPIC -fvis
 RUNTIME_LINK_FLAGS := -nostdlib -static-pie -Wl,-e,0,--build-id=none,--no-eh-frame-hdr
 COMMON_RUNTIME := $(addprefix runtime/,event_table.c fields.c probes.c spans.c strings.c)
 LINUX_RUNTIME := $(COMMON_RUNTIME) runtime/lookup.c runtime/table.c $(sort $(wildcard runtime/linux/*.c))
-RISC_RUNTIME := $(filter-out runtime/table.c,$(LINUX_RUNTIME)) $(addprefix runtime/risc/,entries.c probing.c table.c thread_block.c)
+RISC_RUNTIME := $(filter-out runtime/table.c,$(LINUX_RUNTIME)) $(addprefix runtime/risc/,entries.c table.c thread_block.c) \
+	runtime/script/probing.c
 
 # The probes' runtime has variables and a fixed address.
 PROBE_RUNTIME := $(sort $(wildcard runtime/probe/*.c)) runtime/strings.c
+SCRIPT_RUNTIME := $(PROBE_RUNTIME) runtime/script/held_signals.c runtime/script/script.c
 PROBE_SCRIPT := runtime/probe/probe.ld
 PROBE_FLAGS := -O2 -fno-pic -fno-pie -ftls-model=local-exec -ffunction-sections -fdata-sections -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fno-builtin-printf -fno-builtin-fprintf -fno-math-errno -fno-tree-vectorize \

@@ -78,7 +78,7 @@ static void instrument_block(InlayBlock block)
     InlayValue values[2];
     size_t count = 0;
     if (class != INLAY_JUMP)
-        values[count++] = inlay_stack_pointer();
+        values[count++] = inlay_stack_level();
     if (kind != DIRECT)
         values[count++] = inlay_target_of(last);
     record_transfer(inlay_before(last), (Transfer){(uint8_t)kind, true, class == INLAY_CALL ? (uint8_t)last.size : 0},

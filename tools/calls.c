@@ -269,7 +269,7 @@ INLAY_ON(thread_end, void)
 /* Time is read on the slow paths only, so a timed run takes no other. */
 static void watch_entry(InlayBlock block, InlayValue function)
 {
-    InlayValue sp = inlay_stack_pointer(), executed = inlay_executed();
+    InlayValue sp = inlay_stack_level(), executed = inlay_executed();
     InlayPoint point = inlay_on_arrival(block);
     inlay_call(is_timed ? point : inlay_if(point, try_entering, sp, function, executed), enter, sp, function, executed,
                inlay_pc(inlay_instruction(block, 0)));
@@ -277,14 +277,14 @@ static void watch_entry(InlayBlock block, InlayValue function)
 
 static void watch_return(InlayInstruction instruction)
 {
-    InlayValue sp = inlay_stack_pointer(), executed = inlay_executed();
+    InlayValue sp = inlay_stack_level(), executed = inlay_executed();
     InlayPoint point = inlay_before(instruction);
     inlay_call(is_timed ? point : inlay_if(point, try_leaving, sp, executed), leave, sp, executed);
 }
 
 static InlayPoint watch_comeback(InlayPoint point, InlayValue function)
 {
-    return inlay_if(point, try_coming_back, inlay_stack_pointer(), function, inlay_executed());
+    return inlay_if(point, try_coming_back, inlay_stack_level(), function, inlay_executed());
 }
 
 static void watch_stub(InlayBlock block, InlayValue function)

@@ -264,7 +264,7 @@ static InlayValue argument_or(unsigned number, uint64_t otherwise)
 
 static void watch_allocator(const Allocator *allocator, InlayPoint point, InlayInstruction at)
 {
-    InlayValue sp = inlay_stack_pointer(), block = argument_or(allocator->block, 0);
+    InlayValue sp = inlay_stack_level(), block = argument_or(allocator->block, 0);
     InlayValue size = argument_or(allocator->size, SIZE_OF_TEXT);
     if (allocator->role == RELEASE) {
         inlay_call(point, note_release, block);
@@ -309,7 +309,7 @@ static void watch_block(InlayBlock block, const Allocator *const *of_function)
         watch_allocator(through_slot, inlay_before(last), last);
     else if (may_allocate(last, of_function))
         inlay_call(inlay_on_taken(last), class == INLAY_CALL ? note_call : note_origin, inlay_site_id(inlay_site(last)),
-                   inlay_stack_pointer());
+                   inlay_stack_level());
 }
 
 /* Its strdup starts out with memory of its own. Later it calls the program's malloc, which is watched. */

@@ -193,7 +193,7 @@ static void watch_entry(InlayBlock block, InlayValue function)
 {
     InlayInstruction first = inlay_instruction(block, 0);
     bool is_thunk = first.address != inlay_function_address(inlay_block_function(block));
-    InlayValue sp = inlay_stack_pointer(), return_address = is_thunk ? inlay_constant(0) : inlay_return_address();
+    InlayValue sp = inlay_stack_level(), return_address = is_thunk ? inlay_constant(0) : inlay_return_address();
     inlay_call(inlay_if(inlay_on_arrival(block), try_entering, sp, function, return_address), enter, sp, function,
                return_address, inlay_pc(first));
 }
@@ -213,7 +213,7 @@ static bool is_jump_by_return(InlayInstruction instruction)
 
 static void watch_return(InlayInstruction instruction)
 {
-    InlayValue sp = inlay_stack_pointer(), address = inlay_return_address();
+    InlayValue sp = inlay_stack_level(), address = inlay_return_address();
     if (is_jump_by_return(instruction))
         inlay_call(inlay_before(instruction), leave_unchecked, sp);
     else
@@ -222,7 +222,7 @@ static void watch_return(InlayInstruction instruction)
 
 static void watch_growth(InlayBlock block)
 {
-    InlayValue sp = inlay_stack_pointer();
+    InlayValue sp = inlay_stack_level();
     for (size_t i = 0, count = inlay_instruction_count(block); i < count; i++) {
         InlayInstruction instruction = inlay_instruction(block, i);
         if (may_lower_sp(instruction)) {
@@ -245,11 +245,15 @@ static void watch_other_exits(InlayInstruction last)
         inlay_call(inlay_before(last), check_top_frame);
     else if (inlay_class(last) == INLAY_JUMP && is_direct &&
              inlay_block_function(target).id != inlay_block_function(last.block).id)
-        inlay_call(inlay_if(inlay_before(last), is_overwritten_at_jump, inlay_stack_pointer()), check_top_frame);
+        inlay_call(inlay_if(inlay_before(last), is_overwritten_at_jump, inlay_stack_level()), check_top_frame);
 }
 
 static void instrument_function(InlayFunction function)
 {
+    if (strcmp(inlay_module_target(function.module), "x86-64") != 0) {
+        inlay_fail("%s: the tool 'stack' knows only x86-64's frames; use -t calls", inlay_module_path(function.module));
+        return;
+    }
     watch_frames((FrameWatch){inlay_constant(0), watch_entry, watch_return, NULL, NULL}, function);
     for (size_t i = 0; !is_stub(function) && i < inlay_block_count(function); i++) {
         watch_growth(inlay_block(function, i));

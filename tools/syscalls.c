@@ -6,10 +6,12 @@
 #include "common/system_calls.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
     uint64_t key; /* the site's id above the call's number */
     uint64_t calls, errors, bytes_read, bytes_written;
+    char name[32];
 } Tally;
 
 #include "common/tallies.h"
@@ -36,7 +38,11 @@ static bool writes_bytes(uint32_t number)
 INLAY_PROBE(note_call, uint64_t site, uint32_t number)
 {
     uint64_t key = site << 32 | number;
-    tally_of(key)->calls++;
+    Tally *tally = tally_of(key);
+    if (tally->calls++ == 0) {
+        const char *name = system_call_name(number);
+        memcpy(tally->name, name, strlen(name) + 1);
+    }
     *inlay_site_word(site) = key;
 }
 
@@ -86,10 +92,12 @@ static void start(void)
 static void add_tally(const InlayThread *thread, const Tally *tally)
 {
     uint32_t number = (uint32_t)tally->key;
-    char unnamed[sizeof "syscall_4294967295"];
-    (void)snprintf(unnamed, sizeof unnamed, "syscall_%" PRIu32, number);
-    const char *name = number < sizeof system_call_names / sizeof *system_call_names ? system_call_names[number] : NULL;
-    INLAY_ROW(by_name, {.text = name ? name : unnamed}, {number}, {tally->calls}, {tally->errors}, {tally->bytes_read},
+    char name[sizeof tally->name];
+    if (*tally->name)
+        (void)snprintf(name, sizeof name, "%.*s", (int)sizeof name - 1, tally->name);
+    else
+        (void)snprintf(name, sizeof name, "syscall_%" PRIu32, number);
+    INLAY_ROW(by_name, {.text = name}, {number}, {tally->calls}, {tally->errors}, {tally->bytes_read},
               {tally->bytes_written});
 
     InlayPlace place = inlay_find_site(thread, tally->key >> 32)->place;

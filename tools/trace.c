@@ -206,7 +206,7 @@ static bool is_selected(InlayFunction function)
 
 static void watch_entry(InlayBlock block, InlayValue function)
 {
-    InlayValue sp = inlay_stack_pointer();
+    InlayValue sp = inlay_stack_level();
     bool is_wanted = is_selected(inlay_block_function(block));
     inlay_call(inlay_if(inlay_on_arrival(block), is_wanted ? try_entering : try_entering_unwanted, sp, function), enter,
                sp, function, inlay_pc(inlay_instruction(block, 0)), inlay_constant(is_wanted));
@@ -214,7 +214,7 @@ static void watch_entry(InlayBlock block, InlayValue function)
 
 static void watch_return(InlayInstruction instruction)
 {
-    InlayValue sp = inlay_stack_pointer();
+    InlayValue sp = inlay_stack_level();
     inlay_call(inlay_if(inlay_before(instruction), try_leaving, sp), leave, sp);
 }
 

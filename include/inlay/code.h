@@ -33,6 +33,8 @@ typedef struct {
 } InlayInstruction;
 
 const char *inlay_module_path(const InlayModule *module);
+/* "x86-64", "AArch64" and so on. */
+const char *inlay_module_target(const InlayModule *module);
 bool inlay_module_is_program(const InlayModule *module);
 /* Generated code has no file: its path is "[generated]", and its addresses are those in the process. */
 bool inlay_module_is_generated(const InlayModule *module);

@@ -59,6 +59,9 @@ InlayValue inlay_target_of(InlayInstruction transfer); /* where it leads if it i
 /* These are as they stand at the point. */
 InlayValue inlay_register(unsigned dwarf_number); /* a general register */
 InlayValue inlay_stack_pointer(void);
+/* The same, but as if every call pushed a word, as on x86. So on any target it is alike at a function's entry and its
+ * return, and a word higher just before and after the call. */
+InlayValue inlay_stack_level(void);
 InlayValue inlay_argument(unsigned index); /* at an entry or before a call: an integer or a pointer, counted from 0 */
 InlayValue inlay_return_address(void);     /* at a function's entry, or before a return */
 InlayValue inlay_result(void);             /* before a return, or after a call or a system call */

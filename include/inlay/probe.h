@@ -80,19 +80,24 @@ enum {
 /* The thread's number in the profile. */
 uint32_t inlay_thread(void);
 
-/* In ticks, which inlay_nanoseconds converts. All threads and processes share the clock. */
+uint64_t inlay_ticks_per_second(void);
+
+/* The time is in ticks, which inlay_nanoseconds converts. All threads and processes share the clock.
+ * A site's word is the calling thread's. It starts as 0, but see `reuse` in InlayThread. */
+#ifndef __x86_64__
+uint64_t inlay_time(void);
+uint64_t *inlay_site_word(uint64_t site_id);
+#else
 static inline uint64_t inlay_time(void)
 {
     return __builtin_ia32_rdtsc();
 }
 
-uint64_t inlay_ticks_per_second(void);
-
-/* The calling thread's word for the site with this id. It starts as 0, but see `reuse` in InlayThread. */
 static inline uint64_t *inlay_site_word(uint64_t site_id)
 {
     return (uint64_t *)((char *)__builtin_thread_pointer() + site_id);
 }
+#endif
 
 /* Zeroed memory of the process's own. Never NULL: if there is none, the program ends with a message. */
 void *inlay_allocate(size_t size);

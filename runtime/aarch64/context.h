@@ -40,6 +40,11 @@ static inline SignalNote *note_of(SignalFrame *frame)
     return &frame->info.note;
 }
 
+static inline void set_flags(SignalContext *context, uintptr_t flags)
+{
+    context->flags = (context->flags & ~(UINT64_C(0xf) << 28)) | flags;
+}
+
 /* Of the instruction that a signal is about. */
 static inline uintptr_t *fault_address_of(SignalFrame *frame)
 {
@@ -73,6 +78,11 @@ static inline uintptr_t jump_target(const uint32_t *instruction)
 static inline unsigned loaded_register(uint32_t instruction)
 {
     return instruction % REGISTER_COUNT;
+}
+
+static inline SignalFrame *frame_of_context(void *context)
+{
+    return (SignalFrame *)((char *)context - offsetof(SignalFrame, context));
 }
 
 #include "runtime/risc/context.h"

@@ -5,4 +5,4 @@ arm_FLAGS := -mthumb -march=armv7-a+fp -DCODE_MODE_MASK=1 -DFIXED_BASE=0x2800000
 arm_INTEGER_FLAGS := -mgeneral-regs-only -fno-asynchronous-unwind-tables -fno-unwind-tables
 arm_SCRIPT := runtime/arm/runtime.ld
 
-arm_RUNTIME := $(LINUX_RUNTIME) $(addprefix runtime/arm/,entries.c entry.S signals.c window.c) runtime/risc/probing.c
+arm_RUNTIME := $(LINUX_RUNTIME) $(addprefix runtime/arm/,entries.c entry.S probing.c signals.c window.c)

@@ -4,12 +4,16 @@
  * signal back, and no unwinder can find its way out of probes. So the runtime puts a handler of its own in front. */
 #include "runtime/linux/process.h"
 
+#ifndef FRAME_OF_HANDLER
+#define FRAME_OF_HANDLER(given) ((SignalFrame *)((char *)(given)-offsetof(SignalFrame, context)))
+#endif
+
 enum { CANCEL_SIGNAL = 32, THREAD_RECORD_SIZE = 4096 };
 
 static void on_cancel(int number, void *info, SignalContext *context)
 {
     const Process *process = the_process();
-    SignalFrame *frame = (SignalFrame *)((char *)context - offsetof(SignalFrame, context));
+    SignalFrame *frame = FRAME_OF_HANDLER(context);
     step_out_of_probes(frame, number, (uintptr_t)on_cancel, find_module);
     ((void (*)(int, void *, void *))process->cancel_handler)(number, info, context);
 }

@@ -189,6 +189,8 @@ void add_module(Process *process, const ModuleDescriptor *descriptor)
     prepare_lookup(descriptor);
 
     ModuleData *data = module_data(descriptor);
+    data->base = module->base;
+    data->counter_shift = module->offset - descriptor->preferred_offset;
     data->index = (uint32_t)(module - process->modules);
     __atomic_store_n(&data->is_attached, 1, __ATOMIC_RELEASE);
     bool is_quick =

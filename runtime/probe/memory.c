@@ -157,9 +157,9 @@ size_t inlay_read(void *to, uint64_t address, size_t size)
 {
     size_t readable = 0;
     uintptr_t start = address > UINTPTR_MAX ? 0 : (uintptr_t)address;
-    for (uintptr_t page = start & ~(uintptr_t)(PAGE - 1); readable < size && page && is_readable((const void *)page);
-         page += PAGE)
-        readable = page + PAGE - start < size ? page + PAGE - start : size;
+    for (uintptr_t page = start & ~(uintptr_t)(SMALLEST_PAGE - 1);
+         readable < size && page && is_readable((const void *)page); page += SMALLEST_PAGE)
+        readable = page + SMALLEST_PAGE - start < size ? page + SMALLEST_PAGE - start : size;
     memcpy(to, (const void *)start, readable);
     return readable;
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 static void add_repeated(Text *out, char letter, int count)
 {
-    while (count-- > 0 && out->length < PAGE)
+    while (count-- > 0 && out->length < SMALLEST_PAGE)
         out->bytes[out->length++] = letter;
 }
 
@@ -92,7 +92,7 @@ static int read_number(const char **format, va_list *arguments)
     }
     int number = 0;
     for (; **format >= '0' && **format <= '9'; ++*format)
-        number = number < PAGE ? 10 * number + **format - '0' : number;
+        number = number < SMALLEST_PAGE ? 10 * number + **format - '0' : number;
     return number;
 }
 
@@ -119,24 +119,10 @@ static void add_text(Text *out, const Conversion *how, const char *text)
     add_field(out, how, "", text, size);
 }
 
-/* The caller passed its first doubles in registers, and the rest among the other arguments. */
-static uint64_t next_double(const uint64_t *in_registers, size_t *used, va_list *arguments)
-{
-    enum { DOUBLE_REGISTERS = 8 };
-    if (*used < DOUBLE_REGISTERS)
-        return in_registers[(*used)++];
-    const uint64_t *on_stack = (*arguments)->overflow_arg_area;
-    (*arguments)->overflow_arg_area = (void *)(on_stack + 1);
-    return *on_stack;
-}
-
 void inlay_print(const char *format, ...)
 {
-    uint64_t doubles[8];
-    __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovq %%xmm\\n, 8 * \\n(%1)\n.endr"
-                     : "=m"(doubles)
-                     : "r"(doubles));
-    size_t doubles_used = 0;
+    Doubles doubles;
+    save_doubles(&doubles);
     Text out;
     out.length = 0;
     va_list arguments;
@@ -157,7 +143,7 @@ void inlay_print(const char *format, ...)
         else if (*format == 's')
             add_text(&out, &how, va_arg(arguments, const char *));
         else if (*format == 'f' || *format == 'g' || *format == 'e')
-            add_double(&out, &how, next_double(doubles, &doubles_used, &arguments));
+            add_double(&out, &how, next_double(&doubles, &arguments));
         else
             add_integer(&out, &how, *format, how.is_long ? va_arg(arguments, uint64_t) : va_arg(arguments, uintptr_t));
     }

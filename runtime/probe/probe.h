@@ -1,21 +1,21 @@
 /* probe.h: the runtime that is linked with a tool's probes (abi/probes.h).
  *
  * It is the same under `run` and `rewrite`, whose own runtimes tell it of events and give it chunks. Its code runs on
- * the probes' stack, where a signal is held back until the probes are done, or else with signals blocked. The compiler
- * reaches per-thread variables through %fs, and `inlay` turns that into %gs as it reads the linked image. */
+ * the probes' stack, where a signal is held back until the probes are done, or else with signals blocked. */
 #ifndef INLAY_RUNTIME_PROBE_PROBE_H
 #define INLAY_RUNTIME_PROBE_PROBE_H
 
 #include "abi/probes.h"
 #include "runtime/linux/system.h"
-#include "runtime/x86_64/context.h"
+
+#include "probe_machine.h"
 
 #include <inlay/probe.h>
 
 /* For the functions that only the copy calls, which `inlay` finds by name. */
 #define FOR_THE_COPY __attribute__((used, retain))
 
-enum { MOST_MAPPINGS = 256, NESTED_SIGNALS = 8, LARGEST_FRAME = 4 * PAGE };
+enum { MOST_MAPPINGS = 256, NESTED_SIGNALS = 8, LARGEST_FRAME = 4 * SMALLEST_PAGE };
 
 typedef struct {
     uintptr_t slot;           /* where its return address is */
@@ -29,7 +29,7 @@ typedef struct {
 /* A signal that came during probes, with a copy of the frame that the kernel built for it. */
 typedef struct {
     int number; /* or 0 */
-    uintptr_t handler, address, size;
+    uintptr_t handler, address, size, frame_offset;
     uint64_t mask; /* that its handler is to start with */
     _Alignas(64) uint8_t frame[LARGEST_FRAME];
 } HeldSignal;
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     bool is_unselected; /* it stands in while the thread is outside what is measured */
     bool is_idle;       /* nobody will read its records */
-    bool has_said_end, has_ring;
+    bool has_said_end, has_ring, is_in_script;
     long tid;
     size_t forks;             /* tells the process that it started in from a child */
     uintptr_t buffers;        /* the first of the ring's */
@@ -60,14 +60,13 @@ typedef struct {
     uint8_t first_buffer[2 * RECORD_SLACK]; /* until there is a ring */
 } Private;
 
-enum { PRIVATE_START = 0x2000, STACK_START = 0x40000, STACK_END = PROBES_STACK_END };
+enum {
+    PRIVATE_START = PAGE + SMALLEST_PAGE * (PAGE == SMALLEST_PAGE),
+    STACK_START = 0x40000,
+    STACK_END = PROBES_STACK_END
+};
 
 _Static_assert(PRIVATE_START + sizeof(Private) < STACK_START, "a gap must guard the stack");
-
-static inline ProbeThread *this_thread(void)
-{
-    return __builtin_thread_pointer();
-}
 
 static inline Private *this_private(void)
 {
@@ -83,21 +82,19 @@ __attribute__((weak)) void inlay_on_program_start(void), inlay_on_program_end(vo
     inlay_on_module_end(uint64_t start, uint64_t end), inlay_on_signal(int number, uint64_t pc),
     inlay_on_signal_return(uint64_t pc), inlay_on_alarm(uint64_t executed);
 
-/* entry.S */
+/* probe_entry.S */
 extern const char inlay_leaving[], inlay_left[];
-_Noreturn void inlay_sigreturn(SignalContext *context);
-
-/* The registers of a thread that has asked for service, by their numbers. */
-typedef struct {
-    uintptr_t registers[REGISTER_COUNT], flags;
-} Served;
 
 /* events.c */
 void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c);
 
-/* signals.c */
+/* held_signals.c */
 void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler);
 _Noreturn void inlay_deliver_signal(const Served *served);
+/* Notes the alternate stack, if a handler may be running there. */
+void inlay_note_stack(const SignalContext *context, bool is_leaving);
+
+/* handlers.c */
 void inlay_enter_handler(const SignalContext *context);
 void inlay_leave_handler(const SignalContext *context);
 

@@ -12,7 +12,7 @@ SECTIONS
     .tbss : { *(.tbss .tbss.* .tcommon) } :code :variables
     inlay_variables = ADDR(.tdata);
     inlay_variables_size = SIZEOF(.tdata);
-    . = ALIGN(4096);
+    . = ALIGN(CONSTANT(MAXPAGESIZE));
     .data : { inlay_data = .; *(.data .data.* .got .got.plt) inlay_data_end = .; } :data
     .bss : { *(.bss .bss.* COMMON) inlay_end = .; } :data
     /DISCARD/ : { *(.eh_frame .note.* .comment) }

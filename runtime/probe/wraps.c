@@ -44,9 +44,9 @@ void inlay_enter_wrap(uintptr_t slot, uintptr_t return_address, uintptr_t from, 
         this_thread()->wrap_limit = slot;
 }
 
-static bool has_returned(const Wrap *wrap, uintptr_t slot, uintptr_t pc)
+static bool has_returned(const Wrap *wrap, uintptr_t slot, uintptr_t pc, uintptr_t link)
 {
-    return wrap->slot == slot && (wrap->from == pc || wrap->return_address == *(const uintptr_t *)slot);
+    return wrap->slot == slot && (wrap->from == pc || wrap->return_address == (link ? link : *(const uintptr_t *)slot));
 }
 
 static bool is_abandoned(Wrap *wrap)
@@ -58,23 +58,24 @@ static bool is_abandoned(Wrap *wrap)
     return word != wrap->return_address;
 }
 
-/* The return address at `slot` is being used, or has just led to `pc`. */
-FOR_THE_COPY uint64_t inlay_leave_wraps(uintptr_t slot, uintptr_t pc, uint64_t result);
-uint64_t inlay_leave_wraps(uintptr_t slot, uintptr_t pc, uint64_t result)
+/* The return address at `slot` is being used, or has just led to `pc`. Where calls push nothing, the slot only stands
+ * for the call's depth, and the address is `link`; else that is 0. */
+FOR_THE_COPY uint64_t inlay_leave_wraps(uintptr_t slot, uintptr_t pc, uint64_t result, uintptr_t link);
+uint64_t inlay_leave_wraps(uintptr_t slot, uintptr_t pc, uint64_t result, uintptr_t link)
 {
     Private *private = this_private();
     ProbeThread *thread = this_thread();
-    while (private->wrap_count && has_returned(&private->wraps[private->wrap_count - 1], slot, pc)) {
+    while (private->wrap_count && has_returned(&private->wraps[private->wrap_count - 1], slot, pc, link)) {
         Wrap wrap = private->wraps[--private->wrap_count];
         thread->wrap_limit = wrap.limit_before;
         result = wrap.leaving(result, wrap.note);
     }
     if (slot < thread->wrap_limit)
         return result;
-    bool checks = private->wraps_passed++ % PASSES_BETWEEN_CHECKS == 0;
+    bool checks = !link && private->wraps_passed++ % PASSES_BETWEEN_CHECKS == 0;
     for (size_t i = private->wrap_count; i--;) {
         Wrap *wrap = &private->wraps[i];
-        bool is_back = has_returned(wrap, slot, pc);
+        bool is_back = has_returned(wrap, slot, pc, link);
         if (is_back)
             result = wrap->leaving(result, wrap->note);
         if (is_back || (checks && wrap->slot <= slot && is_abandoned(wrap)))

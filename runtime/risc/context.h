@@ -15,4 +15,8 @@ typedef struct {
  * opaque. */
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *unused);
 
+/* A handler that is held back must later be started with the same return address. */
+#define FRAME_OF_HANDLER(context)                                                                                      \
+    (note_of(frame_of_context(context))->restorer = (uintptr_t)__builtin_return_address(0), frame_of_context(context))
+
 #endif

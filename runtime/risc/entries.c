@@ -61,7 +61,14 @@ void on_escape(Saved *saved)
 
 static Interruption interruption_of(SignalFrame *frame)
 {
-    return (Interruption){frame, &context_of(frame)->pc, note_of(frame)};
+    return (Interruption){context_of(frame), &context_of(frame)->pc, note_of(frame)};
+}
+
+static uintptr_t start_of_door(uintptr_t within)
+{
+    while (spot_in_copy(&inlay_descriptor, within).state & RISC_WAY_LOWERED)
+        within -= sizeof(uint32_t);
+    return within;
 }
 
 void on_check(Saved *saved)
@@ -72,7 +79,9 @@ void on_check(Saved *saved)
     if (number - 1 >= MOST_SIGNALS || !is_signal_frame(frame, saved->registers) ||
         !is_readable((const void *)saved->link) || *(const uint32_t *)saved->link == *inlay_signal_return)
         return;
-    enter_handler(frame, interruption_of(frame), (int)number, (uintptr_t)saved, saved->link);
+    uintptr_t door = start_of_door(saved->registers[LINK]);
+    *note_of(frame) = (SignalNote){saved->link, .shown_address = spot_in_copy(&inlay_descriptor, door).original};
+    enter_handler(frame, interruption_of(frame), (int)number, door, saved->link);
     saved->link = (uintptr_t)inlay_signal_return;
 }
 

@@ -72,37 +72,9 @@ _Noreturn void inlay_deliver_signal(const Served *served)
     inlay_sigreturn(&start);
 }
 
-static void note_stack(const SignalContext *context, uintptr_t address)
+void inlay_note_stack(const SignalContext *context, bool is_leaving)
 {
+    bool is_there = is_on_alternate_stack(context, is_leaving ? context->rsp : (uintptr_t)context);
     this_thread()->alternate_start = context->stack[STACK_BASE];
-    this_thread()->alternate_size = is_on_alternate_stack(context, address) ? context->stack[STACK_LENGTH] : 0;
-}
-
-/* Handlers that never return leave their entries behind, so the oldest are written over. */
-void inlay_enter_handler(const SignalContext *context)
-{
-    enum { HANDLER_ROOM = 128 * 1024 };
-    Private *private = this_private();
-    ProbeThread *thread = this_thread();
-    size_t index = private->signals_seen++ % NESTED_SIGNALS;
-    private->interrupted[index].context = (uintptr_t)context;
-    private->interrupted[index].scratch = thread->scratch;
-    note_stack(context, (uintptr_t)context);
-    /* A handler that was not rewritten has broken into probes. */
-    if ((uintptr_t)context - (thread->self + STACK_START) < STACK_END - STACK_START)
-        thread->scratch.stack = ((uintptr_t)context - HANDLER_ROOM) & ~(uintptr_t)15;
-}
-
-void inlay_leave_handler(const SignalContext *context)
-{
-    Private *private = this_private();
-    note_stack(context, context->rsp);
-    for (size_t age = 1; age <= NESTED_SIGNALS && age <= private->signals_seen; age++) {
-        size_t index = (private->signals_seen - age) % NESTED_SIGNALS;
-        if (private->interrupted[index].context == (uintptr_t)context) {
-            this_thread()->scratch = private->interrupted[index].scratch;
-            private->signals_seen -= age;
-            return;
-        }
-    }
+    this_thread()->alternate_size = is_there ? context->stack[STACK_LENGTH] : 0;
 }

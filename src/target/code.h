@@ -50,6 +50,9 @@ enum {
     FORM_STAYS = 0x80,     /* moving the module's counters by whole pages leaves the field as it is */
 };
 
+/* The forms of data, on any target: 4 bytes with the value, or with its distance from the field. */
+enum { FORM_WORD = FORM_STAYS | 0x3e, FORM_DISTANCE };
+
 /* A field that gets its value once all places have addresses. */
 typedef struct {
     uint64_t value; /* of the Place */

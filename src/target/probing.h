@@ -3,35 +3,10 @@
 #define INLAY_TARGET_PROBING_H
 
 #include "abi/probes.h"
+#include "abi/script.h"
 #include "target/target.h"
 
-/* Where a number comes from: a register, or a value that was captured earlier in the block. */
-typedef uint16_t Source;
-enum { NO_SOURCE = NO_REGISTER, FIRST_CAPTURED = 256 };
-
-typedef enum {
-    FORMULA_SUM,      /* base + index * scale + offset */
-    FORMULA_ORIGINAL, /* the address in the process of the original address `offset` */
-    FORMULA_SITE,     /* the id of the site with the number `offset` */
-    FORMULA_TAKEN,    /* the condition `offset`, in the target's own code; it may read `base` */
-    FORMULA_WORD,     /* the word at `offset` in the window */
-    FORMULA_TIME,
-    FORMULA_EXECUTED, /* the clock's stripes, and `offset` for what they are behind */
-} FormulaKind;
-
-enum {
-    FORMULA_LOADS = 1,     /* the value is the word at that address */
-    FORMULA_IS_NARROW = 2, /* the sum is cut to 32 bits */
-    FORMULA_IN_THREAD = 4, /* it counts from the program's thread pointer */
-};
-
-typedef struct {
-    int64_t offset;
-    Source base, index;
-    uint8_t kind; /* FormulaKind */
-    uint8_t scale;
-    uint8_t traits; /* FORMULA_* */
-} Formula;
+_Static_assert((int)NO_SOURCE == NO_REGISTER, "a register is a source");
 
 static inline Formula formula_of(FormulaKind kind, Source base, int64_t offset)
 {
@@ -64,16 +39,6 @@ typedef struct {
     size_t add_count; /* 0 unless these are all that it does */
     SnippetAdd adds[MOST_SUMS];
 } Snippet;
-
-typedef enum {
-    ACTION_COUNT,      /* adds 1 to the region's counter with the number `subject` */
-    ACTION_COUNT_SITE, /* the same, for a site's word */
-    ACTION_ADD,        /* adds `amount` to the word at `subject` in the window */
-    ACTION_RECORD,     /* of the site `subject` */
-    ACTION_CALL,
-    ACTION_IF,  /* a call; the next `amount` actions happen only if it returns true */
-    ACTION_SET, /* a call, whose result goes to the Source `subject` */
-} ActionKind;
 
 typedef struct {
     uint8_t kind; /* ActionKind */
@@ -110,12 +75,15 @@ typedef enum {
 typedef struct Probing {
     uint8_t stack_pointer, result, system_number;
     uint8_t system_arguments[6];
-    uint8_t dwarf_registers[16]; /* by their DWARF numbers */
+    uint8_t register_count, dwarf_registers[MOST_REGISTERS]; /* by their DWARF numbers */
     uint64_t callee_saved, spares[SPARE_REGISTERS];
     Slice return_instruction;
 
     /* Makes compiled code look for its per-thread variables in the window. */
     void (*use_window)(uint8_t *code, size_t size);
+    /* Instead of that, where the variables follow the thread pointer and a control block: has compiled code take
+     * that pointer to be `distance` below the window. The distance is under 4 KiB or a multiple of 64 KiB. */
+    void (*place_variables)(uint8_t *code, size_t size, uint32_t distance);
     /* A function at `address`, or loose instructions if that is 0. */
     Snippet (*make_snippet)(Arena *arena, Slice code, uint64_t address);
     /* Gives how many there are. */
@@ -128,6 +96,7 @@ typedef struct Probing {
     /* These mark their own spans, but not the one that follows. Each sequence needs its aside, anywhere out of line. */
     void (*put_sequence)(Code *code, const Sequence *sequence, Position at);
     void (*put_aside)(Code *code, const Sequence *sequence, Position at);
+    /* These may be NULL. Then no guard is tested, and a capture is a sequence. */
     void (*put_guard)(Code *code, Guard guard, const Action *action, Place target);
     void (*put_capture)(Code *code, unsigned reg, Source captured);
 } Probing;

@@ -39,9 +39,10 @@ static void watch_for_wraps(InlayInstruction last)
     if (!is_call && (insn_of(last)->flow != FLOW_RETURN || module->flow->options.is_hosted))
         return;
     InlayInstruction next = {.address = last.address + last.size};
-    InlayValue values[] = {value_of_formula(formula_of(FORMULA_SUM, probing->stack_pointer,
-                                                       is_call ? -module->flow->target->word_size : 0)),
-                           is_call ? inlay_pc(next) : inlay_constant(0), inlay_result()};
+    const Target *target = module->flow->target;
+    Formula slot = formula_of(FORMULA_SUM, probing->stack_pointer, is_call || target->link ? -target->word_size : 0);
+    InlayValue values[] = {value_of_formula(slot), is_call ? inlay_pc(next) : inlay_constant(0), inlay_result(),
+                           target->link ? value_of_formula(probing->return_address) : inlay_constant(0)};
     request_guarded(is_call ? inlay_after(last) : inlay_before(last),
                     is_call ? GUARD_WRAP_RETURNED : GUARD_WRAP_RETURNS, probing->result, "inlay_leave_wraps", values,
                     COUNT_OF(values));
@@ -64,7 +65,8 @@ static void add_own_requests(InlayModule *module)
         inlay_call(inlay_on_arrival(finaliser), "inlay_on_module_end",
                    inlay_pc((InlayInstruction){.address = flow->start}),
                    inlay_pc((InlayInstruction){.address = flow->end}));
-    module->probes.helpers.measure = probe_address(module, "inlay_measure");
+    if (probe_image_find(image, "inlay_measure"))
+        module->probes.helpers.measure = probe_address(module, "inlay_measure");
     if (module->probes.has_clock && probe_image_find(image, "inlay_on_alarm"))
         module->probes.helpers.ring_alarm = probe_address(module, "inlay_ring_alarm");
 }

@@ -6,6 +6,11 @@ const char *inlay_module_path(const InlayModule *module)
     return module->flow->image->path;
 }
 
+const char *inlay_module_target(const InlayModule *module)
+{
+    return module->flow->target->name;
+}
+
 bool inlay_module_is_program(const InlayModule *module)
 {
     return !inlay_module_is_generated(module) && image_is_program(module->flow->image);

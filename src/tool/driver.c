@@ -63,11 +63,16 @@ void driver_start(const Tool *tool, const char *profile_path)
     flush_printed();
 }
 
+static size_t page_size(void)
+{
+    return driver.tool->probes->target->page_size;
+}
+
 DrivenThread *driver_add_thread(const ChunkHeader *chunk, const ProcessLayout *layout, uint32_t pid)
 {
-    uint64_t size = align_up(sizeof *chunk + probe_header(driver.tool->probes)->variables_room, PROFILE_PAGE);
+    uint64_t size = align_up(sizeof *chunk + probe_header(driver.tool->probes)->variables_room, page_size());
     uint32_t number = chunk->thread;
-    if (chunk->size != size + PROFILE_PAGE || number >= PROFILE_MAX_THREADS)
+    if (chunk->size != size + page_size() || number >= PROFILE_MAX_THREADS)
         return NULL;
     while (driver.latest.count <= number)
         VEC_PUSH(&driver.arena, driver.latest, NULL);
@@ -111,7 +116,7 @@ void driver_give_records(DrivenThread *thread, const void *records, size_t size)
 
 static const uint8_t *ring_buffer(const ChunkHeader *ring, uint32_t index)
 {
-    return (const uint8_t *)ring + PROFILE_PAGE + (size_t)index * RING_BUFFER_SIZE;
+    return (const uint8_t *)ring + page_size() + (size_t)index * RING_BUFFER_SIZE;
 }
 
 void driver_give_buffer(DrivenThread *thread, uint32_t index, size_t size, bool may_change)
@@ -125,7 +130,7 @@ void driver_give_buffer(DrivenThread *thread, uint32_t index, size_t size, bool 
 void driver_give_unfinished(DrivenThread *thread, uint32_t index)
 {
     const ChunkHeader *ring = thread->ring;
-    if (!ring || ring->size < PROFILE_PAGE + (index + UINT64_C(1)) * RING_BUFFER_SIZE)
+    if (!ring || ring->size < page_size() + (index + UINT64_C(1)) * RING_BUFFER_SIZE)
         return;
     uint64_t buffer = __atomic_load_n(&thread->probes->buffer, __ATOMIC_ACQUIRE);
     uint64_t size = __atomic_load_n(&thread->probes->cursor, __ATOMIC_ACQUIRE) - buffer;

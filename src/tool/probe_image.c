@@ -27,8 +27,14 @@ static void add_symbols(Arena *arena, const Image *image, ProbeImage *out)
 
 static bool read_linked(Arena *arena, const Image *image, ProbeImage *out, Error *err)
 {
+    enum { SHORT_DISTANCE = 4096, LONG_DISTANCE_STEP = 65536 };
     const GElf_Phdr *variables = image_segment(image, PT_TLS);
     uint64_t room = variables ? align_up(variables->p_memsz, variables->p_align) : 0;
+    out->target = find_target(image->header.e_machine, image->word_size);
+    const Probing *probing = out->target->probes;
+    uint64_t control_block = align_up(2 * image->word_size, variables && variables->p_align ? variables->p_align : 1);
+    if (probing->place_variables && room + control_block >= SHORT_DISTANCE)
+        room = align_up(room + control_block, LONG_DISTANCE_STEP) - control_block;
     if (image->end > PROBES_END)
         return fail(err, "%s: the probes and their variables take more than %d KiB; get large ones from inlay_allocate",
                     image->path, (PROBES_END - PROBES_START) >> 10);
@@ -44,8 +50,11 @@ static bool read_linked(Arena *arena, const Image *image, ProbeImage *out, Error
     ProbeHeader *header = probe_header(out);
     header->variables_room = room;
     add_symbols(arena, image, out);
-    out->target = find_target(image->header.e_machine, image->word_size);
-    out->target->probes->use_window(out->bytes.data + (header->code - PROBES_START), header->code_end - header->code);
+    uint8_t *code = out->bytes.data + (header->code - PROBES_START);
+    if (probing->place_variables)
+        probing->place_variables(code, header->code_end - header->code, (uint32_t)(room + control_block));
+    else
+        probing->use_window(code, header->code_end - header->code);
     probe_image_find_sums(image->elf, out);
     return true;
 }

@@ -240,8 +240,8 @@ void inlay_wrap_values(InlayPoint point, InlayProbe leaving, InlayProbe entering
     expect_probe(leaving, "inlay_return_", "inlay_wrap", "INLAY_RETURN_PROBE");
     request_set(point, NOTE_SLOT, entering, values, count);
     at.address += is_call ? at.size : 0;
-    Formula slot =
-        formula_of(FORMULA_SUM, probing_of(module)->stack_pointer, is_call ? -module->flow->target->word_size : 0);
+    Formula slot = stack_level(point);
+    slot.offset -= is_call ? module->flow->target->word_size : 0;
     InlayValue wrap[] = {value_of_formula(slot),
                          is_call ? inlay_constant(0) : value_of_formula(probing_of(module)->return_address),
                          inlay_pc(at), inlay_constant(probe_address(module, leaving)), value_of_note()};

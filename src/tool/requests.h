@@ -32,6 +32,7 @@ static inline const Probing *probing_of(const InlayModule *module)
 
 /* values.c. Fails the tool if the value cannot be had at the point. */
 Value resolve_value(InlayPoint point, InlayValue value);
+Formula stack_level(InlayPoint point);
 InlayValue value_of_note(void);
 InlayValue value_of_formula(Formula formula);
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 enum { VALUE_REGISTER = VALUE_NOTE + 1, VALUE_STACK_POINTER, VALUE_ARGUMENT, VALUE_RETURN_ADDRESS, VALUE_RESULT };
-enum { VALUE_SYSTEM_NUMBER = VALUE_RESULT + 1, VALUE_SYSTEM_ARGUMENT };
+enum { VALUE_SYSTEM_NUMBER = VALUE_RESULT + 1, VALUE_SYSTEM_ARGUMENT, VALUE_STACK_LEVEL };
 
 typedef union {
     InlayValue packed;
@@ -117,6 +117,11 @@ InlayValue inlay_stack_pointer(void)
     return value_of_kind(VALUE_STACK_POINTER, 0);
 }
 
+InlayValue inlay_stack_level(void)
+{
+    return value_of_kind(VALUE_STACK_LEVEL, 0);
+}
+
 InlayValue inlay_argument(unsigned index)
 {
     return value_of_kind(VALUE_ARGUMENT, index);
@@ -169,6 +174,24 @@ static Formula register_among(const uint8_t *registers, size_t count, int64_t in
     return formula_of(FORMULA_SUM, registers[(size_t)index < count ? index : 0], 0);
 }
 
+static bool is_at_call(InlayPoint point)
+{
+    const Flow *flow = point.block.module->flow;
+    const Block *block = block_of(point.block);
+    if (point.kind > POINT_ARRIVAL)
+        return point.kind == POINT_BEFORE && flow_is_call(insn_of(inlay_instruction(point.block, point.index))->flow);
+    return (flow_marks(flow, block_address(flow, point.block.id)) & MARK_LANDING_PAD) ||
+           (point.block.id && block[-1].region == block->region && block[-1].next == point.block.id &&
+            flow_is_call(block_last(flow, block - 1)->flow));
+}
+
+Formula stack_level(InlayPoint point)
+{
+    const Target *target = point.block.module->flow->target;
+    return formula_of(FORMULA_SUM, target->probes->stack_pointer,
+                      target->link && !is_at_call(point) ? -target->word_size : 0);
+}
+
 static Formula formula_for_target(InlayPoint point, Value value)
 {
     const Probing *probing = probing_of(point.block.module);
@@ -176,9 +199,11 @@ static Formula formula_for_target(InlayPoint point, Value value)
     const Insn *insn = insn_of(inlay_instruction(point.block, point.index));
     switch (value.kind) {
     case VALUE_REGISTER:
-        return register_among(probing->dwarf_registers, COUNT_OF(probing->dwarf_registers), number, "inlay_register");
+        return register_among(probing->dwarf_registers, probing->register_count, number, "inlay_register");
     case VALUE_STACK_POINTER:
         return formula_of(FORMULA_SUM, probing->stack_pointer, 0);
+    case VALUE_STACK_LEVEL:
+        return stack_level(point);
     case VALUE_ARGUMENT:
         return probing->argument((unsigned)number, point.kind == POINT_BEFORE && flow_is_call(insn->flow));
     case VALUE_RETURN_ADDRESS:

@@ -37,7 +37,7 @@ bool emit_stops(Emitter *emitter, uint32_t owner, uint32_t spot, Position *at, P
          stop++) {
         Stage stage = key_stage(stop->key);
         code_mark(code, *at);
-        if (stage == STAGE_CAPTURE)
+        if (stage == STAGE_CAPTURE && probing->put_capture)
             probing->put_capture(code, (unsigned)stop->sequence.actions->subject,
                                  (Source)stop->sequence.actions->amount);
         else if (stop->guard)

@@ -75,7 +75,8 @@ static Source find_source(Placer *placer, Source reg, uint32_t about, uint32_t a
         if (!overwrites(placer, i, reg) || (placer->run.insns[i].traits & INSN_INDIVISIBLE))
             continue;
         if (claim_slots(placer, reg + 1U, SPOT_BODY + i, SPOT_BODY + at, 1, &captured))
-            add_errand(placer, SPOT_BODY + i, STAGE_CAPTURE, (Errand){.action = {.subject = reg, .amount = captured}});
+            add_errand(placer, SPOT_BODY + i, STAGE_CAPTURE,
+                       (Errand){.action = {ACTION_CAPTURE, .subject = reg, .amount = captured}});
         return captured;
     }
     return reg;

@@ -116,7 +116,9 @@ static const Errand *add_stop(Plan *plan, const Errand *first, const Errand *lim
     }
     stop.sequence.actions = actions;
     stop.sequence.first_label = plan->label_count + GUARD_LABELS;
-    stop.guard = stop.sequence.keeps_flags ? GUARD_NONE : stop.guard; /* the runtime tests again anyway */
+    stop.guard = stop.sequence.keeps_flags || !plan->flow->target->probes->put_guard
+                     ? GUARD_NONE
+                     : stop.guard; /* the runtime tests again anyway */
     plan->label_count += GUARD_LABELS + labels_for(stop.sequence.count);
     VEC_PUSH(plan->scratch, plan->stops, stop);
     return end;

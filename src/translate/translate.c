@@ -119,8 +119,12 @@ bool translation_link(const Translation *translation, const Placement *placement
         written = region->offset + region->code.size;
         VEC_EACH (fixup, region->fixups) {
             uint32_t offset = region->offset + fixup->offset;
-            reaches &= target->apply_fixup(out + offset, fixup->form, placement->copy + offset,
-                                           address_of(translation, placement, region, fixup->kind, fixup->value));
+            uint64_t address = placement->copy + offset,
+                     value = address_of(translation, placement, region, fixup->kind, fixup->value);
+            if (fixup->form == FORM_WORD || fixup->form == FORM_DISTANCE)
+                store_uint(out + offset, fixup->form == FORM_WORD ? value : value - address, sizeof(uint32_t));
+            else
+                reaches &= target->apply_fixup(out + offset, fixup->form, address, value);
         }
     }
     return reaches;

@@ -5,7 +5,7 @@ from harness import elf, inlay, places
 from harness.checks import expect, expect_equal, expect_same_behaviour
 from harness.inputs import write_text
 from harness.runner import each
-from harness.targets import TARGETS
+from harness.targets import TARGETS, each_target
 from witness.witness import Experiment
 
 from .exact import expect_agreement, layout_dependent
@@ -46,12 +46,6 @@ def test_case(target, name, label):
         expect_equal("the original's ending", native.ending, target.cases[name].ends)
         expect_same_behaviour(target.observe(program, precise=label == "precise"), native)
         expect(inlay.instructions_by_module()[name] > 0, "the profile has no instructions of the program")
-
-
-def each_target(rows=None):
-    """A test for each target, or for each target and row."""
-    return each({f"{name}/{row}" if row else name: (target, row) if row else target
-                 for name, target in TARGETS.items() for row in rows or [None]})
 
 
 @each_target(["threads", "static_threads", "signals"])

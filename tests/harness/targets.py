@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import inlay, places, programs
 from .commands import ENVIRONMENT, run, succeed
+from .runner import each
 
 # The cases in tests/cases that use neither a machine's instructions nor exec, which an emulator cannot follow.
 PORTABLE = ("backtrace close_fds_exit computed_goto cxx_exceptions end_abort end_sigkill ipa_ra library_pointers "
@@ -25,6 +26,7 @@ class Target:
     debian: str = ""  # the architecture's name there, if Debian 12 has it
     flags: str = ""  # added to every compiler's command
     left_out: tuple = ()  # portable cases that fail even as they were built
+    has_probes: bool = False
     is_native: bool = False  # the host runs it too, with libraries of its own; then only a witness needs the emulator
 
     @property
@@ -80,5 +82,11 @@ class Target:
 
 TARGETS = {target.name: target for target in [
     Target("i386", "i686-linux-gnu", ("qemu-i386", "-cpu", "max"), "i386", is_native=True),
-    Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64"),
+    Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64", has_probes=True),
 ]}
+
+
+def each_target(rows=None, with_probes=False):
+    """A test for each target, or for each target and row."""
+    return each({f"{name}/{row}" if row else name: (target, row) if row else target for name, target in TARGETS.items()
+                 for row in rows or [None] if target.has_probes or not with_probes})

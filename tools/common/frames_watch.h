@@ -48,7 +48,11 @@ static bool is_stub(InlayFunction function)
 
 INLAY_CONDITION(is_forking, uint64_t number, uint64_t flags)
 {
-    return number == SYS_fork || number == SYS_vfork || (number == SYS_clone && !(flags & CLONE_THREAD));
+#ifdef SYS_fork
+    if (number == SYS_fork || number == SYS_vfork)
+        return true;
+#endif
+    return number == SYS_clone && !(flags & CLONE_THREAD);
 }
 
 INLAY_CONDITION(is_ending_handler, uint64_t number)
@@ -58,7 +62,7 @@ INLAY_CONDITION(is_ending_handler, uint64_t number)
 
 static void watch_arrival(const FrameWatch *watch, InlayPoint point, InlayValue function, unsigned arrivals)
 {
-    InlayValue sp = inlay_stack_pointer();
+    InlayValue sp = inlay_stack_level();
     if (watch->watch_comeback && (arrivals & INLAY_BY_RETURN))
         point = watch->watch_comeback(point, function);
     else if (arrivals & (INLAY_BY_RETURN | INLAY_BY_EXCEPTION))
@@ -73,7 +77,7 @@ static void watch_system_call(const FrameWatch *watch, InlayInstruction call, In
 {
     InlayValue number = inlay_system_number();
     inlay_call(inlay_if(inlay_before(call), is_forking, number, inlay_system_argument(0)), bequeath_frames,
-               inlay_stack_pointer());
+               inlay_stack_level());
     inlay_call(inlay_if(inlay_before(call), is_ending_handler, number), end_handler, watch->clock);
     watch_arrival(watch, inlay_after(call), function, INLAY_BY_RETURN);
 }
@@ -88,7 +92,7 @@ static void watch_import(const FrameWatch *watch, InlayInstruction transfer)
         return;
     const char *name = inlay_import_name(transfer);
     InlayPoint point = inlay_before(transfer);
-    InlayValue sp = inlay_stack_pointer(), target = inlay_target_of(transfer);
+    InlayValue sp = inlay_stack_level(), target = inlay_target_of(transfer);
     if (is_among(name, switchers))
         inlay_call(point, leap_to_switcher, sp, target);
     else if (is_among(name, forkers))
@@ -109,7 +113,7 @@ static bool moves_go_stack(InlayInstruction call)
 static void watch_ending(const FrameWatch *watch, InlayInstruction last, InlayValue function)
 {
     InlayClass class = inlay_class(last);
-    InlayValue sp = inlay_stack_pointer();
+    InlayValue sp = inlay_stack_level();
     if (class == INLAY_SYSTEM_CALL)
         watch_system_call(watch, last, function);
     else if (!inlay_branch_target(last) && *inlay_import_name(last))

@@ -2,12 +2,24 @@
 #ifndef INLAY_TOOLS_SYSTEM_CALLS_H
 #define INLAY_TOOLS_SYSTEM_CALLS_H
 
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 
-#define N(name) [SYS_##name] = #name
+/* Each target has only some of these calls. So a number is kept as text, which stays a name if there is none. */
+#define SPELLED_(number) #number
+#define SPELLED(number) SPELLED_(number)
+#define N(name)                                                                                                        \
+    {                                                                                                                  \
+#name, SPELLED(SYS_##name)                                                                                     \
+    }
 
 /* clang-format off */
-static const char *const system_call_names[] = {
+static const struct {
+    const char *name, *number;
+} system_calls[] = {
+    N(_llseek), N(_newselect), N(clock_gettime64), N(fcntl64), N(fstat64), N(fstatat64), N(futex_time64), N(lstat64),
+    N(mmap2), N(sigreturn), N(socketcall), N(stat64), N(ugetrlimit), N(waitpid),
     N(_sysctl), N(accept), N(accept4), N(access), N(acct), N(add_key), N(adjtimex), N(afs_syscall), N(alarm),
     N(arch_prctl), N(bind), N(bpf), N(brk), N(capget), N(capset), N(chdir), N(chmod), N(chown), N(chroot),
     N(clock_adjtime), N(clock_getres), N(clock_gettime), N(clock_nanosleep), N(clock_settime), N(clone), N(clone3),
@@ -59,5 +71,27 @@ static const char *const system_call_names[] = {
 /* clang-format on */
 
 #undef N
+
+/* Some headers add the number to a base. */
+static uint32_t sum_in(const char *text)
+{
+    uint32_t sum = 0, term = 0;
+    for (; *text; text++) {
+        if (*text == 'S' || *text == '_')
+            return UINT32_MAX;
+        sum += *text == '+' ? term : 0;
+        term = *text == '+' ? 0 : *text >= '0' && *text <= '9' ? 10 * term + (uint32_t)(*text - '0') : term;
+    }
+    return sum + term;
+}
+
+/* For probes, since the program's numbers need not be those of `inlay`. "" if it is not known. */
+static const char *system_call_name(uint32_t number)
+{
+    for (size_t i = 0; i < sizeof system_calls / sizeof *system_calls; i++)
+        if (sum_in(system_calls[i].number) == number)
+            return system_calls[i].name;
+    return "";
+}
 
 #endif

@@ -43,6 +43,7 @@ const Target target_aarch64 = {
     .near_jump = {RISC_WORD, -(1 << 27), (1 << 27) - RISC_WORD},
     .far_jump = {RISC_WORD, -(1 << 27), (1 << 27) - RISC_WORD},
     .veneer = {3 * RISC_WORD, INT32_MIN, INT32_MAX},
+    .probes = &a64_probing,
     .describer = &a64_describer,
     .relocation_kind = relocation_kind,
     .decode = a64_decode,

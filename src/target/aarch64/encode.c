@@ -22,6 +22,12 @@ static void put_place(Code *code, unsigned result, Place place)
     risc_put_for(code, A64_ADD | result << 5 | result, place, A64_LOW);
 }
 
+static void put_fixed_load(Code *code, unsigned result, uint32_t address)
+{
+    risc_put(code, A64_MOVE_UPPER | address >> 16 << 5 | result);
+    put_access(code, false, result, result, 0);
+}
+
 static void put_push(Code *code, unsigned reg)
 {
     risc_put(code, 0xf8000c00 | (-RISC_FRAME & 0x1ff) << 12 | A64_SP << 5 | reg); /* str reg, [sp, -FRAME]! */
@@ -73,7 +79,7 @@ static void put_range_test(Code *code, unsigned result, unsigned address)
 static void put_entry_load(Code *code, unsigned result, unsigned address)
 {
     uint32_t less_start = (uint32_t) - (table_start(code->layout) >> 16) & 0xffff;
-    risc_put_for(code, 0xd2a00000 | less_start << 5 | result, (Place){PLACE_TABLE, 0}, A64_ADDED_UPPER); /* movz */
+    risc_put_for(code, A64_MOVE_UPPER | less_start << 5 | result, (Place){PLACE_TABLE, 0}, A64_ADDED_UPPER); /* movz */
     risc_put(code, 0xb8606800 | result << 16 | address << 5 | result); /* ldr wresult, [address, result] */
 }
 
@@ -93,6 +99,7 @@ const Assembler a64_assembler = {
     .put_access = put_access,
     .put_sum = put_sum,
     .put_place = put_place,
+    .put_fixed_load = put_fixed_load,
     .put_push = put_push,
     .put_pop = put_pop,
     .put_direct = put_direct,

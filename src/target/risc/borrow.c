@@ -4,13 +4,14 @@
 Loan risc_start_loan(Code *code, Position at)
 {
     code_mark(code, at);
-    return (Loan){code, at, code->free, 0};
+    return (Loan){code, at, code->free, 0, false};
 }
 
 void risc_mark_loan(const Loan *loan, uint32_t more)
 {
     uint32_t state = (loan->at.state & ~(uint32_t)WAY_PLAIN) | (loan->state ? WAY_MIDWAY : 0) | loan->state;
-    code_mark(loan->code, with_state(loan->at, state | more));
+    if (!loan->is_silent)
+        code_mark(loan->code, with_state(loan->at, state | more));
 }
 
 static void set_state(Loan *loan, uint32_t state)

@@ -1,5 +1,6 @@
 /* lower.c: counts, direct branches and system calls, with the way back from each step. */
 #include "target/risc/risc.h"
+#include "target/script.h"
 
 /* Gives the register in which put_window can keep what it would overwrite, if that is needed. */
 static unsigned take_spare_for_window(Loan *loan, unsigned result, uint64_t free)
@@ -140,6 +141,23 @@ void risc_put_escape(Code *code, uint64_t address, Position at)
     risc_give_back(&loan);
     risc_mark_loan(&loan, 0);
     put_far_jump(code, (Place){PLACE_ORIGINAL, address}, 0);
+}
+
+void risc_put_sequence(Code *code, const Sequence *sequence, Position at)
+{
+    const Assembler *assembler = assembler_of(code);
+    Loan loan = risc_start_loan(code, at);
+    loan.is_silent = true;
+    script_mark(code, at, 0);
+    risc_borrow(&loan, assembler->link);
+    assembler->put_fixed_load(code, assembler->link, PROBES_START + PROBES_CALLER);
+    assembler->put_through(code, assembler->link, assembler->link);
+    script_mark(code, at, SCRIPT_TAIL | RISC_WAY_LOWERED);
+    size_t skip = code->bytes.size;
+    risc_put(code, assembler->jump);
+    script_put(code, sequence);
+    risc_aim(code, skip, assembler->jump_form, code->bytes.size);
+    risc_give_back(&loan);
 }
 
 void risc_put_system(Code *code, Run run, RuntimeEntry check, Position at)

@@ -22,6 +22,8 @@ typedef struct Assembler {
     /* The addend is small, or a multiple of 4,096. */
     void (*put_sum)(Code *code, unsigned result, unsigned reg, int addend);
     void (*put_place)(Code *code, unsigned result, Place place);
+    /* Loads the word at a fixed low address, which is a multiple of 64 KiB. */
+    void (*put_fixed_load)(Code *code, unsigned result, uint32_t address);
     /* These two may be NULL. Each moves the stack pointer by a frame, and stores or loads its first slot. */
     void (*put_push)(Code *code, unsigned reg);
     void (*put_pop)(Code *code, unsigned reg);
@@ -97,6 +99,8 @@ void risc_aim(Code *code, size_t branch, unsigned form, size_t target);
 /* The last instruction before `index` that writes a register; or `index`, if there is none near or a call is between.
  */
 size_t risc_find_writer(const Target *target, Run run, size_t index, unsigned reg);
+/* Where a direct branch leads; for any other instruction, the next. */
+Formula risc_direct_target(const Insn *insn);
 InlayClass risc_class_of(const Insn *insn);
 void risc_put_padding(Code *code, size_t size);
 uint32_t risc_stack_excess(uint32_t state);
@@ -108,6 +112,7 @@ typedef struct {
     Position at;
     uint64_t free;
     uint32_t state; /* RISC_WAY_* */
+    bool is_silent; /* it marks no spans */
 } Loan;
 
 Loan risc_start_loan(Code *code, Position at);
@@ -137,6 +142,8 @@ void risc_put_escape(Code *code, uint64_t address, Position at);
 /* The system call that ends a run, and then a check unless that is RUNTIME_ENTRY_COUNT. */
 void risc_put_system(Code *code, Run run, RuntimeEntry check, Position at);
 
+void risc_put_sequence(Code *code, const Sequence *sequence, Position at);
+
 /* indirect.c. A jump, call or return to the original address in a register. */
 typedef struct {
     uint32_t word; /* an instruction that goes there with no look-up */
@@ -161,5 +168,11 @@ void risc_put_no_detour(Code *code, const Lookup *lookup, Position at);
     .put_indirect_detour = risc_put_no_detour, .put_search = risc_put_search, .put_escape = risc_put_escape,           \
     .put_address = risc_put_address, .put_check = risc_put_check, .stack_excess = risc_stack_excess,                   \
     .is_relative_field = risc_is_relative_field
+
+/* And those of a Probing. */
+#define RISC_PROBING                                                                                                   \
+    .register_count = 32, .dwarf_registers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,          \
+                                              16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},         \
+    .make_snippet = script_make_snippet, .put_sequence = risc_put_sequence, .put_aside = script_put_aside
 
 #endif

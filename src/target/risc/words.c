@@ -37,6 +37,12 @@ size_t risc_find_writer(const Target *target, Run run, size_t index, unsigned re
     return index;
 }
 
+Formula risc_direct_target(const Insn *insn)
+{
+    return formula_of(FORMULA_ORIGINAL, NO_SOURCE,
+                      (int64_t)(insn->reference_kind == REFERS_TO_TARGET ? insn_reference(insn) : insn_end(insn)));
+}
+
 InlayClass risc_class_of(const Insn *insn)
 {
     static const InlayClass classes[] = {

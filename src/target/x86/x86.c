@@ -38,6 +38,7 @@ static const Probing probing = {
     .result = RAX,
     .system_number = RAX,
     .system_arguments = {RDI, RSI, RDX, R10, R8, R9},
+    .register_count = 16,
     .dwarf_registers = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15},
     .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .spares = {1 << R11, 1 << R10},
