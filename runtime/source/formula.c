@@ -14,16 +14,18 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_NODES = 1 << 18, BUCKETS = 1 << 14, DEEPEST_TERM = 64, MOST_MARKS = 32, NAME_SIZE = 64 };
+enum { MOST_NODES = 1 << 18, BUCKETS = 1 << 14, DEEPEST_TERM = 64, RECENT_NODES = 4, MOST_MARKS = 32, NAME_SIZE = 64 };
 enum { ARGUMENTS = sizeof __inlay_passage.arguments / sizeof(__InlayTerm), ANY_FUNCTION = 1, LASTING_VARIABLE = 1 };
 
 typedef struct Node {
     __InlayNode shown;
     const __InlaySite *site;
     struct Node *chain;
+    struct Node *recent[RECENT_NODES]; /* of a context: some that are in it */
     /* Of a context: the nearest branch, itself included, that a value stored there may depend on. */
     const struct Node *guard;
     unsigned short depth; /* of a term */
+    bool is_lost; /* a context that surely has no formula: all that lies within it is itself, and has no terms */
     bool is_in_loop, has_recursed, is_irregular;
 } Node;
 
@@ -101,6 +103,13 @@ static void describe_context(Node *node)
                         : site->kind > CONTEXT_BRANCH;
     node->is_in_loop = is_loop || (outer && outer->is_in_loop);
     node->guard = is_guard ? node : outer ? outer->guard : NULL;
+    if (outer && outer->is_lost) {
+        node->shown.next = node->shown.a;
+        return;
+    }
+    bool is_data = site->kind == CONTEXT_BRANCH ? !(site->value & BRANCH_IS_CHECK) && (!node->shown.b || !node->shown.c)
+                                                : site->kind == CONTEXT_SWITCH && !node->shown.b;
+    node->is_lost = site->kind == CONTEXT_UNKNOWN || (is_data && node->is_in_loop);
     Node *running = site->kind == CONTEXT_FUNCTION ? running_function(site, node->shown.a) : NULL;
     if (running) {
         running->has_recursed = true;
@@ -121,6 +130,7 @@ static void describe_term(Node *node)
                       : kind < TERM_LOG2                      ? 2
                                                               : 1;
     bool is_data = node->depth > DEEPEST_TERM && kind != TERM_CARRIED;
+    is_data |= kind > TERM_CARRIED && node_of(node->shown.a) && node_of(node->shown.a)->is_lost;
     for (unsigned i = 0; i < needed; i++)
         is_data |= !operands[i];
     node->shown.next = is_data ? 0 : kind == TERM_GUARDED ? simplify_guarded(node) : (__InlayTerm)node;
@@ -141,7 +151,7 @@ static Node *find(const __InlaySite *site, __InlayTerm a, __InlayTerm b, __Inlay
     if (index >= MOST_NODES)
         return nodes;
     Node *node = &nodes[index];
-    *node = (Node){{a, b, c, .next = (__InlayTerm)node}, site, *bucket, NULL, 0, false, false, false};
+    *node = (Node){.shown = {a, b, c, .next = (__InlayTerm)node}, .site = site, .chain = *bucket};
     if (site->kind < CONTEXT_ROOT)
         describe_term(node);
     else if (site->kind < EVENT_REPEAT)
@@ -153,7 +163,12 @@ static Node *find(const __InlaySite *site, __InlayTerm a, __InlayTerm b, __Inlay
 
 __InlayNode *__inlay_find(__InlaySite *site, __InlayTerm a, __InlayTerm b, __InlayTerm c)
 {
-    Node *node = find(site, a, b, c);
+    /* A function that is called from several places in turn has its nodes in each one's context. */
+    Node *unused = NULL,
+         **recent = site->kind > CONTEXT_ROOT && a ? &node_of(a)->recent[site->number % RECENT_NODES] : &unused;
+    Node *node = *recent;
+    if (!node || node->site != site || node->shown.b != b || node->shown.c != c)
+        *recent = node = find(site, a, b, c);
     __atomic_store_n(&site->latest, &node->shown, __ATOMIC_RELEASE);
     return &node->shown;
 }
@@ -204,12 +219,19 @@ static __InlayCell *member_cell(unsigned field, long value)
     return &members[mix(mix(0, field), (unsigned long)value) % (sizeof members / sizeof *members)];
 }
 
+/* What is found is noted at the address, for the next time. */
 __InlayTerm __inlay_load_slowly(const volatile void *address, long value, unsigned field)
 {
-    if (field <= LASTING_VARIABLE)
-        return field && !__inlay_cell(address)->address ? number_term(value) : 0;
-    const __InlayCell *cell = member_cell(field, value);
-    return (unsigned long)cell->address == field && cell->value == value ? cell->term : 0;
+    __InlayCell *cell = __inlay_cell(address);
+    const __InlayCell *member = member_cell(field, value);
+    __InlayTerm term = 0;
+    if (field == LASTING_VARIABLE && !cell->address)
+        term = number_term(value);
+    else if (field > LASTING_VARIABLE && (unsigned long)member->address == field && member->value == value)
+        term = member->term;
+    if (term)
+        *cell = (__InlayCell){address, value, term};
+    return term;
 }
 
 static bool is_made_of(__InlayTerm term, __InlayTerm part, int levels)
@@ -229,6 +251,8 @@ void __inlay_store(__InlayTerm context, const volatile void *address, long value
     __InlayCell *cell = __inlay_cell(address);
     if (address && cell->address == address && where->is_in_loop && node_of(cell->term) &&
         !is_kind(cell->term, TERM_CARRIED) && is_made_of(term, cell->term, SEARCHED_LEVELS))
+        term = 0;
+    if (where->is_lost)
         term = 0;
     if (term && where->guard)
         term = find(plain_site(TERM_GUARDED), (__InlayTerm)where->guard, term, 0)->shown.next;

@@ -76,16 +76,18 @@ static const char *condition_text(const Deriver *deriver, Condition condition)
                         formula_text(arena, formula_subtract(arena, left, condition.formula), names, DIGITS));
 }
 
-/* Sizes beyond the run's: all larger together, and each alone. More ranks than there is work for are not among them. */
+/* Samples of the sizes beyond the run's: each larger alone, and then all together. They have all small remainders, and
+ * include powers of two. Ranks grow more slowly, so that there is work for them. The last sample is a large one. */
 static bool larger_sizes(const Deriver *deriver, size_t number, double sizes[MOST_PARAMETERS])
 {
-    size_t count = deriver->growth->grid.count, choice = number / 4;
+    enum { OFFSETS = 24, SCALES = 3 };
+    size_t count = deriver->growth->grid.count, choice = number / OFFSETS / SCALES, scale = number / OFFSETS % SCALES;
+    size_t offset = number % OFFSETS;
     for (size_t p = 0; p < MOST_PARAMETERS; p++) {
-        bool grows =
-            choice == count || (choice == p && p != deriver->ranks) || (choice == deriver->ranks && p != choice);
-        double factor = !grows ? 1 : number & 1 ? 65536 : 6;
-        sizes[p] = deriver->sizes[p] * (p == deriver->ranks ? sqrt(factor * (factor == 6 ? 2.0 / 3 : 1)) : factor) +
-                   (grows && number & 2);
+        double size = deriver->sizes[p], power = exp2(ceil(log2(size)));
+        bool is_ranks = p == deriver->ranks, grows = choice == count || choice == deriver->ranks || choice == p;
+        double start = scale == 0 ? size : power * (scale == 1 ? (is_ranks ? 2 : 8) : is_ranks ? 64 : 65536);
+        sizes[p] = !grows ? size : start + (double)(is_ranks ? (scale ? offset / 8 : 0) : offset);
     }
     return choice <= count;
 }

@@ -31,6 +31,7 @@
 #define LEAST_SUPERLINEAR_COUNT 500
 #define MOST_HIDDEN_SHARE 0.5
 #define FREE_SHAPE_RARITY 3.5
+#define LEAST_ODD_RARITY 1.5
 
 enum { MOST_AXIS_TERMS = 5, MOST_TERMS = MOST_AXIS_TERMS * MOST_AXIS_TERMS * MOST_AXIS_TERMS };
 
@@ -43,7 +44,7 @@ static const struct {
     {{0, -1, 0}, 1, true},        {{0, 0, 0}, 0, true},       {{0, 0, 1}, 0.3, true},
     {{0, 0, 2}, 2.5, false},      {{0, 0.5, 0}, 1, false},    {{0, 1, 0}, 0, true},
     {{0, 1, 1}, 0.3, true},       {{0, 1, 2}, 2.5, false},    {{0, 1.5, 0}, 1.5, false},
-    {{0, LOG2_3, 0}, 3, false},   {{0, 2, 0}, 0, true},       {{0, 2, 1}, 1.5, false},
+    {{0, LOG2_3, 0}, 3, false},   {{0, 2, 0}, 0, true},       {{0, 2, 1}, 2.5, false},
     {{0, 2.5, 0}, 3, false},      {{0, LOG2_7, 0}, 3, false}, {{0, 3, 0}, 0.3, true},
     {{0, 3, 1}, 2.5, false},      {{0, 4, 0}, 1, false},      {{0, 5, 0}, 2, false},
     {{0, 6, 0}, 2.5, false},      {{0.5, 0, 0}, 2, false},    {{LOG2_GOLDEN_RATIO, 0, 0}, 1, false},
@@ -70,6 +71,7 @@ struct Fitter {
     const Grid *grid;
     size_t points;
     AxisModels models[MOST_FITTED_PARAMETERS]; /* by rising order */
+    AxisModels tail_models;                    /* for the largest few sizes of a lone parameter, from the most down */
     Keys grid_model_keys, series_keys;
     VEC(GridModel) grid_models;
     VEC(Fit) fits;
@@ -167,6 +169,21 @@ static void add_models(Arena *arena, const Axis *axis, AxisModel model, size_t e
     }
 }
 
+/* Few points are left, so only the commonest models are tried. */
+static void add_tail_models(Fitter *fitter)
+{
+    enum { LEAST_TAIL = 3, HIGHEST_POWER = 2 };
+    Axis tail = fitter->grid->axes[0];
+    for (size_t left = tail.count / 2; left && tail.count > LEAST_TAIL; left--) {
+        memmove(tail.sizes, tail.sizes + 1, --tail.count * sizeof *tail.sizes);
+        for (int power = 1; power <= HIGHEST_POWER; power++) {
+            AxisModel model = {.shapes = {{0, power, 0}, {0, power - 1, 0}}, .count = 2};
+            if (prepare_model(fitter->arena, &tail, &model))
+                VEC_PUSH(fitter->arena, fitter->tail_models, model);
+        }
+    }
+}
+
 Fitter *fitter_new(Arena *arena, const Grid *grid)
 {
     Fitter *fitter = ARENA_NEW(arena, Fitter, 1);
@@ -176,6 +193,8 @@ Fitter *fitter_new(Arena *arena, const Grid *grid)
             add_models(arena, &grid->axes[p],
                        (AxisModel){.shapes = {shapes[i].shape}, .count = 1, .rarity = shapes[i].rarity}, i,
                        &fitter->models[p]);
+    if (grid->count == 1)
+        add_tail_models(fitter);
     return fitter;
 }
 
@@ -230,13 +249,15 @@ static bool is_believable(const AxisModel *model, const double *values, const So
     double least = shape_compare(shape, (Shape){0, 1, 0}) > 0 ? LEAST_SUPERLINEAR_COUNT
                    : shape_compare(shape, (Shape){0}) > 0     ? LEAST_GROWING_COUNT
                                                               : 0;
-    bool has_inverse = model->shapes[model->count - 1].power < 0;
+    for (size_t i = 1; i < model->problem.rows && model->shapes[model->count - 1].power < 0; i++)
+        if (values[i] >= values[i - 1])
+            return false;
     size_t rows = model->problem.rows;
     bool is_hidden = leading_value(model, solution, 0) < MOST_HIDDEN_SHARE * values[rows - 1];
     if (is_hidden && shape_compare(shape, (Shape){0, 3, 0}) > 0 && shape.rate == 0)
         return false;
     return model->count <= (rows > 4 ? 3U : 2U) && leading_value(model, solution, 0) >= least &&
-           !cancels(model, solution, 0.2) && (!has_inverse || values[0] >= 2 * values[model->problem.rows - 1]);
+           !cancels(model, solution, 0.2);
 }
 
 static double handicap(Shape shape, Shape rival, double share)
@@ -443,13 +464,44 @@ static Fit fit_on_grid(Fitter *fitter, const double *values)
     return fit_of(fitter, &products, &grid_model(fitter, &products)->problem, values, &solution);
 }
 
+/* One sudden change of slope, as when numbers gain a digit, does not make a parabola. */
+static bool bends_steadily(const Axis *axis, const double *values)
+{
+    const double *x = axis->sizes + axis->count - 4, *y = values + axis->count - 4;
+    return (y[2] - y[1]) / (x[2] - x[1]) > 1.1 * (y[1] - y[0]) / (x[1] - x[0]);
+}
+
+/* Code often has another strategy for small sizes, as strlen does. That shows as a bad fit, or as an odd one. */
+static Choice choose_for_tail(Fitter *fitter, const double *values, Choice best)
+{
+    bool is_bad = best.solution.error > GREATEST_GOOD_ERROR;
+    if (best.solution.is_exact || (!is_bad && best.model.rarity < LEAST_ODD_RARITY))
+        return best;
+    VEC_EACH (model, fitter->tail_models) {
+        const double *tail = values + fitter->points - model->problem.rows;
+        Choice choice = {*model, .score = 0};
+        solve(&model->problem, tail, &choice.solution);
+        bool is_hidden = leading_value(model, &choice.solution, 0) < tail[model->problem.rows - 1] / 4;
+        if (!is_hidden && (model->shapes[0].power == 1 || bends_steadily(fitter->grid->axes, values)) &&
+            rises_enough(model->shapes[0], tail, model->problem.rows) &&
+            leading_value(model, &choice.solution, 0) >= LEAST_SUPERLINEAR_COUNT &&
+            choice.solution.error < (is_bad ? GREATEST_SURE_ERROR : best.solution.error) &&
+            (is_bad || shape_compare(model->shapes[0], best.model.shapes[0]) < 0))
+            return choice;
+    }
+    return best;
+}
+
 static Fit fit_on_axis(Fitter *fitter, const double *values)
 {
-    Choice best = choose_for_axis(fitter, 0, values);
+    Choice best = choose_for_tail(fitter, values, choose_for_axis(fitter, 0, values));
     Products products = {.count = best.model.count};
     for (size_t i = 0; i < products.count; i++)
         products.items[i].in[0] = best.model.shapes[i];
-    return fit_of(fitter, &products, &best.model.problem, values, &best.solution);
+    size_t skipped = best.model.count ? fitter->points - best.model.problem.rows : 0;
+    Fit fit = fit_of(fitter, &products, &best.model.problem, values + skipped, &best.solution);
+    fit.skipped = skipped;
+    return fit;
 }
 
 Fit fit_series(Fitter *fitter, const double *values)
@@ -460,24 +512,24 @@ Fit fit_series(Fitter *fitter, const double *values)
     size_t same = 1;
     while (same < fitter->points && values[same] == values[0])
         same++;
-    Fit fit = same == fitter->points     ? (Fit){formula_number(fitter->arena, values[0]), 0}
+    Fit fit = same == fitter->points     ? (Fit){.formula = formula_number(fitter->arena, values[0])}
               : fitter->grid->count == 1 ? fit_on_axis(fitter, values)
                                          : fit_on_grid(fitter, values);
     VEC_PUSH(fitter->arena, fitter->fits, fit);
     return fit;
 }
 
-double fit_error(const Grid *grid, Formula formula, const double *values)
+double fit_error(const Grid *grid, Fit fit, const double *values)
 {
     double misses[MOST_POINTS], sizes[MOST_PARAMETERS];
     size_t points = grid_point_count(grid);
     bool is_exact = true;
-    for (size_t i = 0; i < points; i++) {
+    for (size_t i = fit.skipped; i < points; i++) {
         grid_values(grid, i, sizes);
-        misses[i] = values[i] - formula_value(formula, sizes);
+        misses[i] = values[i] - formula_value(fit.formula, sizes);
         is_exact &= is_rounding_noise(misses[i] / 100, values[i]);
     }
-    return is_exact ? 0 : relative_error(values, misses, points);
+    return is_exact ? 0 : relative_error(values + fit.skipped, misses + fit.skipped, points - fit.skipped);
 }
 
 static void add_series(double *sum, const double *values, size_t points, double times)
@@ -530,7 +582,7 @@ Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *le
     for (size_t i = 0; i < count; i++) {
         Fit fit = fit_series(fitter, parts[i]);
         add_series(whole, parts[i], points, 1);
-        if (fit.error == 0)
+        if (fit.error == 0 && !fit.skipped)
             sum = formula_add(arena, sum, fit.formula);
         else
             add_series(pool, parts[i], points, 1);
@@ -540,8 +592,8 @@ Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *le
     double missed = 0;
     for (size_t i = 0; i < count; i++) {
         Fit fit = fit_series(fitter, parts[i]);
-        if (fit.error > 0 && fit.error < GREATEST_SURE_ERROR && parts[i][points - 1] >= LEAST_SUPERLINEAR_COUNT &&
-            clearly_outgrows(&scratch, fit.formula, pooled)) {
+        if (fit.error > 0 && !fit.skipped && fit.error < GREATEST_SURE_ERROR &&
+            parts[i][points - 1] >= LEAST_SUPERLINEAR_COUNT && clearly_outgrows(&scratch, fit.formula, pooled)) {
             sum = formula_add(arena, sum, fit.formula);
             missed += fit.error * parts[i][points - 1];
             add_series(pool, parts[i], points, -1);
@@ -549,7 +601,7 @@ Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *le
     }
     rest = fit_series(fitter, pool);
     Fit fit = {formula_add(arena, sum, rest.formula),
-               (missed + rest.error * pool[points - 1]) / (whole[points - 1] + 1)};
+               (missed + rest.error * pool[points - 1]) / (whole[points - 1] + 1), rest.skipped};
     bool is_sure = rest.error <= GREATEST_GOOD_ERROR && clearly_outgrows(&scratch, rest.formula, sum);
     if (rest.error > GREATEST_SURE_ERROR / 5 && !is_sure && formula_outgrows(&scratch, rest.formula, sum)) {
         Fit together = fit_series(fitter, whole);
@@ -557,7 +609,7 @@ Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *le
             !formula_outgrows(&scratch, sum, together.formula))
             fit = together;
     }
-    fit.error = fmax(fit.error, fit_error(fitter->grid, fit.formula, whole));
+    fit.error = fmax(fit.error, fit_error(fitter->grid, fit, whole));
     *leader = find_leader(fitter, parts, count, fit.formula);
     arena_free(&scratch);
     return fit;

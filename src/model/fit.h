@@ -9,7 +9,8 @@
 
 typedef struct {
     Formula formula;
-    double error; /* relative, in predicting each point from the others; 0 if the formula is exact */
+    double error;   /* relative, in predicting each point from the others; 0 if the formula is exact */
+    size_t skipped; /* the smallest sizes, at which the program behaves otherwise */
 } Fit;
 
 typedef struct Fitter Fitter;
@@ -23,6 +24,6 @@ Fit fit_series(Fitter *fitter, const double *values);
 Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *leader);
 
 /* Relative, with the larger counts weighing more. */
-double fit_error(const Grid *grid, Formula formula, const double *values);
+double fit_error(const Grid *grid, Fit fit, const double *values);
 
 #endif

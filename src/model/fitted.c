@@ -19,6 +19,10 @@ typedef struct {
     size_t row; /* of its instructions, plus 1; or 0 */
     const Entry *blocks;
     size_t block_count;
+    VEC(const ObservedCall *) calls;
+    enum { UNSUMMED, SUMMING, SUMMED } state;
+    Fit inclusive; /* these two are with all that it calls */
+    double *inclusive_counts;
 } FunctionFit;
 
 typedef struct {
@@ -27,11 +31,13 @@ typedef struct {
     Fitter *fitter;
     size_t points;
     FunctionFit *functions;
+    unsigned depth; /* of with_callees */
 } Fitting;
 
 static GrowthRow row_of_fit(GrowthMetric metric, Fit fit, const double *counts)
 {
-    return (GrowthRow){.module = "",
+    return (GrowthRow){.skipped = fit.skipped,
+                       .module = "",
                        .metric = metric,
                        .has_formula = fit.error <= GREATEST_GOOD_ERROR,
                        .formula = fit.formula,
@@ -62,10 +68,12 @@ static void add_function_row(Fitting *fitting, const Entry *entries, size_t coun
     }
     VEC_PUSH(arena, fitting->growth->rows, row);
     if (first->metric == METRIC_INSTRUCTIONS)
-        fitting->functions[first->function] = (FunctionFit){fitting->growth->rows.count, entries, count};
+        fitting->functions[first->function] =
+            (FunctionFit){.row = fitting->growth->rows.count, .blocks = entries, .block_count = count};
 }
 
-/* Of the rows from `first` on. Those that have no formula are fitted together. */
+/* Of the rows from `first` on. Those that have no formula are fitted together; if they are small, they do not
+ * get to decide the order. */
 static void add_total_row(Fitting *fitting, size_t first)
 {
     Growth *growth = fitting->growth;
@@ -74,16 +82,20 @@ static void add_total_row(Fitting *fitting, size_t first)
     Fit sum = {0};
     for (const GrowthRow *row = &growth->rows.items[first]; row <= &VEC_LAST(growth->rows); row++) {
         add_counts(fitting, counts, row->counts);
+        sum.skipped = row->skipped > sum.skipped ? row->skipped : sum.skipped;
         if (row->has_formula)
             sum.formula = formula_add(arena, sum.formula, row->formula);
         else
             add_counts(fitting, rest, row->counts);
     }
     Fit others = fit_series(fitting->fitter, rest);
-    if (others.error > GREATEST_GOOD_ERROR && rest[fitting->points - 1] < counts[fitting->points - 1] / 100)
+    bool is_doubtful = others.error > GREATEST_GOOD_ERROR || formula_outgrows(arena, others.formula, sum.formula);
+    if (is_doubtful && rest[fitting->points - 1] < counts[fitting->points - 1] / 20)
         others.formula = formula_number(arena, rest[fitting->points - 1]);
     sum.formula = formula_add(arena, sum.formula, others.formula);
-    sum.error = fmax(fit_error(&growth->grid, sum.formula, counts),
+    if (fit_error(&growth->grid, (Fit){.formula = sum.formula}, counts) < GREATEST_GOOD_ERROR / 2)
+        sum.skipped = 0;
+    sum.error = fmax(fit_error(&growth->grid, sum, counts),
                      others.error * rest[fitting->points - 1] / (counts[fitting->points - 1] + 1));
     GrowthRow total = row_of_fit(VEC_LAST(growth->rows).metric, sum, counts);
     VEC_PUSH(arena, growth->rows, total);
@@ -126,68 +138,110 @@ static GrowthPlace site_of(const Fitting *fitting, const ObservedCall *call)
     return site;
 }
 
-static bool is_charged(Fitting *fitting, const ObservedCall *call, Fit *cost)
+static const FunctionFit *with_callees(Fitting *fitting, uint32_t function);
+
+/* If these calls account for nearly all of the callee's cost, its formula is theirs. That has been fitted by blocks. */
+static const Fit *callees_own_fit(Fitting *fitting, const ObservedCall *call)
 {
-    const ObservedFunction *functions = fitting->seen.functions.items;
-    size_t own_row = fitting->functions[call->caller].row, last = fitting->points - 1;
-    const double *entries = functions[call->caller].entries;
-    if (!own_row || functions[call->callee].is_stub || call->calls[last] * entries[0] <= call->calls[0] * entries[last])
-        return false;
-    Arena scratch = {0};
-    *cost = fit_series(fitting->fitter, call->inclusive);
-    bool is_cause = cost->error <= GREATEST_GOOD_ERROR &&
-                    formula_outgrows(&scratch, cost->formula, fitting->growth->rows.items[own_row - 1].formula) &&
-                    formula_outgrows(&scratch, fit_series(fitting->fitter, call->calls).formula,
-                                     fit_series(fitting->fitter, entries).formula);
-    arena_free(&scratch);
-    return is_cause;
+    enum { TRIFLE = 200 };
+    const FunctionFit *callee = with_callees(fitting, call->callee);
+    for (size_t i = 0; callee && i < fitting->points; i++)
+        if (fabs(callee->inclusive_counts[i] - call->inclusive[i]) > TRIFLE + call->inclusive[i] / 50)
+            return NULL;
+    return callee && callee->inclusive.error <= GREATEST_GOOD_ERROR ? &callee->inclusive : NULL;
 }
 
-static void add_inclusive_row(Fitting *fitting, const ObservedCall *worst)
+/* NULL within a recursion, or if it was not counted. */
+static const FunctionFit *with_callees(Fitting *fitting, uint32_t function)
+{
+    enum { DEEPEST_CALL = 500 };
+    Arena *arena = fitting->growth->arena;
+    FunctionFit *fit = &fitting->functions[function];
+    if (fit->state != UNSUMMED || !fit->row || fitting->depth == DEEPEST_CALL)
+        return fit->state == SUMMED ? fit : NULL;
+    fit->state = SUMMING;
+    fitting->depth++;
+    GrowthRow own = fitting->growth->rows.items[fit->row - 1];
+    Fit sum = {own.has_formula ? own.formula : (Formula){0}, 0, own.skipped};
+    VEC(const double *) parts = {0};
+    if (!own.has_formula)
+        VEC_PUSH(arena, parts, own.counts);
+    fit->inclusive_counts = arena_copy(arena, own.counts, fitting->points * sizeof *own.counts);
+    VEC_EACH (call, fit->calls) {
+        const Fit *known = callees_own_fit(fitting, *call);
+        add_counts(fitting, fit->inclusive_counts, (*call)->inclusive);
+        if (!known) {
+            VEC_PUSH(arena, parts, (*call)->inclusive);
+            continue;
+        }
+        sum.formula = formula_add(arena, sum.formula, known->formula);
+        sum.skipped = known->skipped > sum.skipped ? known->skipped : sum.skipped;
+    }
+    if (parts.count)
+        sum.formula =
+            formula_add(arena, sum.formula, fit_sum(fitting->fitter, parts.items, parts.count, &(size_t){0}).formula);
+    sum.error = fit_error(&fitting->growth->grid, sum, fit->inclusive_counts);
+    fit->inclusive = sum;
+    fit->state = SUMMED;
+    fitting->depth--;
+    return fit;
+}
+
+/* The order of the calls' cost if the caller is to blame for it, and else none. */
+static Order charge_for(Fitting *fitting, const ObservedCall *call, Formula own)
+{
+    Arena *arena = fitting->growth->arena;
+    const ObservedFunction *functions = fitting->seen.functions.items;
+    const double *entries = functions[call->caller].entries;
+    size_t last = fitting->points - 1;
+    if (functions[call->callee].is_stub || call->calls[last] * entries[0] <= call->calls[0] * entries[last] ||
+        !formula_outgrows(arena, fit_series(fitting->fitter, call->calls).formula,
+                          fit_series(fitting->fitter, entries).formula))
+        return (Order){0};
+    const Fit *known = callees_own_fit(fitting, call);
+    Fit cost = known ? *known : fit_series(fitting->fitter, call->inclusive);
+    return cost.error <= GREATEST_GOOD_ERROR && formula_outgrows(arena, cost.formula, own)
+               ? order_of(arena, cost.formula)
+               : (Order){0};
+}
+
+static void charge_caller(Fitting *fitting, uint32_t function)
 {
     Growth *growth = fitting->growth;
     Arena *arena = growth->arena;
-    GrowthRow own = growth->rows.items[fitting->functions[worst->caller].row - 1];
-    double *counts = arena_copy(arena, own.counts, fitting->points * sizeof *counts);
-    VEC(const double *) parts = {0};
-    VEC_PUSH(arena, parts, own.counts);
-    VEC_EACH (call, fitting->seen.calls)
-        if (call->caller == worst->caller) {
-            VEC_PUSH(arena, parts, call->inclusive);
-            add_counts(fitting, counts, call->inclusive);
+    GrowthRow own = growth->rows.items[fitting->functions[function].row - 1];
+    const ObservedCall *worst = NULL;
+    Order worst_order = {0};
+    size_t last = fitting->points - 1;
+    VEC_EACH (call, fitting->functions[function].calls) {
+        Order order = charge_for(fitting, *call, own.formula);
+        int ranking = worst ? order_compare(order, worst_order) : 1;
+        if (order.count && (ranking > 0 || (ranking == 0 && (*call)->inclusive[last] > worst->inclusive[last]))) {
+            worst = *call;
+            worst_order = order;
         }
-    size_t leader;
-    GrowthRow row = row_of_fit(METRIC_INCLUSIVE, fit_sum(fitting->fitter, parts.items, parts.count, &leader), counts);
+    }
+    const FunctionFit *fit = worst ? with_callees(fitting, function) : NULL;
+    if (!fit || fit->inclusive.error > GREATEST_GOOD_ERROR)
+        return;
+    GrowthRow row = row_of_fit(METRIC_INCLUSIVE, fit->inclusive, fit->inclusive_counts);
     row.module = own.module;
     row.function = own.function;
     row.place = site_of(fitting, worst);
     Order calls = order_of(arena, fit_series(fitting->fitter, worst->calls).formula);
     row.remark = arena_printf(arena, "calls %s %s times", fitting->seen.functions.items[worst->callee].name,
                               order_text(arena, calls, growth->grid.names));
-    if (row.has_formula && formula_outgrows(arena, row.formula, own.formula))
-        VEC_PUSH(arena, growth->rows, row);
+    VEC_PUSH(arena, growth->rows, row);
 }
 
 static void charge_callers(Fitting *fitting)
 {
-    Arena *arena = fitting->growth->arena;
-    size_t count = fitting->seen.functions.count, last = fitting->points - 1;
-    const ObservedCall **worst = ARENA_NEW(arena, const ObservedCall *, count);
-    Order *orders = ARENA_NEW(arena, Order, count);
-    VEC_EACH (call, fitting->seen.calls) {
-        Fit cost;
-        if (!is_charged(fitting, call, &cost))
-            continue;
-        Order order = order_of(arena, cost.formula);
-        int ranking = worst[call->caller] ? order_compare(order, orders[call->caller]) : 1;
-        if (ranking > 0 || (ranking == 0 && call->inclusive[last] > worst[call->caller]->inclusive[last])) {
-            worst[call->caller] = call;
-            orders[call->caller] = order;
-        }
-    }
-    for (size_t i = 0; i < count; i++)
-        if (worst[i])
-            add_inclusive_row(fitting, worst[i]);
+    VEC_EACH (call, fitting->seen.calls)
+        if (call->caller != call->callee)
+            VEC_PUSH(fitting->growth->arena, fitting->functions[call->caller].calls, call);
+    for (uint32_t function = 0; function < fitting->seen.functions.count; function++)
+        if (fitting->functions[function].row)
+            charge_caller(fitting, function);
 }
 
 bool growth_fit(Growth *growth, const char *folder, PassSet passes, Error *err)

@@ -49,6 +49,10 @@ static const char *term_text(const Speller *speller, const Term *term)
     unsigned denominator = denominator_of(size, (unsigned)fmin(GREATEST_DENOMINATOR, 1 + 2000 / sqrt(size)));
     double numerator = denominator ? round(size * denominator) : size;
     const char *above = numerator == 1 ? NULL : number_text(speller, numerator);
+    if (denominator > 1 && numerator >= 100 && 1000 % denominator == 0) {
+        above = arena_printf(arena, "%.12g", size);
+        denominator = 1;
+    }
     const char *below = denominator > 1 ? arena_printf(arena, "/%u", denominator) : "";
     for (size_t i = 0; i < term->count; i++) {
         const char *factor = factor_text(speller, term->factors[i].atom, fabs(term->factors[i].exponent));

@@ -42,6 +42,7 @@ typedef struct {
     bool has_formula;
     Formula formula;
     double error;         /* relative */
+    size_t skipped;       /* how many of the smallest sizes the formula is not for */
     const double *counts; /* at each point of the grid */
     GrowthPlace place;    /* what is most to blame for the order */
     const char *remark;   /* or NULL */

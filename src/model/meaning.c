@@ -63,7 +63,8 @@ Meanings *meanings_new(Arena *arena, const TermGraph *graph, const Grid *grid, s
     grid_values(grid, 0, meanings->sizes);
     VEC_EACH (node, graph->nodes) {
         const TermNode *repeated = (*node)->kind == EVENT_REPEAT ? (*node)->operands[1].node : NULL;
-        if (repeated && context_is_within(outer_context(*node), repeated))
+        if (repeated && (repeated->kind == CONTEXT_LOOP || repeated->kind == CONTEXT_FUNCTION) &&
+            context_is_within(outer_context(*node), repeated))
             VEC_PUSH(arena, facts_of(meanings, repeated)->repeats, *node);
     }
     VEC_EACH (node, graph->nodes) {

@@ -313,6 +313,17 @@ typedef struct {
     size_t count;
 } Bounds;
 
+/* In the run; or, if it is 0 there, at larger sizes that divide evenly or that do not. */
+static bool tends_to_be_positive(Formula a, const double *sizes)
+{
+    double even[MOST_PARAMETERS], odd[MOST_PARAMETERS], now = formula_value(a, sizes);
+    for (size_t p = 0; p < MOST_PARAMETERS; p++) {
+        even[p] = 6144 * sizes[p];
+        odd[p] = 1021 * sizes[p] + (double)p + 1;
+    }
+    return now != 0 ? now > 0 : formula_value(a, even) + formula_value(a, odd) > 0;
+}
+
 /* `sign` is 1 for starts and -1 for ends. Of two that can be compared, only the tighter is kept. */
 static bool add_bound(Summer *summer, Bounds *bounds, Formula bound, double sign)
 {
@@ -325,10 +336,7 @@ static bool add_bound(Summer *summer, Bounds *bounds, Formula bound, double sign
         if (!is_tighter && !is_evident(looser)) {
             if (formula_variables(excess) & ~ALL_PARAMETERS)
                 continue;
-            double large[MOST_PARAMETERS], now = formula_value(excess, summer->out->sizes);
-            for (size_t p = 0; p < MOST_PARAMETERS; p++)
-                large[p] = 1021 * summer->out->sizes[p] + (double)p + 1; /* so that nothing divides evenly */
-            is_tighter = now != 0 ? now > 0 : formula_value(excess, large) > 0;
+            is_tighter = tends_to_be_positive(excess, summer->out->sizes);
             VEC_PUSH(arena, summer->out->assumptions, is_tighter ? tighter : looser);
         }
         bounds->items[i] = is_tighter ? bound : bounds->items[i];
@@ -500,6 +508,11 @@ bool count_passes(Arena *arena, Condition condition, unsigned variable, const do
 static Formula unround_atom(Arena *arena, const Atom *atom, const void *sizes)
 {
     bool rounds = atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING;
+    for (size_t i = 0; i < atom->argument.count; i++) {
+        const Term *term = &atom->argument.terms[i];
+        double number = term->count ? log2(fabs(term->coefficient)) : term->coefficient;
+        rounds &= number == round(number);
+    }
     double value = rounds ? formula_value(atom->argument, sizes) : 0;
     return rounds && value == round(value) ? atom->argument : formula_of_atom(arena, atom);
 }

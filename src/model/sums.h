@@ -35,7 +35,7 @@ bool sum_below(Arena *arena, Formula summand, unsigned variable, Formula end, Fo
 /* For how many values from 0 up the condition holds, if it then fails for good. */
 bool count_passes(Arena *arena, Condition condition, unsigned variable, const double *sizes, Formula *count);
 
-/* Without the rounding of whatever is whole at these sizes. */
+/* Without the rounding of those halvings, logarithms and quotients of parameters that are whole at these sizes. */
 Formula formula_unrounded(Arena *arena, Formula a, const double *sizes);
 
 #endif

@@ -63,12 +63,13 @@ static bool leads_at(Formula leading, Formula others, double *sizes, size_t para
     return formula_value(leading, sizes) >= formula_value(greatest_term(others, sizes), sizes);
 }
 
-/* Only a crossing beyond the smallest size that was run is news. */
+/* Passing the fixed cost is no news, nor is a crossing below the smallest size that was run. */
 static void find_crossing(const Outlook *outlook, RankedRow *ranked)
 {
     const Grid *grid = &outlook->growth->grid;
     ranked->leading = leading_terms(outlook->arena, ranked->row->formula);
     Formula others = formula_subtract(outlook->arena, ranked->row->formula, ranked->leading);
+    others = formula_plus(outlook->arena, others, -formula_constant(others));
     for (size_t p = 0; p < grid->count && others.count && isnan(ranked->crossing); p++) {
         double sizes[MOST_PARAMETERS], low = grid->axes[p].sizes[0], high = FARTHEST_CROSSING;
         memcpy(sizes, outlook->target, sizeof sizes);
@@ -84,14 +85,16 @@ static void find_crossing(const Outlook *outlook, RankedRow *ranked)
     }
 }
 
-static RankedRow rank_row(const Outlook *outlook, const GrowthRow *row, double total)
+static RankedRow rank_row(const Outlook *outlook, const GrowthRow *row, const GrowthRow *total)
 {
     RankedRow ranked = {.row = row,
                         .order = order_of(outlook->arena, row->formula),
                         .count = row->counts[grid_point_count(&outlook->growth->grid) - 1],
                         .predicted = NAN,
                         .crossing = NAN};
-    ranked.is_minor = !row->has_formula && ranked.count < MINOR_SHARE * total;
+    ranked.is_minor = !row->has_formula && total;
+    for (size_t i = 0; ranked.is_minor && i < grid_point_count(&outlook->growth->grid); i++)
+        ranked.is_minor = row->counts[i] < MINOR_SHARE * total->counts[i];
     if (row->has_formula && outlook->request->prediction.count) {
         ranked.predicted = fmax(0, formula_value(row->formula, outlook->target));
         find_crossing(outlook, &ranked);
@@ -104,6 +107,7 @@ static int by_growth(const void *left, const void *right)
     const RankedRow *a = left, *b = right;
     int order = a->is_minor - b->is_minor;
     order = order || a->is_minor ? order : order_compare(b->order, a->order);
+    order = order ? order : a->row->has_formula - b->row->has_formula;
     order = order ? order : (a->count < b->count) - (a->count > b->count);
     order = order ? order : strcmp(a->row->function, b->row->function);
     return order ? order : strcmp(a->row->module, b->row->module);
@@ -120,10 +124,10 @@ static void add_section(Outlook *outlook, GrowthMetric metric)
 {
     const Growth *growth = outlook->growth;
     OutlookSection section = {.metric = metric};
-    double total = 0;
+    const GrowthRow *total = NULL;
     VEC_EACH (row, growth->rows)
         if (row->metric == metric && !row->function)
-            total = row->counts[grid_point_count(&growth->grid) - 1];
+            total = row;
     VEC_EACH (row, growth->rows) {
         if (row->metric != metric || !is_chosen(outlook->request, row))
             continue;

@@ -59,6 +59,16 @@ static const char *spelled_place(Arena *arena, const GrowthRow *row)
     return row->place.address ? arena_printf(arena, "%s:0x%" PRIx64, basename(row->module), row->place.address) : "";
 }
 
+static const char *spelled_remark(const Outlook *outlook, const GrowthRow *row)
+{
+    const Grid *grid = &outlook->growth->grid;
+    const char *remark = row->remark ? row->remark : "";
+    if (!row->skipped || !row->has_formula)
+        return remark;
+    return arena_printf(outlook->arena, "%s%sfrom %s=%s on", remark, *remark ? "; " : "", grid->names[0],
+                        size_text(outlook->arena, grid->axes[0].sizes[row->skipped]));
+}
+
 static void add_for_people(Table *table, const Outlook *outlook, const RankedRow *ranked)
 {
     Arena *arena = outlook->arena;
@@ -70,7 +80,7 @@ static void add_for_people(Table *table, const Outlook *outlook, const RankedRow
     TABLE_ADD(table, {.text = spelled_order(outlook, ranked)}, {.text = amount_text(arena, ranked->count)},
               {.text = isnan(ranked->predicted) ? "" : amount_text(arena, ranked->predicted)}, {.text = error},
               {.text = spelled_place(arena, &row)}, {.text = row_name(&row)},
-              {.text = spelled_formula(outlook, &row, DIGITS_FOR_PEOPLE)}, {.text = row.remark ? row.remark : ""});
+              {.text = spelled_formula(outlook, &row, DIGITS_FOR_PEOPLE)}, {.text = spelled_remark(outlook, &row)});
 }
 
 Table outlook_table(const Outlook *outlook, const OutlookSection *section)
@@ -157,7 +167,7 @@ static void add_for_programs(Table *table, const Outlook *outlook, const RankedR
         {row->place.address ? row->place.address : NO_VALUE},
         {.text = row->place.file ? row->place.file : ""},
         {row->place.file ? row->place.line : NO_VALUE},
-        {.text = row->remark ? row->remark : ""},
+        {.text = spelled_remark(outlook, row)},
     };
     table_add(table, cells);
 }

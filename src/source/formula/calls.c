@@ -76,13 +76,25 @@ static bool may_be_instrumented(Rewriter *rewriter, const SyntaxNode *call, cons
            !code->files.items[code_line_at(code, offset)->file].is_system;
 }
 
+bool is_quiet_call(Rewriter *rewriter, const SyntaxNode *call)
+{
+    const char *name = callee_name(rewriter->arena, call);
+    const SourceFunction *callee = name ? find_function(rewriter->syntax, name) : NULL;
+    return callee && rewriter->is_quiet[callee - rewriter->syntax->functions.items];
+}
+
 bool call_matters(Rewriter *rewriter, const SyntaxNode *call)
 {
+    if (is_quiet_call(rewriter, call))
+        return false;
     const char *name = callee_name(rewriter->arena, call);
     const LibraryFunction *known = library_function(rewriter, call, name);
     if (known)
-        return known->role <= ALLOCATES_INTO;
-    return may_be_instrumented(rewriter, call, name) || (mpi_name(name) && find_mpi_send(mpi_name(name)));
+        return known->role != READS_NUMBER && known->role != COMPUTES;
+    const char *mpi = mpi_name(name);
+    return may_be_instrumented(rewriter, call, name) ||
+           (mpi && (find_mpi_send(mpi) || find_mpi_constructor(mpi) || strcmp(mpi, "Comm_rank") == 0 ||
+                    strcmp(mpi, "Comm_size") == 0));
 }
 
 /* What a call's arguments were, as C that can be evaluated after it. */
@@ -275,7 +287,8 @@ const char *visit_call(Rewriter *rewriter, const SyntaxNode *call, bool wants_te
     const LibraryFunction *known = library_function(rewriter, call, name);
     if (known)
         return visit_library_call(rewriter, call, known, wants_term);
-    if (may_be_instrumented(rewriter, call, name))
+    if (may_be_instrumented(rewriter, call, name) &&
+        !(is_quiet_call(rewriter, call) && !(wants_term && class_of(call) == TYPE_INTEGER)))
         return visit_own_call(rewriter, call, name, wants_term);
     if (mpi_name(name))
         visit_mpi_call(rewriter, call, mpi_name(name));

@@ -58,7 +58,7 @@ static const char *call_at_site(Rewriter *rewriter, const char *function, const 
 const char *new_node(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value, const char *a,
                      const char *b, const char *c)
 {
-    return call_at_site(rewriter, kind < CONTEXT_ROOT && kind != TERM_CARRIED ? "term" : "node",
+    return call_at_site(rewriter, kind < EVENT_REPEAT && kind != TERM_CARRIED ? "term" : "node",
                         new_site(rewriter, node, kind, value), a, b, c);
 }
 
@@ -244,12 +244,15 @@ static Question question_of(Rewriter *rewriter, const SyntaxNode *node)
     return question;
 }
 
-void visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags)
+bool visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags)
 {
     node = unwrapped(node);
     const char *callee = node->kind == CXCursor_CallExpr ? callee_name(rewriter->arena, node) : NULL;
-    if (node->is_constant)
-        return;
+    bool is_lost = false;
+    if (node->is_constant || rewriter->is_lost) {
+        visit_expression(rewriter, node);
+        return false;
+    }
     if (is_short_circuit(node) || is_negation(node)) {
         EACH_CHILD(child, node)
         visit_condition(rewriter, child, flags);
@@ -268,8 +271,10 @@ void visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags)
         const char *no =
             new_node(rewriter, node, CONTEXT_BRANCH, flags | question.is_inverted, HERE, question.left, question.right);
         VEC_LAST(rewriter->sites).number--;
+        is_lost = is_data(question.left) && rewriter->loop_depth && !(flags & BRANCH_IS_CHECK);
         enclose(rewriter, node, "((", TEXT(") ? (" HERE " = %s, 1) : (" HERE " = %s, 0))", yes, no));
     }
+    return is_lost;
 }
 
 const char *join_branches(Rewriter *rewriter, const SyntaxNode *node, const char *before)
@@ -341,7 +346,7 @@ static const char *visit_choice(Rewriter *rewriter, const SyntaxNode *node, bool
                    : choose(rewriter, node, one, zero);
     bool is_skipped_sometimes = has_arms ? matters(rewriter, node->first->next) || matters(rewriter, node->last)
                                          : is_short_circuit(node) && matters(rewriter, node->last);
-    if (!wants_term && !is_skipped_sometimes) {
+    if (rewriter->is_lost || (!wants_term && !is_skipped_sometimes)) {
         visit_children(rewriter, node);
         return DATA;
     }
@@ -405,6 +410,9 @@ static const char *visit_change(Rewriter *rewriter, const SyntaxNode *node, bool
                                   : term_of(rewriter, node->last);
     term = is_step ? term : saved_term(rewriter, node->last, term);
     const char *old = is_plain ? DATA : new_temporary(rewriter), *new = new_temporary(rewriter);
+    is_plain |= rewriter->is_lost;
+    if (rewriter->is_lost)
+        term = DATA;
     if (!is_plain)
         term = !is_step && class_of(node->last) != TYPE_INTEGER ? DATA
                                                                 : operate(rewriter, node,
@@ -567,6 +575,7 @@ static const char *visit(Rewriter *rewriter, const SyntaxNode *node, bool wants_
     TypeClass class = class_of(node);
     wants_term &=
         is_address(node) || class == TYPE_INTEGER || class == TYPE_REAL || (class == TYPE_SMALL && node->is_constant);
+    wants_term &= !rewriter->is_lost;
     if (node->is_constant || node->is_opaque)
         return wants_term ? constant_term(rewriter, node) : DATA;
     const char *term = visit_node(rewriter, node, wants_term);

@@ -254,31 +254,32 @@ ChangedIntegers changed_integers(Rewriter *rewriter, const SyntaxNode *node, uin
     return changes;
 }
 
-static bool node_matters(Rewriter *rewriter, const SyntaxNode *node)
+static bool is_consequence(Rewriter *rewriter, const SyntaxNode *node)
 {
-    switch (node->kind) {
-    case CXCursor_ForStmt:
-    case CXCursor_WhileStmt:
-    case CXCursor_DoStmt:
-    case CXCursor_GotoStmt:
-    case CXCursor_IndirectGotoStmt:
-    case CXCursor_BreakStmt:
-    case CXCursor_ContinueStmt:
-    case CXCursor_ReturnStmt:
-        return true;
-    case CXCursor_CallExpr:
+    if (node->kind == CXCursor_CallExpr)
         return call_matters(rewriter, node);
-    default:
-        break;
-    }
     const SyntaxNode *target = target_of(node);
     const LocalVariable *variable = target ? shadowed_variable(rewriter, target) : NULL;
     uint32_t field;
-    return flops_of(node) ||
+    return node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt || node->kind == CXCursor_DoStmt ||
+           node->kind == CXCursor_LabelStmt || node->kind == CXCursor_GotoStmt ||
+           node->kind == CXCursor_IndirectGotoStmt || flops_of(node) ||
+           (node->kind == CXCursor_InitListExpr &&
+            libclang.getCanonicalType(libclang.getCursorType(node->cursor)).kind == CXType_Record) ||
            (variable ? variable->is_needed : target && is_tracked_in_memory(rewriter, target, &field));
+}
+
+bool has_consequences(Rewriter *rewriter, const SyntaxNode *node)
+{
+    return any_node(rewriter, node, is_consequence);
+}
+
+static bool is_jump(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
+{
+    return node->kind == CXCursor_BreakStmt || node->kind == CXCursor_ContinueStmt || node->kind == CXCursor_ReturnStmt;
 }
 
 bool matters(Rewriter *rewriter, const SyntaxNode *node)
 {
-    return any_node(rewriter, node, node_matters);
+    return any_node(rewriter, node, is_jump) || has_consequences(rewriter, node);
 }

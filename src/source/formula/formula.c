@@ -7,6 +7,10 @@ EMBED_FILE(formula_probes, "runtime/source/formula.h");
 
 /* Room for the wraps of one node to lie around each other. */
 enum { DEPTH_PER_LEVEL = 64 };
+/* For functions that are defined after their callers. */
+enum { QUIET_CALL_DEPTH = 3 };
+/* In bytes, of a quiet function that the compiler would have put in line had it not grown. */
+enum { LONGEST_INLINED = 200 };
 
 static void set_depths(SyntaxNode *node, uint32_t depth)
 {
@@ -70,6 +74,13 @@ static void open_function(Rewriter *rewriter)
     new_site(rewriter, &heading, CONTEXT_UNKNOWN, UNKNOWN_CALLER);
     const char *parameters = receive_parameters(rewriter);
     Buffer text = {.arena = rewriter->arena};
+    put_u8(&text, '{');
+    bool is_quiet = rewriter->is_quiet[function - rewriter->syntax->functions.items];
+    if (is_quiet && function->is_static && function->body->end - function->body->start < LONGEST_INLINED)
+        wrap_range(&rewriter->edits, function->start, function->end, 0, "__attribute__((__always_inline__))", "");
+    if (is_quiet)
+        put_code(&text, "if (__builtin_expect(" PASSAGE ".callee != %uU, 1)) %s else ", name_hash(function->name),
+                 source_of(rewriter, function->body));
     put_code(&text,
              "{ __InlayTerm " ENTRY " = __inlay_enter(%s, %uU), " HERE " = " ENTRY ", __inlay_spare, __inlay_joined",
              site, name_hash(function->name));
@@ -79,14 +90,44 @@ static void open_function(Rewriter *rewriter)
         if (variable->is_needed)
             put_code(&text, ", %s = 0", shadow_name(rewriter, variable));
     put_code(&text, ";%s%c", parameters, 0);
-    enclose(rewriter, function->body, (const char *)text.data, "}");
+    enclose(rewriter, function->body, (const char *)text.data, "}}");
+}
+
+static void begin_function(Rewriter *rewriter, const SourceFunction *function)
+{
+    *rewriter = (Rewriter){rewriter->arena,    rewriter->syntax, rewriter->sites,
+                           rewriter->is_quiet, function,         .needs_more = true};
+    survey(rewriter, function->body, false);
+}
+
+/* A quiet function's body is there twice, and the calls that want no term take the plain one. */
+static bool can_be_copied(const SourceCode *code, const SyntaxNode *body)
+{
+    static const char *const words[] = {"static", "asm", "__asm", "__asm__", NULL};
+    for (uint32_t id = code_token_from(code, body->start); code->tokens.items[id].start < body->end; id++)
+        if (token_is_among(code, id, words))
+            return false;
+    return true;
+}
+
+static void find_quiet_functions(Rewriter *rewriter)
+{
+    const Syntax *syntax = rewriter->syntax;
+    for (int round = 0; round < QUIET_CALL_DEPTH; round++)
+        VEC_EACH (function, syntax->functions) {
+            bool *is_quiet = &rewriter->is_quiet[function - syntax->functions.items];
+            if (*is_quiet || function->obstacle || function->is_replaceable ||
+                !can_be_copied(syntax->code, function->body))
+                continue;
+            begin_function(rewriter, function);
+            *is_quiet = !has_consequences(rewriter, function->body);
+        }
 }
 
 static void rewrite_function(Rewriter *rewriter, const SourceFunction *function)
 {
     size_t earlier_sites = rewriter->sites.count;
-    *rewriter = (Rewriter){rewriter->arena, rewriter->syntax, rewriter->sites, function, .needs_more = true};
-    survey(rewriter, function->body, false);
+    begin_function(rewriter, function);
     while (rewriter->needs_more) {
         rewriter->needs_more = false;
         rewriter->sites.count = earlier_sites;
@@ -119,7 +160,9 @@ static void rewrite_unit(Unit *unit)
 {
     Arena *arena = unit->arena;
     const SourceCode *code = unit->syntax->code;
-    Rewriter rewriter = {.arena = arena, .syntax = unit->syntax};
+    Rewriter rewriter = {
+        .arena = arena, .syntax = unit->syntax, .is_quiet = ARENA_NEW(arena, bool, unit->syntax->functions.count)};
+    find_quiet_functions(&rewriter);
     VEC_EACH (function, unit->syntax->functions) {
         const char *file = code->files.items[code_line_at(code, function->name_offset)->file].path;
         rewriter.function = function;
@@ -127,6 +170,9 @@ static void rewrite_unit(Unit *unit)
             new_site(&rewriter, &(SyntaxNode){.start = function->name_offset}, EVENT_UNOBSERVED, 0);
             continue;
         }
+        if (rewriter.is_quiet[function - unit->syntax->functions.items] &&
+            class_of_type(libclang.getCursorResultType(function->cursor)) != TYPE_INTEGER)
+            continue;
         rewrite_function(&rewriter, function);
         VEC_EACH (edit, rewriter.edits.openings)
             VEC_PUSH(arena, unit->edits.openings, *edit);

@@ -32,6 +32,8 @@ typedef struct {
     Arena *arena;
     const Syntax *syntax;
     VEC(TermSite) sites; /* of the whole unit */
+    /* For each of its functions: it has no events and stores no terms, so only a call for its result's term matters. */
+    bool *is_quiet;
 
     const SourceFunction *function;
     Edits edits;
@@ -40,6 +42,8 @@ typedef struct {
     bool needs_more; /* a variable has turned out to be needed, so the function must be edited again */
     uint32_t temporaries;
     uint32_t loop_depth;
+    /* This code is in a loop and under a test of data. It has no formula, so it only counts its events. */
+    bool is_lost;
 } Rewriter;
 
 #define TEXT(...) arena_printf(rewriter->arena, __VA_ARGS__)
@@ -84,6 +88,8 @@ typedef VEC(ChangedInteger) ChangedIntegers;
 
 /* The integers with terms that `node` changes and that are in scope at the offset. */
 ChangedIntegers changed_integers(Rewriter *rewriter, const SyntaxNode *node, uint32_t offset);
+/* Whether it has an event, or changes a term. */
+bool has_consequences(Rewriter *rewriter, const SyntaxNode *node);
 /* Whether running it or not makes a difference to any count or term. */
 bool matters(Rewriter *rewriter, const SyntaxNode *node);
 
@@ -110,8 +116,9 @@ void visit_expression(Rewriter *rewriter, const SyntaxNode *node);
 const char *term_of(Rewriter *rewriter, const SyntaxNode *node);
 const char *integer_term_of(Rewriter *rewriter, const SyntaxNode *node);
 const char *saved_term(Rewriter *rewriter, const SyntaxNode *node, const char *term);
-/* Edits a condition so that each comparison in it moves to a new context. `flags` are BRANCH_*. */
-void visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags);
+/* Edits a condition so that each comparison in it moves to a new context. `flags` are BRANCH_*. True if
+ * that leaves the code in either arm lost. */
+bool visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags);
 /* Statements that end the branches within `node`, and go back to the context `before`. */
 const char *join_branches(Rewriter *rewriter, const SyntaxNode *node, const char *before);
 void visit_declaration(Rewriter *rewriter, const SyntaxNode *variable);
@@ -120,6 +127,7 @@ void visit_declaration(Rewriter *rewriter, const SyntaxNode *variable);
 
 /* Gives the term of the result if that is wanted. */
 const char *visit_call(Rewriter *rewriter, const SyntaxNode *call, bool wants_term);
+bool is_quiet_call(Rewriter *rewriter, const SyntaxNode *call);
 bool call_matters(Rewriter *rewriter, const SyntaxNode *call);
 
 /* statements.c */

@@ -65,7 +65,7 @@ static const char *become_unknown(Rewriter *rewriter, const SyntaxNode *node, Un
 static void join_after(Rewriter *rewriter, const SyntaxNode *node)
 {
     const char *before = new_temporary(rewriter);
-    if (!escapes_of(node, false))
+    if (!escapes_of(node, false) && !rewriter->is_lost)
         enclose_statement(rewriter, node, TEXT("%s = " HERE ";", before), join_branches(rewriter, node, before));
 }
 
@@ -74,17 +74,20 @@ static void visit_if(Rewriter *rewriter, const SyntaxNode *node)
 {
     const SyntaxNode *yes = node->first->next, *no = yes->next;
     const SyntaxNode *last = ends_program(rewriter, yes) ? yes : no && ends_program(rewriter, no) ? no : NULL;
-    bool is_followed = !last && !node->first->is_constant &&
+    bool was_lost = rewriter->is_lost;
+    bool is_followed = !was_lost && !last && !node->first->is_constant &&
                        (matters(rewriter, yes) || matters(rewriter, no) ||
                         (node->first->has_branches && matters(rewriter, node->first)));
     bool may_leave = rewriter->loop_depth ? escapes_of(node, false) & ~(unsigned)CONTINUES : rewriter->recurses;
     if (is_followed)
-        visit_condition(rewriter, node->first, BRANCH_IS_CHECK | (may_leave ? BRANCH_MAY_LEAVE : 0));
+        rewriter->is_lost =
+            visit_condition(rewriter, node->first, BRANCH_IS_CHECK | (may_leave ? BRANCH_MAY_LEAVE : 0));
     else
         visit_expression(rewriter, node->first);
     for (const SyntaxNode *arm = yes; arm; arm = arm->next)
         visit_statement(rewriter, arm);
-    if (last && matters(rewriter, last))
+    rewriter->is_lost = was_lost;
+    if (last && !was_lost && matters(rewriter, last))
         enclose_statement(rewriter, last, become_unknown(rewriter, node, UNKNOWN_ENDING, HERE), "");
     if (is_followed)
         join_after(rewriter, node);
@@ -93,7 +96,7 @@ static void visit_if(Rewriter *rewriter, const SyntaxNode *node)
 static void visit_switch(Rewriter *rewriter, const SyntaxNode *node)
 {
     const char *term = term_of(rewriter, node->first);
-    if (!node->first->is_constant)
+    if (!node->first->is_constant && !rewriter->is_lost)
         follow(rewriter, node->first,
                TEXT(HERE " = %s;", new_node(rewriter, node, CONTEXT_SWITCH, 0, HERE, term, NULL)));
     visit_statement(rewriter, node->last);
@@ -134,22 +137,26 @@ static void visit_loop(Rewriter *rewriter, const SyntaxNode *node)
             join_after(rewriter, node);
         return;
     }
+    bool was_lost = rewriter->is_lost, tests_first = has_test && node->kind != CXCursor_DoStmt;
     rewriter->loop_depth++;
     if (has_test)
-        visit_condition(rewriter, parts.condition, BRANCH_MAY_LEAVE);
+        rewriter->is_lost |= visit_condition(rewriter, parts.condition, BRANCH_MAY_LEAVE) && tests_first;
     if (parts.step)
         visit_expression(rewriter, parts.step);
     visit_statement(rewriter, parts.body);
     rewriter->loop_depth--;
+    const char *counting = count_event(rewriter, node, EVENT_ITERATION, 0);
+    if ((rewriter->is_lost = was_lost)) {
+        enclose(rewriter, parts.body, TEXT("{ %s;", counting), "}");
+        return;
+    }
 
     const char *before = new_temporary(rewriter), *loop = new_temporary(rewriter), *after = "";
     ChangedIntegers changes = carried_integers(rewriter, node, parts);
     const char *pass = start_pass(rewriter, node, loop, changes);
-    bool tests_first = has_test && node->kind != CXCursor_DoStmt;
     if (tests_first)
         enclose(rewriter, parts.condition, TEXT("(%s,", pass), ")");
-    enclose(rewriter, parts.body,
-            TEXT("{ %s; %s;", tests_first ? "" : pass, count_event(rewriter, node, EVENT_ITERATION, 0)), "}");
+    enclose(rewriter, parts.body, TEXT("{ %s; %s;", tests_first ? "" : pass, counting), "}");
     VEC_EACH (change, changes)
         if (change->declared_at < node->start)
             after = TEXT("%s__inlay_joined = %s; %s = __inlay_joined; ", after,
