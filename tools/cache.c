@@ -1,8 +1,7 @@
 /* cache.c: simulate hierarchies of caches, and count misses by instruction.
  *
- * A loop over one block's references would end where no predictor expects it. So records are first copied, without a
- * branch, into two flat queues, of fetches and of references. Each passes through its first level in one tight loop,
- * and the few that miss are then merged back into their order for the levels behind. */
+ * Nearly every access hits the first level, so that path is all in one loop, with one store for each. The few that
+ * miss wait in a queue, while the host fetches what the later levels will need for them. */
 #include "common/cache_options.h"
 #include "common/references.h"
 
@@ -16,36 +15,28 @@ typedef struct {
     uint64_t misses[]; /* in each level of each hierarchy */
 } Access;
 
-/* Beside each address in a queue. */
-typedef struct {
-    uint16_t size;
-    uint8_t index; /* among its visit's fetches or values */
-    uint8_t back;  /* how far before it in the queue that visit is noted */
-} Note;
-
-/* So many are copied whether or not a record has them. */
-enum { USUAL_FETCHES = 2, USUAL_VALUES = 8, MOST_FETCHES = UINT8_MAX + 1, QUEUE_LENGTH = 1024 };
-
+/* A usual visit has one hierarchy, at most two lines of code, and operands of fixed sizes. */
 typedef struct {
     Visit visit;
-    uint16_t fetch_count;
+    uint64_t first_byte, last_byte; /* of its code */
     bool is_usual;
-    uint64_t usual_fetches[USUAL_FETCHES];
-    Note usual_fetch_notes[USUAL_FETCHES], usual_notes[USUAL_VALUES];
+    uint8_t sizes[INLAY_MOST_VALUES];
+    size_t fetch_count;
     uint64_t accesses[]; /* its values', and then its fetches' */
 } CacheVisit;
 
+/* An access that has missed a first level. */
 typedef struct {
-    uint64_t addresses[QUEUE_LENGTH + MOST_FETCHES];
-    Note notes[QUEUE_LENGTH + MOST_FETCHES];
-    CacheVisit *visits[QUEUE_LENGTH + MOST_FETCHES];
-    uint16_t missed[QUEUE_LENGTH + MOST_FETCHES];
-    size_t count, miss_count;
-} Queue;
+    Access *access;
+    uint64_t address;
+    uint32_t size, hierarchy;
+} Miss;
+
+enum { MOST_WAITING = 64, USUAL_LINE_BITS = 6 };
 
 typedef struct {
     Watcher watcher;
-    Level levels[MOST_HIERARCHIES][LL];
+    Level levels[MOST_HIERARCHIES * LL];
 } Core;
 
 static Hierarchy hierarchies[MOST_HIERARCHIES];
@@ -54,9 +45,9 @@ static uint64_t least_code_line, least_data_line;
 static bool splits;
 
 static Level last_levels[MOST_HIERARCHIES];
-static uint64_t ticks;
-static Queue fetches, references;
-static uint16_t references_before[QUEUE_LENGTH + MOST_FETCHES]; /* each visit that is noted among the fetches */
+static uint64_t ticks, later_ticks; /* the clocks of the first levels, and of the others */
+static Miss waiting[MOST_WAITING];
+static size_t waiting_count;
 
 static size_t miss_figures[MOST_HIERARCHIES][LEVEL_COUNT], split_figures[MOST_HIERARCHIES][LEVEL_COUNT][KINDS];
 static uint64_t counted_instructions;
@@ -64,6 +55,11 @@ static uint64_t counted_instructions;
 static bool has_level(size_t hierarchy, size_t level)
 {
     return hierarchies[hierarchy].levels[level].size;
+}
+
+static Level *level_of(Core *core, size_t hierarchy, size_t level)
+{
+    return &core->levels[hierarchy * LL + level];
 }
 
 static void configure(void)
@@ -89,40 +85,16 @@ static Access *access_of(CacheVisit *visit, size_t index)
     return (Access *)&visit->accesses[index * access_words];
 }
 
-static Access *fetch_of(CacheVisit *visit, size_t index)
-{
-    return access_of(visit, stretch_of(&visit->visit)->value_count + index);
-}
-
-static uint64_t start_of_fetch(const CacheVisit *visit, const Access *fetch)
-{
-    return visit->visit.pc + stretch_of(&visit->visit)->start + (uint64_t)fetch->offset;
-}
-
-/* A fetch is queued as a byte of the one line that it adds, since only that can miss. If it does, the whole instruction
- * is simulated. One that adds several lines is queued whole. */
-static void describe_fetch(CacheVisit *visit, size_t index, uint64_t *address, Note *note)
-{
-    const Access *fetch = fetch_of(visit, index);
-    uint64_t start = start_of_fetch(visit, fetch);
-    bool is_whole = fetch->length > least_code_line;
-    *address = index && !is_whole ? start + fetch->length - 1 : start;
-    *note = (Note){is_whole ? fetch->length : 1, (uint8_t)index, (uint8_t)index};
-}
-
-/* The first instruction is listed twice if it straddles lines. */
-static size_t list_fetches(const Stretch *stretch, uint64_t start, int16_t *offsets, uint8_t *lengths)
+/* Only an instruction that comes to a new line can miss. Gives how many do, and describes them to any visit. */
+static size_t list_fetches(const Stretch *stretch, uint64_t start, CacheVisit *visit)
 {
     size_t count = 0, offset = 0;
-    uint64_t line = start / least_code_line;
     for (size_t i = 0; i < stretch->instruction_count; i++) {
         uint8_t length = instruction_lengths(stretch)[i];
-        uint64_t last_line = (start + offset + length - 1) / least_code_line;
-        for (int copies = (i == 0) + (last_line != line); copies; copies--) {
-            offsets[count] = (int16_t)offset;
-            lengths[count++] = length;
-        }
-        line = last_line;
+        bool is_new = i == 0 || ((start + offset - 1) ^ (start + offset + length - 1)) >= least_code_line;
+        if (is_new && visit)
+            *access_of(visit, stretch->value_count + count) = (Access){(int16_t)offset, length, FETCH};
+        count += is_new;
         offset += length;
     }
     return count;
@@ -131,148 +103,106 @@ static size_t list_fetches(const Stretch *stretch, uint64_t start, int16_t *offs
 static Visit *new_visit(const InlaySiteInfo *site, uint64_t pc)
 {
     const Stretch *stretch = site->facts;
-    int16_t offsets[MOST_FETCHES];
-    uint8_t lengths[MOST_FETCHES];
-    size_t count = list_fetches(stretch, pc + stretch->start, offsets, lengths);
-    CacheVisit *visit = zeroed(1, sizeof *visit + (stretch->value_count + count) * access_words * sizeof(uint64_t));
-    visit->visit = (Visit){.site = (InlaySiteInfo *)site, .pc = pc};
-    visit->fetch_count = (uint16_t)count;
-    visit->is_usual = count <= USUAL_FETCHES && stretch->value_count <= USUAL_VALUES && !stretch->has_varying;
-    for (uint8_t i = 0; i < stretch->value_count; i++) {
+    uint64_t start = pc + stretch->start;
+    size_t count = stretch->value_count + list_fetches(stretch, start, NULL);
+    CacheVisit *visit = zeroed(1, sizeof *visit + count * access_words * sizeof(uint64_t));
+    visit->fetch_count = list_fetches(stretch, start, visit);
+    visit->first_byte = start;
+    visit->last_byte = start + stretch->code_size - 1;
+    visit->is_usual = hierarchy_count == 1 && !stretch->has_varying && stretch->code_size &&
+                      visit->last_byte / least_code_line - start / least_code_line <= 1;
+    for (size_t i = 0; i < stretch->value_count; i++) {
         ValueFacts value = stretch->values[i];
         *access_of(visit, i) = (Access){value.offset, 0, value.flags & VALUE_READS ? READ : WRITE};
-        if (i < USUAL_VALUES)
-            visit->usual_notes[i] = (Note){value.size, i, i};
-    }
-    for (size_t i = 0; i < count; i++) {
-        *fetch_of(visit, i) = (Access){offsets[i], lengths[i], FETCH};
-        if (i < USUAL_FETCHES)
-            describe_fetch(visit, i, &visit->usual_fetches[i], &visit->usual_fetch_notes[i]);
+        visit->sizes[i] = (uint8_t)value.size;
+        visit->is_usual &= value.size <= UINT8_MAX;
     }
     return &visit->visit;
 }
 
-static CacheVisit *visit_at(const Queue *queue, size_t at)
+static void pass_later_levels(Core *core, const Miss *miss)
 {
-    return queue->visits[at - queue->notes[at].back];
-}
-
-typedef struct {
-    Access *access;
-    uint64_t address, size;
-} Queued;
-
-static Queued queued_at(const Queue *queue, size_t at)
-{
-    CacheVisit *visit = visit_at(queue, at);
-    Note note = queue->notes[at];
-    if (queue == &references)
-        return (Queued){access_of(visit, note.index), queue->addresses[at], note.size};
-    Access *fetch = fetch_of(visit, note.index);
-    return (Queued){fetch, start_of_fetch(visit, fetch), fetch->length};
-}
-
-static inline __attribute__((always_inline)) void pass_first_level(Queue *queue, Level *level)
-{
-    const Level fixed = *level; /* which the compiler can keep in registers */
-    uint64_t now = ticks;
-    queue->miss_count = 0;
-    for (size_t at = 0, count = queue->count; at < count; at++) {
-        if (hits_quickly(&fixed, queue->addresses[at], queue->notes[at].size, ++now))
-            continue;
-        Queued queued = queued_at(queue, at);
-        ticks = now;
-        queue->missed[queue->miss_count] = (uint16_t)at;
-        queue->miss_count += misses_slowly(level, queued.address, queued.size, &ticks);
-        now = ticks;
-    }
-    ticks = now;
-}
-
-static void pass_other_levels(Core *core, size_t hierarchy, size_t first_level, Queued queued)
-{
-    uint64_t *counts = &queued.access->misses[hierarchy * LEVEL_COUNT];
-    counts[first_level]++;
+    uint64_t *counts = &miss->access->misses[(size_t)miss->hierarchy * LEVEL_COUNT];
+    counts[miss->access->kind == FETCH ? I1 : D1]++;
     for (size_t level = L2; level < LL; level++) {
-        if (!has_level(hierarchy, level))
+        if (!has_level(miss->hierarchy, level))
             continue;
-        if (!misses(&core->levels[hierarchy][level], queued.address, queued.size, &ticks))
+        if (!misses(level_of(core, miss->hierarchy, level), miss->address, miss->size, &later_ticks))
             return;
         counts[level]++;
     }
-    uint64_t address = address_in_run(core->watcher.sampler.thread, queued.address);
-    counts[LL] += misses(&last_levels[hierarchy], address, queued.size, &ticks);
+    uint64_t address = address_in_run(core->watcher.sampler.thread, miss->address);
+    counts[LL] += misses(&last_levels[miss->hierarchy], address, miss->size, &later_ticks);
 }
 
-static void empty_queues(Watcher *watcher)
+static void empty_queue(Watcher *watcher)
 {
-    Core *core = (Core *)watcher;
-    for (size_t hierarchy = 0; hierarchy < hierarchy_count; hierarchy++) {
-        pass_first_level(&fetches, &core->levels[hierarchy][I1]);
-        pass_first_level(&references, &core->levels[hierarchy][D1]);
-        const uint16_t *reference = references.missed, *end = reference + references.miss_count;
-        for (const uint16_t *fetch = fetches.missed; fetch < fetches.missed + fetches.miss_count; fetch++) {
-            size_t before = references_before[*fetch - fetches.notes[*fetch].back];
-            for (; reference < end && *reference < before; reference++)
-                pass_other_levels(core, hierarchy, D1, queued_at(&references, *reference));
-            pass_other_levels(core, hierarchy, I1, queued_at(&fetches, *fetch));
-        }
-        for (; reference < end; reference++)
-            pass_other_levels(core, hierarchy, D1, queued_at(&references, *reference));
-    }
-    fetches.count = references.count = 0;
+    for (const Miss *miss = waiting; miss < waiting + waiting_count; miss++)
+        __builtin_prefetch(hinted_way(&last_levels[miss->hierarchy], miss->address));
+    for (const Miss *miss = waiting; miss < waiting + waiting_count; miss++)
+        pass_later_levels((Core *)watcher, miss);
+    waiting_count = 0;
 }
 
-static void queue_reference(CacheVisit *visit, size_t index, uint64_t address, uint64_t size)
+/* For an access to a first level that hits_quickly has turned down. Gives the new time. */
+static __attribute__((noinline)) uint64_t access_slowly(Core *core, Level *level, Access *access, uint64_t address,
+                                                        uint64_t size, uint64_t now)
 {
-    if (references.count >= QUEUE_LENGTH)
-        empty_queues(visit->visit.watcher);
-    references.addresses[references.count] = address;
-    references.notes[references.count] = (Note){(uint16_t)size, (uint8_t)index, 0};
-    references.visits[references.count++] = visit;
+    if (!misses_slowly(level, address, size, &now))
+        return now;
+    size_t hierarchy = hierarchy_count > 1 ? (size_t)(level - core->levels) / LL : 0;
+    __builtin_prefetch(hint_for(&last_levels[hierarchy], address));
+    __builtin_prefetch(access);
+    waiting[waiting_count++] = (Miss){access, address, (uint32_t)size, (uint32_t)hierarchy};
+    if (waiting_count == MOST_WAITING)
+        empty_queue(&core->watcher);
+    return now;
+}
+
+IN_LINE void access_all(Core *core, size_t level, Access *access, uint64_t address, uint64_t size)
+{
+    for (size_t hierarchy = 0; hierarchy < hierarchy_count; hierarchy++)
+        if (!hits_quickly(level_of(core, hierarchy, level), address, size, ++ticks))
+            ticks = access_slowly(core, level_of(core, hierarchy, level), access, address, size, ticks);
 }
 
 /* An element that ends in the same line as the one before it hits, and changes nothing. */
-static void queue_elements(CacheVisit *visit, size_t index, uint64_t address, uint64_t size)
+static void access_elements(Core *core, Access *access, uint64_t address, uint64_t size, uint64_t element)
 {
-    uint64_t element = stretch_of(&visit->visit)->values[index].size;
     for (uint64_t done = 0; done < size;) {
-        queue_reference(visit, index, address + done, element);
+        access_all(core, D1, access, address + done, element);
         done += element;
-        done += (0 - (address + done)) % least_data_line / element * element;
+        done += -(address + done) & (least_data_line - 1) & -element;
     }
 }
 
-static __attribute__((noinline)) void queue_unusual(CacheVisit *visit, const InlayWord *values)
+static __attribute__((noinline)) uint64_t run_unusual(Core *core, CacheVisit *visit, const InlayWord *values,
+                                                      uint64_t now)
 {
-    references_before[fetches.count] = (uint16_t)references.count;
-    fetches.visits[fetches.count] = visit;
-    for (size_t i = 0; i < visit->fetch_count; i++, fetches.count++)
-        describe_fetch(visit, i, &fetches.addresses[fetches.count], &fetches.notes[fetches.count]);
     const Stretch *stretch = stretch_of(&visit->visit);
+    ticks = now;
+    for (size_t i = 0; i < visit->fetch_count; i++) {
+        Access *fetch = access_of(visit, stretch->value_count + i);
+        access_all(core, I1, fetch, visit->first_byte + (uint64_t)fetch->offset, fetch->length);
+    }
     for (size_t i = 0; i < stretch->value_count; i++) {
         ValueFacts value = stretch->values[i];
         uint64_t size = reference_size(stretch, values, i);
         if (value.flags & VALUE_REPEATS)
-            queue_elements(visit, i, values[i], size);
+            access_elements(core, access_of(visit, i), values[i], size, value.size);
         else if (size)
-            queue_reference(visit, i, values[i], size);
+            access_all(core, D1, access_of(visit, i), values[i], size);
         if (value.flags & VALUE_VARIES)
             count_references(&visit->visit, i, value.flags & VALUE_REPEATS ? size / value.size : size != 0);
     }
+    return ticks;
 }
 
-static inline void queue_usual(CacheVisit *visit, const InlayRecord *record)
+static inline uint64_t fetch_slowly(Core *core, CacheVisit *visit, size_t index, uint64_t now)
 {
-    size_t fetch = fetches.count, reference = references.count;
-    references_before[fetch] = (uint16_t)reference;
-    fetches.visits[fetch] = references.visits[reference] = visit;
-    memcpy(&fetches.addresses[fetch], visit->usual_fetches, sizeof visit->usual_fetches);
-    memcpy(&fetches.notes[fetch], visit->usual_fetch_notes, sizeof visit->usual_fetch_notes);
-    memcpy(&references.addresses[reference], record->values, USUAL_VALUES * sizeof(uint64_t));
-    memcpy(&references.notes[reference], visit->usual_notes, sizeof visit->usual_notes);
-    fetches.count = fetch + visit->fetch_count;
-    references.count = reference + record->count;
+    Access *fetch = access_of(visit, index);
+    return access_slowly(core, level_of(core, 0, I1), fetch, visit->first_byte + (uint64_t)fetch->offset, fetch->length,
+                         now);
 }
 
 static void settle(Visit *settled)
@@ -282,7 +212,7 @@ static void settle(Visit *settled)
     const Stretch *stretch = stretch_of(settled);
     count_fixed_references(settled);
     counted_instructions += sampler->phase == PHASE_COUNT ? settled->runs * stretch->instruction_count : 0;
-    for (size_t i = 0; i < stretch->value_count + (size_t)visit->fetch_count; i++) {
+    for (size_t i = 0; i < stretch->value_count + visit->fetch_count; i++) {
         Access *access = access_of(visit, i);
         InlayPlace place = place_in_stretch(settled, access->offset);
         for (size_t column = 0; column < hierarchy_count * LEVEL_COUNT; column++) {
@@ -300,37 +230,64 @@ static void begin_core(Watcher *watcher)
     for (size_t hierarchy = 0; hierarchy < hierarchy_count; hierarchy++)
         for (size_t level = 0; level < LL; level++)
             if (has_level(hierarchy, level))
-                ((Core *)watcher)->levels[hierarchy][level] = new_level(hierarchies[hierarchy].levels[level]);
+                *level_of((Core *)watcher, hierarchy, level) = new_level(hierarchies[hierarchy].levels[level]);
 }
 
 static void end_core(Watcher *watcher)
 {
     for (size_t hierarchy = 0; hierarchy < hierarchy_count; hierarchy++)
         for (size_t level = 0; level < LL; level++)
-            free_level(&((Core *)watcher)->levels[hierarchy][level]);
+            free_level(level_of((Core *)watcher, hierarchy, level));
 }
 
 static const Simulator simulator = {.watcher_size = sizeof(Core),
                                     .begin = begin_core,
                                     .end = end_core,
-                                    .catch_up = empty_queues,
+                                    .catch_up = empty_queue,
                                     .new_visit = new_visit,
                                     .settle = settle};
 
+/* The levels are copies, whose shapes the compiler may know. */
+IN_LINE void run_records(Core *core, InlayBatch batch, Level code, Level data)
+{
+    InlayRecord record;
+    uint64_t now = ticks;
+    for (CacheVisit *visit; (visit = next_visit(&core->watcher, &batch, &record));) {
+        if (RARELY(!visit->is_usual)) {
+            now = run_unusual(core, visit, record.values, now);
+            continue;
+        }
+        if (!hits_quickly(&code, visit->first_byte, 1, ++now))
+            now = fetch_slowly(core, visit, record.count, now);
+        if (!hits_quickly(&code, visit->last_byte, 1, ++now))
+            now = fetch_slowly(core, visit, record.count + visit->fetch_count - 1, now);
+        for (size_t i = 0; i < record.count; i++)
+            if (!hits_quickly(&data, record.values[i], visit->sizes[i], ++now))
+                now = access_slowly(core, level_of(core, 0, D1), access_of(visit, i), record.values[i], visit->sizes[i],
+                                    now);
+    }
+    ticks = now;
+}
+
+IN_LINE Level with_usual_shape(Level level)
+{
+    return (Level){.hints = level.hints, .hint_mask = LEAST_HINTS - 1, .line_bits = USUAL_LINE_BITS};
+}
+
+static bool has_usual_shape(const Level *level)
+{
+    return level->hint_mask == LEAST_HINTS - 1 && level->line_bits == USUAL_LINE_BITS;
+}
+
 static void simulate(InlayBatch *batch)
 {
-    Watcher *watcher = watcher_of(batch->thread, &simulator);
-    InlayBatch rest = *batch;
-    InlayRecord record;
-    for (CacheVisit *visit; (visit = next_visit(watcher, &rest, &record));) {
-        if (__builtin_expect(visit->is_usual, true))
-            queue_usual(visit, &record);
-        else
-            queue_unusual(visit, record.values);
-        if ((fetches.count | references.count) >= QUEUE_LENGTH)
-            empty_queues(watcher);
-    }
-    empty_queues(watcher);
+    Core *core = (Core *)watcher_of(batch->thread, &simulator);
+    const Level *code = level_of(core, 0, I1), *data = level_of(core, 0, D1);
+    if (has_usual_shape(code) && has_usual_shape(data))
+        run_records(core, *batch, with_usual_shape(*code), with_usual_shape(*data));
+    else
+        run_records(core, *batch, *code, *data);
+    empty_queue(&core->watcher);
 }
 
 static size_t add_miss_figure(size_t hierarchy, size_t level, const char *kind)

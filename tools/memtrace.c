@@ -27,6 +27,13 @@ static void configure(void)
     configure_sampling();
 }
 
+/* Samples are better understood beside the whole run's counts. */
+static void instrument_function(InlayFunction function)
+{
+    if (is_sampling())
+        inlay_count_flow(function);
+}
+
 static void instrument_block(InlayBlock block)
 {
     record_references(block, false);
@@ -148,5 +155,5 @@ static const InlayOption options[] = {
 };
 
 INLAY_TOOL(memtrace, .summary = "write a compressed trace of all references to data", .options = options,
-           .configure = configure, .function = inlay_count_flow, .block = instrument_block, .start = start,
+           .configure = configure, .function = instrument_function, .block = instrument_block, .start = start,
            .records = take_references, .thread_end = end_watcher, .finish = finish);

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     Way *ways;
-    uint32_t *hints; /* indices of ways */
+    Way **hints;
     uint64_t hint_mask, set_mask;
     unsigned line_bits;
     Geometry geometry;
@@ -33,16 +33,16 @@ typedef struct {
     uint64_t random;
 } Level;
 
-enum { HINTS_FOR_A_WAY = 8, MOST_HINTS = 1 << 16 };
+enum { HINTS_FOR_A_WAY = 4, LEAST_HINTS = 1 << 13, MOST_HINTS = 1 << 17 };
 
 static inline Level new_level(Geometry geometry)
 {
-    uint64_t lines = geometry.size / geometry.line, sets = lines / geometry.ways, hints = 1;
+    uint64_t lines = geometry.size / geometry.line, sets = lines / geometry.ways, hints = LEAST_HINTS;
     while (hints < HINTS_FOR_A_WAY * lines && hints < MOST_HINTS)
         hints *= 2;
     Level level = {
         .ways = zeroed(lines, sizeof(Way)),
-        .hints = zeroed(hints, sizeof(uint32_t)),
+        .hints = zeroed(hints, sizeof(Way *)),
         .hint_mask = hints - 1,
         .set_mask = sets - 1,
         .line_bits = (unsigned)__builtin_ctzll(geometry.line),
@@ -52,6 +52,8 @@ static inline Level new_level(Geometry geometry)
     };
     for (uint64_t i = 0; i < lines; i++)
         level.ways[i].start = 1ULL << 63; /* no program has memory there */
+    for (uint64_t i = 0; i < hints; i++)
+        level.hints[i] = level.ways;
     return level;
 }
 
@@ -62,11 +64,21 @@ static inline void free_level(Level *level)
     free(level->turns);
 }
 
+static inline Way **hint_for(const Level *level, uint64_t address)
+{
+    return &level->hints[address >> level->line_bits & level->hint_mask];
+}
+
+static inline Way *hinted_way(const Level *level, uint64_t address)
+{
+    return *hint_for(level, address);
+}
+
 /* Makes the access if it is a hit in one line, and the hint finds that. If not, nothing changes. `now` must rise. */
 static inline bool hits_quickly(const Level *level, uint64_t address, uint64_t size, uint64_t now)
 {
-    Way *way = &level->ways[level->hints[address >> level->line_bits & level->hint_mask]];
-    if (__builtin_expect((address ^ way->start) + size > level->geometry.line, false))
+    Way *way = hinted_way(level, address);
+    if (RARELY(((address ^ way->start) + size - 1) >> level->line_bits))
         return false;
     way->used = now;
     return true;
@@ -91,11 +103,12 @@ static inline size_t tree_victim(const Way *set, size_t ways)
 }
 
 /* Every policy fills the empty ways first, in order. */
-static inline size_t choose_victim(Level *level, uint64_t set_index)
+IN_LINE size_t choose_victim(Level *level, uint64_t set_index, size_t ways)
 {
-    size_t ways = level->geometry.ways, oldest = 0;
+    size_t oldest = 0;
     const Way *set = &level->ways[set_index * ways];
     uint64_t earliest = set[0].used;
+#pragma GCC unroll 8
     for (size_t i = 1; i < ways; i++) {
         oldest = set[i].used < earliest ? i : oldest;
         earliest = set[i].used < earliest ? set[i].used : earliest;
@@ -115,28 +128,36 @@ static inline size_t choose_victim(Level *level, uint64_t set_index)
     }
 }
 
-static inline bool misses_line(Level *level, uint64_t line, uint64_t now)
+IN_LINE bool misses_ways(Level *level, uint64_t line, uint64_t now, size_t ways)
 {
     uint64_t start = line << level->line_bits, set_index = line & level->set_mask;
-    size_t ways = level->geometry.ways, found = ways;
+    size_t found = ways;
     Way *set = &level->ways[set_index * ways];
+#pragma GCC unroll 8
     for (size_t i = 0; i < ways; i++)
         found = set[i].start == start ? i : found;
     bool is_miss = found == ways;
     if (is_miss)
-        found = choose_victim(level, set_index);
+        found = choose_victim(level, set_index, ways);
     set[found] = (Way){start, now};
-    level->hints[line & level->hint_mask] = (uint32_t)(set_index * ways + found);
+    level->hints[line & level->hint_mask] = &set[found];
     return is_miss;
 }
 
+/* The commonest number of ways gets code with no loops. */
+IN_LINE bool misses_line(Level *level, uint64_t line, uint64_t now)
+{
+    enum { USUAL_WAYS = 8 };
+    size_t ways = level->geometry.ways;
+    return ways == USUAL_WAYS ? misses_ways(level, line, now, USUAL_WAYS) : misses_ways(level, line, now, ways);
+}
+
 /* Accesses at least one byte, and advances the clock. However many lines are missing, that is one miss. */
-__attribute__((noinline, unused)) static bool misses_slowly(Level *level, uint64_t address, uint64_t size,
-                                                            uint64_t *clock)
+IN_LINE bool misses_slowly(Level *level, uint64_t address, uint64_t size, uint64_t *clock)
 {
     bool is_miss = false;
     for (uint64_t line = address >> level->line_bits; line <= (address + size - 1) >> level->line_bits; line++)
-        is_miss |= misses_line(level, line, ++*clock);
+        is_miss |= !hits_quickly(level, line << level->line_bits, 1, ++*clock) && misses_line(level, line, *clock);
     return is_miss;
 }
 

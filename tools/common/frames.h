@@ -15,6 +15,7 @@
 #define INLAY_TOOLS_FRAMES_H
 
 #include "frames_parked.h"
+#include "lookup.h"
 
 /* Before the frames change, other than in enter_function and leave_function; see FrameWatch for the clock. */
 static void frames_will_change(uint64_t clock);
@@ -47,8 +48,6 @@ INLAY_PER_THREAD Frame *last_frame; /* for which there is room */
 INLAY_PER_THREAD Stack *running;
 INLAY_PER_THREAD uint64_t thread_serial;
 INLAY_PER_THREAD Leap leap; /* while its marker is on top */
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
 
 /* Keeps the compiler from loading early or storing late, which would take more registers. */
 #define IN_ORDER() __asm__ volatile("" ::: "memory")

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define IN_LINE __attribute__((always_inline)) static inline
+#define RARELY(condition) __builtin_expect(!!(condition), false)
+
 static inline uint64_t smaller(uint64_t first, uint64_t second)
 {
     return first < second ? first : second;

@@ -13,9 +13,9 @@ typedef struct Watcher Watcher;
 typedef struct Visit {
     InlaySiteInfo *site;
     struct Visit *next_unsettled;
+    uint64_t pc;      /* the site's address in the process */
     Watcher *watcher; /* NULL while it is settled */
     uint64_t runs;
-    uint64_t pc; /* the site's address in the process */
 } Visit;
 
 /* All the functions but `new_visit` and `settle` can be NULL. */
@@ -97,11 +97,11 @@ __attribute__((noinline, unused)) static Visit *find_visit(Watcher *watcher, Inl
 }
 
 /* Steps to the next record, and counts the run. NULL when the batch is used up. */
-__attribute__((always_inline)) static inline void *next_visit(Watcher *watcher, InlayBatch *batch, InlayRecord *record)
+IN_LINE void *next_visit(Watcher *watcher, InlayBatch *batch, InlayRecord *record)
 {
     while (inlay_next_record(batch, record)) {
         Visit *visit = record->site->state;
-        if (__builtin_expect(!visit || visit->watcher != watcher, false) &&
+        if (RARELY(!visit || visit->watcher != watcher) &&
             !(visit = find_visit(watcher, record->site, record->values, record->count)))
             continue;
         visit->runs++;
