@@ -3,11 +3,12 @@
 #define INLAY_ABI_ARM_H
 
 /* States of a span (way_back.h). Borrowed registers are pushed, as nothing may be kept below the stack pointer. */
-#define ARM_WAY_PUSHED_SHIFT 7  /* a bit for each of r0 to r7 that is on top of the stack */
-#define ARM_WAY_SLOT (1 << 15)  /* above those is one more word, for the target of a branch */
-#define ARM_WAY_FLAGS_SHIFT 16  /* four bits: one more than the register that holds the flags, or 0 */
-#define ARM_WAY_LOADED_SHIFT 20 /* two bits: how many words of code ago a counter was loaded that is yet to be stored  \
-                                 */
+#define ARM_WAY_PUSHED_SHIFT 7 /* a bit for each of r0 to r7 that is on top of the stack */
+#define ARM_WAY_SLOT (1 << 15) /* above those is one more word, for the target of a branch */
+#define ARM_WAY_FLAGS_SHIFT 16 /* four bits: one more than the register that holds the flags, or 0 */
+#define ARM_WAY_LOADED_SHIFT                                                                                           \
+    20 /* two bits: how many words of code ago a counter was loaded that is yet to be stored                           \
+        */
 
 /* Under Linux, the register TPIDRURW points to this page of the thread's window (module.h). It holds the address of
  * each page from WINDOW_COUNTERS on, so that two instructions find any of them. */
@@ -15,6 +16,10 @@
 #define ARM_DIRECTORY_SLOTS 1024
 #define ARM_COUNTER_PAGE 4096
 #define ARM_WINDOW_SIZE (WINDOW_COUNTERS + ARM_DIRECTORY_SLOTS * ARM_COUNTER_PAGE)
+
+/* A region with a base register ends with these eight bytes, and two halfwords: that register, and its slot's offset.
+ */
+#define ARM_BASE_NOTE 0xde79de6cde6ede49
 
 /* Offsets in a ModuleDescriptor. */
 #define ARM_DESCRIPTOR_CODE 24

@@ -43,6 +43,9 @@ typedef struct {
     uintptr_t stack[];
 } Saved;
 
+/* window.c. If control is to go to a pointer in the copy that expects a base register, sets that. */
+void set_base(uintptr_t pointer, uintptr_t *low_registers, uintptr_t *link);
+
 /* signals.c */
 /* If the door leads to a handler that the kernel has just called, makes that return to the runtime. */
 void notice_signal(Saved *saved);

@@ -14,7 +14,10 @@ void on_system_call(Saved *saved);
 
 void on_search(Saved *saved)
 {
-    saved->top = look_up(saved->top);
+    uintptr_t target = saved->top;
+    saved->top = look_up(target);
+    if (saved->top != target && !read_table(&inlay_descriptor, target))
+        set_base(saved->top, saved->registers, &saved->link);
 }
 
 void on_check(Saved *saved)

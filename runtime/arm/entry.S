@@ -145,6 +145,13 @@ function inlay_check_start
     bx lr
 end inlay_check_start
 
+/* An emulator may not wipe the window of a child, which the quick check counts on. */
+function inlay_check_fork
+    cbnz r0, 1f
+    call_saving_all on_check
+1:  bx lr
+end inlay_check_fork
+
 /* After a system call. Only a new thread or process gets the result 0 from one that made it. */
 function inlay_check_thread
     cbnz r0, 1f

@@ -89,10 +89,13 @@ uintptr_t on_signal_return(SignalContext *context)
 {
     const SignalNote *note = &context->note;
     join_mode(context);
-    if (context->registers[REGISTER_PC] == note->shown_address && note->module &&
-        (note->interrupted.state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY)
+    bool was_moved = context->registers[REGISTER_PC] != note->shown_address;
+    bool repeats = !was_moved && note->module && (note->interrupted.state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY;
+    if (repeats)
         context->status &= ~(uintptr_t)STATUS_IT_STATE;
     uintptr_t restorer = leave_handler(interruption_of(context));
+    if (was_moved || repeats)
+        set_base(context->registers[REGISTER_PC], context->registers, &context->registers[REGISTER_LR]);
     split_mode(context);
     return restorer;
 }

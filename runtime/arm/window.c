@@ -1,5 +1,6 @@
 /* window.c: the directory through which the copy finds a thread's counters (abi/arm.h). */
-#include "runtime/linux/system.h"
+#include "context.h"
+#include "runtime/linux/process.h"
 
 void set_window(uintptr_t window)
 {
@@ -9,6 +10,18 @@ void set_window(uintptr_t window)
     for (uintptr_t slot = 0; slot < ARM_DIRECTORY_SLOTS; slot++)
         directory[slot] = window + WINDOW_COUNTERS + slot * ARM_COUNTER_PAGE;
     __asm__ volatile("mcr p15, 0, %0, c13, c0, 2" : : "r"(directory) : "memory");
+}
+
+void set_base(uintptr_t pointer, uintptr_t *low_registers, uintptr_t *link)
+{
+    static const uint64_t mark = ARM_BASE_NOTE;
+    const ModuleDescriptor *module = find_module(pointer);
+    if (!module || !is_in_copy(module, pointer) || !(spot_in_copy(module, pointer).state & WAY_BASED))
+        return;
+    const uint16_t *note = (const uint16_t *)plain_address(pointer);
+    while (*note != (uint16_t)mark || !same_bytes(note, &mark, sizeof mark))
+        note++;
+    *(note[4] == REGISTER_LR ? link : &low_registers[note[4]]) = window_word(ARM_DIRECTORY + note[5]);
 }
 
 /* The field is the halfword of a load from the directory that ends with its offset. */

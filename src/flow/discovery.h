@@ -29,11 +29,13 @@ typedef struct {
     AddressList doubtful;      /* the same, reached from guesses */
     AddressList overlaid;      /* the same, though they may lie inside other instructions */
     VEC(CodePointer) pointers; /* numbers that may be addresses of code */
+    VEC(CodePointer) labels;   /* those that have no mode, and led to no code when they were tried */
     VEC(PendingJump) jumps;
     VEC(PendingReturn) returns;
     /* Each has a bit for every 4 bytes of the image. */
     uint8_t *referenced; /* some instruction names this address */
     uint8_t *in_tables;  /* it is an entry of a jump table that only jumps use */
+    uint8_t *open_jumps; /* an indirect jump is here whose targets are not known */
     const Section *got;
 } Discovery;
 
@@ -97,6 +99,9 @@ void explore_all(Discovery *discovery);
 bool looks_like_entry(const Flow *flow, uint64_t site);
 /* The address, with the mode that the code there has or seems to have. */
 uint64_t guess_site(const Flow *flow, uint64_t address);
+/* Whether code that nothing leads to is more of the function before it, which has a jump that might. */
+bool continues_function(const Discovery *discovery, uint64_t site);
+void note_open_jump(Discovery *discovery, const PendingJump *jump);
 bool runs_into_data(const Flow *flow, uint64_t site);
 /* Whether all the instructions that this one lays down a context for can be had in that context. */
 bool can_keep_group(const Flow *flow, const Insn *opener);

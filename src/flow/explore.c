@@ -300,6 +300,14 @@ static void decode_run(Discovery *discovery, uint64_t site, bool is_trusted)
     add_marks(flow, address, MARK_LEADER);
 }
 
+static void resolve_pending_jumps(Discovery *discovery)
+{
+    size_t count = discovery->open_jumps ? discovery->jumps.count : 0;
+    resolve_jumps(discovery);
+    for (const PendingJump *jump = discovery->jumps.items; jump < discovery->jumps.items + count; jump++)
+        note_open_jump(discovery, jump);
+}
+
 static void drain(Discovery *discovery)
 {
     AddressList *trusted = &discovery->trusted, *doubtful = &discovery->doubtful;
@@ -307,7 +315,7 @@ static void drain(Discovery *discovery)
         if (trusted->count) {
             decode_run(discovery, trusted->items[--trusted->count], true);
         } else if (discovery->jumps.count) {
-            resolve_jumps(discovery);
+            resolve_pending_jumps(discovery);
         } else if (discovery->overlaid.count) {
             uint64_t address = discovery->overlaid.items[--discovery->overlaid.count];
             add_marks(discovery->flow, address, MARK_TARGET);
@@ -343,6 +351,8 @@ static void follow_pointers(Discovery *discovery)
                        MARK_TAKEN, false);
         else if (is_in_code_section(flow->image, address) && (lacks_mode ? looks_like_entry : is_plausible)(flow, site))
             add_target(discovery, site, MARK_TAKEN | (marks & MARK_COVERED ? 0 : MARK_FUNCTION), false);
+        else if (lacks_mode && !(marks & MARK_DATA))
+            VEC_PUSH(discovery->scratch, discovery->labels, pointer);
         drain(discovery);
     }
 }
@@ -367,7 +377,8 @@ static void sweep_gaps(Discovery *discovery, uint64_t address, uint64_t size)
         if (insn.traits & INSN_PADDING) {
             address += (uint64_t)insn.length - flow->target->alignment;
         } else if (is_plausible(flow, site) && !(flow->target->mixes_data && runs_into_data(flow, site))) {
-            add_target(discovery, site, marks & MARK_COVERED ? 0 : MARK_FUNCTION, false);
+            bool is_part = (marks & MARK_COVERED) || (flow->target->mixes_data && continues_function(discovery, site));
+            add_target(discovery, site, is_part ? 0 : MARK_FUNCTION, false);
             drain(discovery);
             if (!pointers_come_last(flow))
                 follow_pointers(discovery);
@@ -388,5 +399,7 @@ void explore_all(Discovery *discovery)
             sweep_gaps(discovery, section->header.sh_addr, section->header.sh_size);
     if (!flow->image->sections.count)
         sweep_gaps(discovery, flow->start, flow->end - flow->start);
+    VEC_EACH (label, discovery->labels)
+        add_pointer(discovery, label->value, label->source);
     follow_pointers(discovery);
 }

@@ -48,6 +48,8 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
     Discovery discovery = {flow, &scratch, .got = image_section(image, ".got")};
     discovery.referenced = ARENA_NEW(&scratch, uint8_t, (image->end - image->base) / 32 + 1);
     discovery.in_tables = ARENA_NEW(&scratch, uint8_t, (image->end - image->base) / 32 + 1);
+    discovery.open_jumps =
+        target->mixes_data ? ARENA_NEW(&scratch, uint8_t, (image->end - image->base) / 32 + 1) : NULL;
     gather_seeds(&discovery);
     VEC_SORT(discovery.trusted);
     explore_all(&discovery);

@@ -41,6 +41,39 @@ uint64_t guess_site(const Flow *flow, uint64_t address)
     return address | (looks_like_entry(flow, address) ? 0 : mask);
 }
 
+void note_open_jump(Discovery *discovery, const PendingJump *jump)
+{
+    const Flow *flow = discovery->flow;
+    Run run = flow_run(flow, &flow->insns.items[jump->run_start], jump->jump - jump->run_start + 1);
+    const Insn *insn = &flow->insns.items[jump->jump];
+    Dispatch dispatch;
+    if (insn->reference_kind == REFERS_TO_TABLE)
+        return;
+    JumpKind kind = flow->target->classify_jump(run, &dispatch);
+    if (kind == JUMP_COMPUTED || (kind == JUMP_BY_TABLE && (dispatch.mode || dispatch.is_relative)))
+        set_bit(discovery, discovery->open_jumps, insn->address);
+}
+
+bool continues_function(const Discovery *discovery, uint64_t site)
+{
+    enum { PROLOGUE = 6, LONGEST_FUNCTION = 1 << 16 };
+    const Flow *flow = discovery->flow;
+    uint64_t address = flow_address(flow, site);
+    Insn insn = {0};
+    for (int seen = 0; seen < PROLOGUE && insn.flow == FLOW_ON && decode_site(flow, site, &insn); seen++) {
+        if (insn.traits & INSN_OPENS_FRAME)
+            return false;
+        site = insn_next_site(&insn);
+    }
+    for (uint64_t at = address; at > flow->start && address - at < LONGEST_FUNCTION; at -= flow->target->alignment) {
+        if (flow_marks(flow, at) & (MARK_FUNCTION | MARK_CALLED | MARK_BOUNDARY))
+            return at != address && has_bit(discovery, discovery->open_jumps, at);
+        if (has_bit(discovery, discovery->open_jumps, at))
+            return true;
+    }
+    return false;
+}
+
 bool runs_into_data(const Flow *flow, uint64_t site)
 {
     enum { ENOUGH = 8 };
@@ -189,14 +222,30 @@ static bool proves_function(const Flow *flow, uint32_t entry)
     return is_shown;
 }
 
-static void trust_function(Flow *flow, uint32_t entry)
+/* Gives whether that is news. */
+static bool trust_block(Flow *flow, uint32_t id)
 {
-    add_marks(flow, block_address(flow, entry), MARK_PROVEN);
-    for (uint32_t id = entry; id != NO_BLOCK;) {
-        const Block *block = &flow->blocks.items[id];
-        const Insn *last = block_last(flow, block);
-        add_range_marks(flow, block_address(flow, id), insn_end(last) - block_address(flow, id), MARK_TRUSTED);
-        id = last->flow == FLOW_ON || last->flow == FLOW_BRANCH ? block->next : NO_BLOCK;
+    if (id == NO_BLOCK || (flow_marks(flow, block_address(flow, id)) & MARK_TRUSTED))
+        return false;
+    uint64_t start = block_address(flow, id);
+    add_range_marks(flow, start, insn_end(block_last(flow, &flow->blocks.items[id])) - start, MARK_TRUSTED);
+    return true;
+}
+
+static void spread_trust(Flow *flow, const Region *region)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t id = region->first_block; id < region->first_block + region->block_count; id++) {
+            const Block *block = &flow->blocks.items[id];
+            if (!(flow_marks(flow, block_address(flow, id)) & MARK_TRUSTED))
+                continue;
+            changed |= trust_block(flow, block->next);
+            changed |= trust_block(flow, block->taken);
+            const JumpTable *table = flow_table_of(flow, block_last(flow, block));
+            for (size_t i = 0; table && i < table->targets.count; i++)
+                changed |= trust_block(flow, flow_block_at(flow, table->targets.items[i]));
+        }
     }
 }
 
@@ -209,8 +258,12 @@ void prove_functions(Flow *flow)
             bool is_first = flow->regions.items[flow->blocks.items[id].region].first_block == id;
             if (!(marks & MARK_PROVEN) &&
                 (is_first || (marks & (MARK_CALLED | MARK_TAKEN)) == (MARK_CALLED | MARK_TAKEN)) &&
-                proves_function(flow, id))
-                trust_function(flow, id);
+                proves_function(flow, id)) {
+                add_marks(flow, block_address(flow, id), MARK_PROVEN);
+                trust_block(flow, id);
+            }
         }
+        VEC_EACH (region, flow->regions)
+            spread_trust(flow, region);
     }
 }

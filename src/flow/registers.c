@@ -25,6 +25,7 @@ typedef struct {
     Function *functions; /* for each region */
     uint64_t *needs;     /* from the first round, at each block's start */
     uint64_t *live;      /* the same, for the round in hand */
+    uint64_t *killed;    /* by each block, whatever its conditions */
     uint64_t owed_if_pointed_to;
     bool is_second_round, changed;
 } Registers;
@@ -88,11 +89,20 @@ static uint64_t live_after_call(Registers *registers, uint32_t id)
         after &= ~(block->taken == NO_BLOCK ? registers->convention->transient
                                             : function_of(registers, block->taken)->written);
     if (block->taken == NO_BLOCK)
-        add_debt(registers, &registers->owed_if_pointed_to, registers->uses[block->next].read);
+        add_debt(registers, &registers->owed_if_pointed_to,
+                 registers->uses[block->next].read & ~registers->convention->transient);
     else
         add_debt(registers, &function_of(registers, block->taken)->owed,
                  after & (registers->needs[block->next] | function_of(registers, id)->owed));
     return passed | (callee & ~CAN_RETURN) | after;
+}
+
+static bool ends_frame(const Flow *flow, const Block *block)
+{
+    for (const Insn *insn = block_insns(flow, block), *end = insn + block->count; insn < end; insn++)
+        if ((insn->writes & flow->target->link) && insn->stack_growth < 0)
+            return true;
+    return false;
 }
 
 static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
@@ -112,6 +122,8 @@ static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
         return EVERYTHING;
     if (registers->summaries[id].is_slot_branch)
         return never_returns(flow_slot_of(flow, last)->name) ? live & ~CAN_RETURN : live;
+    if (flow->target->mixes_data && !ends_frame(flow, block)) /* where its function ends is only a guess */
+        return live | at_worst(registers, EVERYTHING);
     bool may_stay = table || (block->traits & BLOCK_COMPUTED_JUMP) ||
                     (flow->regions.items[block->region].traits & REGION_HAS_LABELS);
     return live | at_worst(registers, may_stay ? function_of(registers, id)->exposed : 0);
@@ -157,11 +169,26 @@ static void summarise(Registers *registers, uint32_t id)
     RegisterUse *whole = &registers->uses[id];
     for (size_t i = run.count; i--;) {
         RegisterUse use = flow->target->register_use(&run.insns[i], run_bytes(run, i));
-        whole->read = use.read | (whole->read & ~use.written);
+        uint64_t killed = use.written & ~(uint64_t)use.sometimes_written;
+        whole->read = (use.read & ~(uint64_t)use.sometimes_written) | (whole->read & ~killed);
+        registers->killed[id] |= killed;
+        whole->written_if[0] |= use.written_if[0];
+        whole->written_if[1] |= use.written_if[1];
         whole->written |= use.written;
     }
     function_of(registers, id)->written |= whole->written;
     function_of(registers, id)->exposed |= whole->read;
+}
+
+/* Compilers write a register under a condition, and branch on the same to where it is used. */
+static uint64_t passed_through(Registers *registers, uint32_t id)
+{
+    const Block *block = &registers->flow->blocks.items[id];
+    const uint16_t *written_if = registers->uses[id].written_if;
+    if (registers->summaries[id].flow != FLOW_BRANCH || !(written_if[0] | written_if[1]))
+        return registers->flow->live_registers[id].out;
+    return (live_after_jump(registers, id, block->next) & ~(uint64_t)written_if[0]) |
+           (live_after_jump(registers, id, block->taken) & ~(uint64_t)written_if[1]);
 }
 
 static void settle(Registers *registers)
@@ -174,7 +201,8 @@ static void settle(Registers *registers)
             flow->live_registers[id].out = live_at_end(registers, id);
             if (registers->summaries[id].is_conditional)
                 flow->live_registers[id].out |= live_after_jump(registers, id, flow->blocks.items[id].next);
-            include(registers, &registers->live[id], use->read | (flow->live_registers[id].out & ~use->written));
+            include(registers, &registers->live[id],
+                    use->read | (passed_through(registers, id) & ~registers->killed[id]));
             if (registers->summaries[id].is_pointed_to)
                 add_debt(registers, &function_of(registers, id)->owed, registers->owed_if_pointed_to);
         }
@@ -199,7 +227,8 @@ void analyse_registers(Flow *flow, const Summary *summaries)
                            flow->target->convention,
                            ARENA_NEW(&scratch, RegisterUse, count),
                            ARENA_NEW(&scratch, Function, flow->regions.count),
-                           .needs = ARENA_NEW(&scratch, uint64_t, count)};
+                           .needs = ARENA_NEW(&scratch, uint64_t, count),
+                           .killed = ARENA_NEW(&scratch, uint64_t, count)};
     for (uint32_t id = 0; id < count; id++)
         summarise(&registers, id);
     registers.live = registers.needs;

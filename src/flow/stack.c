@@ -60,7 +60,7 @@ static LinkValue follow_link(Walk *walk, const Block *block, LinkValue value)
         walk->inspects_return |= (insn->reads & link) && value == LINK_AS_CALLED;
         if ((insn->writes & link) || flow_is_call(insn->flow))
             value = insn->traits & INSN_STACK_READ ? LINK_RESTORED : LINK_OTHER;
-        walk->has_odd_return |= insn->flow == FLOW_RETURN && value == LINK_OTHER;
+        walk->has_odd_return |= insn->flow == FLOW_RETURN && value == LINK_OTHER && !(insn->traits & INSN_STACK_READ);
     }
     return value;
 }
@@ -146,7 +146,7 @@ static bool calls_hook(const Flow *flow, const Region *region, const Block *bloc
 /* Compilers use the red zone only in functions that call nothing but such hooks. */
 static unsigned region_traits(const Flow *flow, const Region *region)
 {
-    unsigned traits = frame_at(flow->unwind, region->address) ? REGION_HAS_FRAME : 0;
+    unsigned traits = flow->target->mixes_data || frame_at(flow->unwind, region->address) ? REGION_HAS_FRAME : 0;
     bool calls = false, hides_offsets = false;
     for (const Block *block = &flow->blocks.items[region->first_block], *end = block + region->block_count; block < end;
          block++) {
@@ -158,6 +158,8 @@ static unsigned region_traits(const Flow *flow, const Region *region)
             if (!(insn->traits & INSN_FRAME_BASED) && insn->stack_offset < flow->target->free_red_zone)
                 traits |= REGION_USES_RED_ZONE;
         }
+        if (flow_marks(flow, block_insns(flow, block)->address) & MARK_LANDING_PAD)
+            traits |= REGION_HAS_HANDLERS;
         calls = calls || (flow_is_call(last->flow) && !calls_hook(flow, region, block));
         if (last->flow == FLOW_RETURN && makes_own_return(flow, block))
             traits |= REGION_LOOKS_UP_RETURNS | REGION_RETURNS_ODDLY;
@@ -217,7 +219,7 @@ static LinkList find_links(Walk *walk)
         if (table)
             VEC_EACH (target, table->targets)
                 add_link(walk, &links, block, flow_block_at(walk->flow, *target));
-        if (flow_is_call(last->flow))
+        if (flow_is_call(last->flow) && !(last->traits & INSN_CONDITIONAL))
             continue;
         add_link(walk, &links, block, block->taken);
         add_link(walk, &links, block, block->next);

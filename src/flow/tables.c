@@ -22,14 +22,21 @@ typedef struct {
     size_t first_table;
 } Scope;
 
+static bool divides_functions(const Flow *flow, uint64_t address)
+{
+    unsigned marks = flow_marks(flow, address);
+    return (marks & (MARK_FUNCTION | MARK_BOUNDARY)) ||
+           (flow->target->mixes_data && (marks & (MARK_CALLED | MARK_COVERED)) == MARK_CALLED);
+}
+
 static void enter_scope(const Flow *flow, uint64_t address, Scope *scope)
 {
     if (address >= scope->start && address < scope->end)
         return;
     *scope = (Scope){address, address + 1, .first_table = flow->tables.count};
-    while (scope->start > flow->start && !(flow_marks(flow, scope->start) & (MARK_FUNCTION | MARK_BOUNDARY)))
+    while (scope->start > flow->start && !divides_functions(flow, scope->start))
         scope->start--;
-    while (scope->end < flow->end && !(flow_marks(flow, scope->end) & (MARK_FUNCTION | MARK_BOUNDARY)))
+    while (scope->end < flow->end && !divides_functions(flow, scope->end))
         scope->end++;
 }
 

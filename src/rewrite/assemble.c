@@ -62,6 +62,7 @@ static void put_runtime(Assembly *assembly)
         [RUNTIME_CHECK_START] = "inlay_check_start",
         [RUNTIME_CHECK_THREAD] = "inlay_check_thread",
         [RUNTIME_CHECK_POINTER] = "inlay_check_pointer",
+        [RUNTIME_CHECK_FORK] = "inlay_check_fork",
     };
     Slice code = image_bytes_at(&assembly->runtime, 0);
     assembly->origin = elf_output_here(assembly->out);
@@ -78,6 +79,8 @@ static void put_runtime(Assembly *assembly)
                      (NewSymbol){arena_printf(assembly->arena, "%s%s", prefix, symbol->name), address | symbol->mode,
                                  symbol->size});
     }
+    if (!assembly->placement.runtime[RUNTIME_CHECK_FORK])
+        assembly->placement.runtime[RUNTIME_CHECK_FORK] = assembly->placement.runtime[RUNTIME_CHECK];
 }
 
 static void reserve_copy(Assembly *assembly)

@@ -166,7 +166,9 @@ static uint64_t make_island(Planner *planner, uint64_t from)
     uint64_t island = find_island(planner, from), jump_size = planner->out.far->size;
     for (uint64_t address = from + (uint64_t)planner->lowest;
          !island && address + jump_size != from + (uint64_t)planner->highest; address++) {
-        uint32_t id = flow_marks(flow, address) & MARK_COVERED ? flow_block_at(flow, address) : NO_BLOCK;
+        uint32_t id = flow_marks(flow, address) & (flow->target->mixes_data ? MARK_TRUSTED : MARK_COVERED)
+                          ? flow_block_at(flow, address)
+                          : NO_BLOCK;
         uint64_t room = id == NO_BLOCK ? 0 : room_at(planner, address);
         if (room < 2 * jump_size || !has_proven_arrival(flow, id) || !can_jump_from(planner, id))
             continue;

@@ -38,6 +38,7 @@ typedef enum {
     RUNTIME_CHECK_START,   /* the same, as the process starts */
     RUNTIME_CHECK_THREAD,  /* the same, without trusting the thread pointer */
     RUNTIME_CHECK_POINTER, /* the same, after the program has set that */
+    RUNTIME_CHECK_FORK,    /* the same, after a call that may have forked; a runtime may leave this to the first */
     RUNTIME_ENTRY_COUNT,
 } RuntimeEntry;
 
@@ -108,6 +109,7 @@ typedef struct {
     uint32_t *labels;        /* offsets in the bytes */
     uint32_t label_count;
     uint8_t mode;                    /* of the region's instructions */
+    uint8_t callee_mode;             /* of the place that put_call is given */
     uint32_t group_start, group_end; /* for the target: instructions that share a context, which the next may join */
     const struct Run *block;         /* the one being written, if no probe can look between its instructions */
     /* Offsets as they would be if every alignment took the most padding: distances between them are upper bounds. */

@@ -136,7 +136,9 @@ typedef struct {
 /* Sets of general registers. One that is written only in part, or only sometimes, counts as read too. */
 typedef struct {
     uint64_t read, written;
-    bool may_fault; /* other than by overflowing the stack */
+    bool may_fault;             /* other than by overflowing the stack */
+    uint16_t sometimes_written; /* those that count as read for that reason alone */
+    uint16_t written_if[2]; /* those of them that it writes whenever the next branch is not taken, and whenever it is */
 } RegisterUse;
 
 typedef enum {

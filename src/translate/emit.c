@@ -474,6 +474,7 @@ static void emit_call(Emitter *emitter, uint32_t id, Position at)
         callee == NO_BLOCK ? label(id, LABEL_ASIDE) : (Place){is_original ? PLACE_CALLEE : PLACE_ENTRY, callee};
     const Insn *insn = last_insn(emitter, id);
     size_t start = emitter->code.bytes.size;
+    emitter->code.callee_mode = callee == NO_BLOCK ? insn->mode : taken_of(emitter, id).mode;
     if (is_original)
         code_mark(&emitter->code, at);
     else if (callee != NO_BLOCK)
@@ -490,6 +491,7 @@ static void emit_expected_call(Emitter *emitter, uint32_t id, Position at)
     const Relocation *slot = flow_stub_slot(emitter->flow, emitter->plan->source[id].taken);
     code_mark(&emitter->code, at);
     Place callee = emit_handover(emitter, callee_of(emitter, id));
+    emitter->code.callee_mode = (uint8_t)(slot->value & emitter->flow->image->mode_mask);
     emitter->target->put_slot_test(&emitter->code, slot->address, slot->value, label(id, LABEL_ASIDE));
     emitter->target->put_call(&emitter->code, callee, 0, 0, at);
 }
@@ -652,7 +654,7 @@ static void emit_tail(Emitter *emitter, uint32_t id)
     use_frame_of(emitter, next, last->address);
     if (flow_is_call(last->flow) && may_fork_unseen(emitter->flow, &plan->source[id])) {
         stand_at(emitter, next, false);
-        emitter->target->put_check(&emitter->code, RUNTIME_CHECK, (Position){next.address, 0});
+        emitter->target->put_check(&emitter->code, RUNTIME_CHECK_FORK, (Position){next.address, 0});
     }
     if (insn_continues(last) && graph_block(emitter, id)->ending != END_DISPATCH &&
         (id + 1 == plan->graph.blocks.count || plan->blocks[id + 1].arrival == ARRIVES_NEVER))

@@ -91,8 +91,9 @@ void plan_live_registers(Plan *plan)
             uint64_t before = block->live[0], *live = &block->live[plan->source[id].count];
             *live |= live_after_block(plan, id);
             for (const RegisterUse *use = block->uses + plan->source[id].count; use-- > block->uses; live--)
-                live[-1] |= use->read | (use->may_fault ? (*live & ~(use->written & killed_by_fault)) | kept_by_fault
-                                                        : *live & ~use->written);
+                live[-1] |= (use->read & (*live | ~(uint64_t)use->sometimes_written)) |
+                            (use->may_fault ? (*live & ~(use->written & killed_by_fault)) | kept_by_fault
+                                            : *live & ~use->written);
             has_changed |= block->live[0] != before;
         }
     }

@@ -10,13 +10,14 @@ from witness.witness import Experiment
 
 from .exact import expect_agreement, layout_dependent
 
-# A witness follows only one process.
-NOT_WITNESSED = {"forks"}
+# A witness follows only one process. An unwinder in the program searches a longer table.
+NOT_WITNESSED = {"forks", "static_exceptions"}
 # Part of each is left in place, and the profile must say so.
 MAY_RUN_UNOBSERVED = {"tiny_functions", "forked_exclusive", "large_data", "text_relocations"}
 # These also run with --precise.
 PRECISE = {"cxx_exceptions", "library_pointers", "nonlocal_jumps", "switch_pic", "signals", "large_data",
-           "signed_returns", "static_link", "literals", "scratch_registers"}
+           "signed_returns", "static_link", "literals", "scratch_registers", "interworking", "conditions",
+           "loads_into_pc"}
 # Besides those in exact.py: a static glibc allocates more if its segments have gaps between them.
 DEPENDS_ON_GAPS = {"_dlfo_process_initial", "_int_malloc", "alloc_perturb", "malloc", "__libc_malloc"}
 

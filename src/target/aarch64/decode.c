@@ -19,7 +19,7 @@ enum {
 
 static Effects uses(uint64_t read, uint64_t written, bool sets_flags)
 {
-    return (Effects){{read, written, false}, 0, sets_flags ? A64_FLAGS : 0};
+    return (Effects){{read, written, .may_fault = false}, 0, sets_flags ? A64_FLAGS : 0};
 }
 
 static Effects reading_flags(Effects effects)

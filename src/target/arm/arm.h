@@ -105,6 +105,21 @@ unsigned arm_misalignment(Code *code);
 /* Appends an instruction that has a field. */
 void arm_put_with_field(Code *code, Place place, unsigned form, uint32_t word);
 
+/* literals.c: up to two addresses, each built from the PC and a word that is written later, where nothing runs. */
+typedef struct {
+    size_t load; /* offsets in the code */
+    size_t sums[2];
+    Place places[2];
+    unsigned count;
+} ArmLiterals;
+
+/* `second` may be ARM_NONE. */
+ArmLiterals arm_put_literal_loads(Code *code, unsigned first, unsigned second);
+/* Completes the next of those registers. */
+void arm_add_pc(Code *code, ArmLiterals *literals, unsigned reg, Place place);
+/* Within 1,000 bytes of the loads, or 4,000 of a single one. */
+void arm_put_literals(Code *code, const ArmLiterals *literals);
+
 /* fixups.c */
 uint32_t arm_load_word(const uint8_t *at, bool is_thumb);
 void arm_store_word(uint8_t *at, uint32_t word, bool is_thumb);

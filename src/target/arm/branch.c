@@ -24,10 +24,7 @@ static void put_original_link(Code *code, uint64_t original)
 
 void arm_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
 {
-    ArmOp op;
-    bool is_read =
-        code->mode ? arm_read_thumb((Slice){code->source, 4}, 0, &op) : arm_read_a32((Slice){code->source, 4}, &op);
-    bool changes_mode = is_read && op.kind == ARM_BL_EXCHANGE && target.kind != PLACE_LABEL;
+    bool changes_mode = code->callee_mode != code->mode;
     (void)free_spares;
     (void)at;
     if (!original) {
@@ -119,11 +116,17 @@ static bool put_switch_of_stack(ArmLoan *loan, const ArmOp *op)
 {
     unsigned dead = (unsigned)loan->code->free & ~loan->taken;
     arm_commit(loan);
-    if (dead)
-        put_target(loan->code, *op, 0, highest_register(dead), ARM_NONE, 0);
-    arm_put_conditional(loan->code, op->word & ~(dead ? arm_bit(ARM_PC) : 0), ARM_ALWAYS);
-    arm_put_push(loan->code, dead ? arm_bit(highest_register(dead)) : 0);
-    return dead;
+    bool falls = op->immediate < 0;
+    if (!dead || (falls && !(op->list & arm_bit(op->n)))) {
+        arm_put_conditional(loan->code, op->word, ARM_ALWAYS);
+        return false;
+    }
+    put_target(loan->code, *op, 0, highest_register(dead), ARM_NONE, 0);
+    if (falls) /* the rest end a word lower */
+        arm_put_immediate(loan->code, ARM_SUB, op->n, op->n, 4, false);
+    arm_put_conditional(loan->code, op->word & ~arm_bit(ARM_PC), ARM_ALWAYS);
+    arm_put_push(loan->code, arm_bit(highest_register(dead)));
+    return true;
 }
 
 /* Registers in which to work out a word that is to be left on top of the stack. */
@@ -176,6 +179,11 @@ static void push_target(ArmLoan *loan, const ArmOp *op, uint64_t address)
 void arm_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
 {
     ArmOp op = arm_operation(insn, bytes);
+    if (code->is_based) { /* the base has no use once control leaves */
+        code->free |= arm_bit(code->base);
+        code->is_based = false;
+        at = with_state(at, (at.state & WAY_OPAQUE) | WAY_MIDWAY);
+    }
     ArmLoan loan = arm_start_loan(code, at, op.read | op.written);
     bool is_call = insn->flow == FLOW_CALL_INDIRECT;
     bool is_quick = !lookup->keeps_flags && (op.m == ARM_IP || (code->free & arm_bit(ARM_IP))) &&

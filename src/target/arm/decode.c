@@ -115,6 +115,51 @@ static bool can_move(const ArmOp *op, uint64_t address)
     return op->kind == ARM_BX ? address % 4 == 0 : !((op->read | op->written) & arm_bit(ARM_SP));
 }
 
+/* An Insn's `detail`: when its destination is sure to be written, though it has a condition. */
+enum { WRITTEN_UNLESS_TAKEN = 1, WRITTEN_IF_TAKEN, WRITTEN_ANYWAY };
+
+static unsigned relation_to_branch(Slice bytes, const Insn *insn, const ArmOp *op)
+{
+    enum { FARTHEST = 12 };
+    ArmOp next = *op;
+    unsigned context = insn->next_context;
+    for (int seen = 0; seen < FARTHEST && !next.flags_written && next.kind != ARM_SYSTEM && flow_of(&next) == FLOW_ON;
+         seen++) {
+        bytes = (Slice){bytes.data + next.size, bytes.size - next.size};
+        if (!read_operation(bytes, insn->mode, context, &next))
+            return 0;
+        if (next.kind == ARM_B && next.condition >> 1 == op->condition >> 1)
+            return next.condition == op->condition ? WRITTEN_IF_TAKEN : WRITTEN_UNLESS_TAKEN;
+        context = next.kind == ARM_IT ? (unsigned)next.immediate : arm_next_it_state(context);
+    }
+    return 0;
+}
+
+/* Whether an instruction just after writes the same register whenever this one does not. */
+static bool has_complement(Slice bytes, const Insn *insn, const ArmOp *op)
+{
+    ArmOp next = *op;
+    unsigned context = insn->next_context;
+    for (int seen = 0; seen < 3 && !next.flags_written && (context || !insn->mode); seen++) {
+        bytes = (Slice){bytes.data + next.size, bytes.size - next.size};
+        if (!read_operation(bytes, insn->mode, context, &next) || next.condition >> 1 != op->condition >> 1 ||
+            flow_of(&next) != FLOW_ON || (next.condition != op->condition && (next.read & arm_bit(op->d))))
+            return false;
+        if (next.condition != op->condition && (next.written & arm_bit(op->d)))
+            return true;
+        context = arm_next_it_state(context);
+    }
+    return false;
+}
+
+/* The ARM encoding adds a long distance to the PC in several steps, and the first leads nowhere in particular. */
+static bool is_partial_sum(Slice bytes, const ArmOp *op)
+{
+    ArmOp next;
+    return !op->is_thumb && arm_read_a32((Slice){bytes.data + op->size, bytes.size - op->size}, &next) &&
+           next.kind == op->kind && next.d == op->d && next.n == op->d && next.m == ARM_NONE;
+}
+
 bool arm_decode(Slice bytes, uint64_t site, Insn *out)
 {
     *out = (Insn){(uint32_t)site & ~(uint32_t)ARM_THUMB_BIT, .mode = site & ARM_THUMB_BIT,
@@ -133,7 +178,11 @@ bool arm_decode(Slice bytes, uint64_t site, Insn *out)
         out->traits |= op.loads ? INSN_LOCKS : INSN_UNLOCKS;
     if (op.stores && op.n == ARM_SP && op.step < 0 && (op.read & arm_bit(ARM_LR)))
         out->traits |= INSN_OPENS_FRAME;
+    if (op.condition != ARM_ALWAYS && out->flow == FLOW_ON && op.d != ARM_NONE)
+        out->detail = (uint8_t)(has_complement(bytes, out, &op) ? WRITTEN_ANYWAY : relation_to_branch(bytes, out, &op));
     set_reference(out, &op);
+    if (out->reference_kind == REFERS_TO_ADDRESS && is_partial_sum(bytes, &op))
+        out->reference_kind = REFERS_TO_NOTHING;
     set_stack_use(out, &op);
     set_sets(out, &op);
     return true;
@@ -147,8 +196,15 @@ RegisterUse arm_register_use(const Insn *insn, const uint8_t *bytes)
         read = ARM_LOW_REGISTERS | arm_bit(ARM_IP);
         written = arm_bit(ARM_R0);
     }
-    return (RegisterUse){read | (op.condition == ARM_ALWAYS ? 0 : written), written,
-                         (op.loads || op.stores) && op.n != ARM_SP && op.n != ARM_PC};
+    uint16_t destination = (uint16_t)(written & arm_bit(op.d));
+    unsigned sometimes =
+        op.condition == ARM_ALWAYS ? 0 : written & ~(insn->detail == WRITTEN_ANYWAY ? arm_bit(op.d) : 0);
+    return (RegisterUse){
+        read | sometimes,
+        written,
+        (op.loads || op.stores) && op.n != ARM_SP && op.n != ARM_PC,
+        (uint16_t)(sometimes & ~read),
+        {insn->detail == WRITTEN_UNLESS_TAKEN ? destination : 0, insn->detail == WRITTEN_IF_TAKEN ? destination : 0}};
 }
 
 bool arm_may_store(const Insn *insn, const uint8_t *bytes)

@@ -7,9 +7,10 @@
 #include "target/arm/arm.h"
 
 #include <elf.h>
+#include <stdlib.h>
 
-/* Both are the halfword of a load or a store that ends with its offset. */
-enum { FIELD_SLOT = ARM_FIELD_OWN, FIELD_IN_PAGE = FIELD_SLOT | FORM_STAYS };
+/* A halfword that ends with the offset of a slot in the directory. */
+enum { FIELD_SLOT = ARM_FIELD_OWN };
 
 enum { SYS_FORK = 2, SYS_CLONE = 120, SYS_VFORK = 190, SYS_CLONE3 = 435, SYS_SIGRETURN = 119, SYS_RT_SIGRETURN = 173 };
 
@@ -18,67 +19,93 @@ static bool apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_
     if (form < ARM_FIELD_OWN)
         return arm_apply_fixup(field, form, address, value);
     uint64_t slot = (value - WINDOW_COUNTERS) / ARM_COUNTER_PAGE;
-    store_uint(field, load_uint(field, 2) + (form == FIELD_SLOT ? 4 * slot : value % ARM_COUNTER_PAGE), 2);
+    store_uint(field, load_uint(field, 2) + 4 * slot, 2);
     return slot < ARM_DIRECTORY_SLOTS;
 }
 
-static void put_counter_transfer(Code *code, bool loads, unsigned reg, unsigned base, int32_t offset, Place counter,
-                                 unsigned form)
+/* Makes the halfword that was just written, or the one before it, select a page of the module's chunk. */
+static void add_slot(Code *code, size_t distance, uint32_t page)
 {
-    size_t rest = code->mode ? 2 : 4;
-    arm_put_transfer(code, loads, reg, base, offset);
-    code->bytes.size -= rest;
-    code_put_field(code, counter, form, 0);
-    code->bytes.size += rest;
+    code->bytes.size -= distance;
+    uint8_t *field = code->bytes.data + code->bytes.size;
+    store_uint(field, load_uint(field, 2) + 4 * (page / ARM_COUNTER_PAGE - code->counters / ARM_COUNTER_PAGE), 2);
+    code_put_field(code, (Place){PLACE_COUNTER, 0}, FIELD_SLOT, 0);
+    code->bytes.size += distance;
 }
 
-static void put_page(Code *code, unsigned reg, Place counter)
+static void put_page(Code *code, unsigned reg, uint32_t page)
 {
     arm_put(code, 0xee1d0f50 | reg << 12, 0xee1d0f50 | reg << 12);
-    put_counter_transfer(code, true, reg, reg, 0, counter, FIELD_SLOT);
+    arm_put_transfer(code, true, reg, reg, 0);
+    add_slot(code, code->mode ? 2 : 4, page);
 }
 
-/* A span that cannot be started again says how far back its load is. */
-static void put_increment(ArmLoan *loan, unsigned value, unsigned page, int32_t offset, Place counter, bool sets_flags)
+static void put_base(Code *code, Position at)
+{
+    code_mark(code, at);
+    put_page(code, code->base, code->page);
+}
+
+static void put_base_step(Code *code, unsigned result, unsigned from, int32_t distance)
+{
+    for (uint32_t rest = (uint32_t)abs(distance), part; rest; rest -= part, from = result) {
+        part = rest & 0xffU << (__builtin_ctz(rest) & ~1);
+        arm_put_immediate(code, distance < 0 ? ARM_SUB : ARM_ADD, result, from, part, false);
+    }
+    arm_put_move(code, result, from);
+}
+
+static void put_base_note(Code *code)
+{
+    put_uint(&code->bytes, ARM_BASE_NOTE, 8);
+    put_uint(&code->bytes, code->base, 4);
+    add_slot(code, 2, code->page);
+}
+
+/* A signal handler may add to the same counter. So once that is loaded, the count must start again, or else its span
+ * says how far back the load is. */
+static void put_increment(Code *code, const ArmLoan *loan, unsigned value, unsigned page, int32_t offset,
+                          bool sets_flags)
 {
     for (uint32_t step = 0; step < 3; step++) {
-        if (loan->at.state & WAY_OPAQUE)
-            code_mark(loan->code, with_state(loan->at, WAY_OPAQUE | loan->state | step << ARM_WAY_LOADED_SHIFT));
+        if (loan && (loan->at.state & WAY_OPAQUE))
+            code_mark(code, with_state(loan->at, WAY_OPAQUE | loan->state | step << ARM_WAY_LOADED_SHIFT));
+        else if (loan && step == 1)
+            arm_mark_step(loan);
         if (step == 1)
-            arm_put_immediate(loan->code, ARM_ADD, value, value, 1, sets_flags);
+            arm_put_immediate(code, ARM_ADD, value, value, 1, sets_flags);
         else
-            put_counter_transfer(loan->code, step == 0, value, page, offset, counter, FIELD_IN_PAGE);
+            arm_put_transfer(code, step == 0, value, page, offset);
     }
 }
 
 static void put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after)
 {
-    Place place = {PLACE_COUNTER, counter};
+    uint32_t offset = code->counters + counter * (uint32_t)sizeof(uint64_t), in_page = offset % ARM_COUNTER_PAGE;
     bool tests_zero = keeps_flags && code->mode, saves_flags = keeps_flags && !code->mode;
+    bool has_page = code->is_based && offset - in_page == code->page;
     ArmLoan loan = arm_start_loan(code, at.state & WAY_PENDING ? with_state(at, WAY_OPAQUE) : at, 0);
-    unsigned value = arm_borrow(&loan, tests_zero ? ARM_LOW_REGISTERS : ARM_USABLE),
-             page = arm_borrow(&loan, ARM_USABLE);
+    unsigned value = arm_borrow(&loan, tests_zero ? ARM_LOW_REGISTERS : ARM_USABLE);
+    unsigned page = has_page ? code->base : arm_borrow(&loan, ARM_USABLE);
     unsigned flags = saves_flags ? arm_borrow(&loan, ARM_USABLE) : ARM_NONE;
     arm_save(&loan);
     if (saves_flags) {
         arm_put_flags_to(code, flags);
         loan.state |= (flags + 1) << ARM_WAY_FLAGS_SHIFT;
     }
-    put_page(code, page, place);
-    arm_mark_step(&loan);
-    put_increment(&loan, value, page, 0, place, !tests_zero);
+    if (code->is_based)
+        put_base_step(code, page, code->base, (int32_t)(offset - in_page - code->page));
+    else
+        put_page(code, page, offset - in_page);
+    put_increment(code, &loan, value, page, (int32_t)in_page, !tests_zero);
 
     loan.at = after;
     arm_commit(&loan);
     size_t skip = tests_zero ? arm_put_skip_unless_zero(code, value) : arm_put_skip(code, ARM_CC);
-    for (uint32_t step = 0; step < 3; step++)
-        if (step == 1)
-            arm_put_immediate(code, ARM_ADD, value, value, 1, false);
-        else
-            put_counter_transfer(code, step == 0, value, page, 4, place, FIELD_IN_PAGE);
+    put_increment(code, NULL, value, page, (int32_t)in_page + 4, false);
     arm_land(code, skip);
     loan.at = after;
-    if (saves_flags || loan.pushed)
+    if (loan.state)
         arm_mark_step(&loan);
     if (saves_flags)
         arm_put_flags_from(code, flags);
@@ -114,19 +141,41 @@ static void put_slot_branch(Code *code, uint64_t slot, bool is_call)
         arm_put(code, 0x47f0, 0xe12fff3e); /* blx lr */
 }
 
+static ArmLiterals put_slot_comparison(Code *code, uint64_t slot, uint64_t expected, unsigned held, unsigned wanted)
+{
+    ArmLiterals literals = arm_put_literal_loads(code, held, wanted);
+    arm_add_pc(code, &literals, held, (Place){PLACE_ORIGINAL, slot});
+    arm_add_pc(code, &literals, wanted, (Place){PLACE_ORIGINAL, expected});
+    arm_put_transfer(code, true, held, held, 0);
+    arm_put_data(code, ARM_CMP, 0, held, wanted, ARM_LSL, 0);
+    return literals;
+}
+
+/* The two distances lie after the test, which jumps over them when it holds. */
+static void put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place otherwise)
+{
+    ArmLoan loan = {code, .taken = code->is_based ? arm_bit(code->base) : 0};
+    unsigned held = arm_borrow(&loan, ARM_USABLE), wanted = arm_borrow(&loan, ARM_USABLE);
+    arm_put_push(code, loan.pushed);
+    ArmLiterals literals = put_slot_comparison(code, slot, expected, held, wanted);
+    arm_put_pop(code, loan.pushed);
+    size_t skip = arm_put_skip(code, ARM_EQ);
+    arm_put_jump(code, otherwise);
+    arm_put_literals(code, &literals);
+    arm_land(code, skip);
+}
+
 static void put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at)
 {
-    ArmLoan loan = arm_start_loan(code, at, 0);
-    loan.pushed = arm_bit(ARM_R0) | arm_bit(ARM_R1);
+    ArmLoan loan = arm_start_loan(code, at, arm_bit(ARM_IP));
+    unsigned held = arm_borrow(&loan, ARM_USABLE), wanted = arm_borrow(&loan, ARM_USABLE);
     arm_save(&loan);
-    arm_put_place(code, ARM_R0, (Place){PLACE_ORIGINAL, slot}, 0);
-    arm_put_transfer(code, true, ARM_R0, ARM_R0, 0);
-    arm_put_place(code, ARM_R1, (Place){PLACE_ORIGINAL, expected}, 0);
-    arm_put_data(code, ARM_CMP, 0, ARM_R0, ARM_R1, ARM_LSL, 0);
+    ArmLiterals literals = put_slot_comparison(code, slot, expected, held, wanted);
     arm_give_back(&loan);
     arm_mark_step(&loan);
     size_t skip = arm_put_skip(code, ARM_NE);
     ((expected & ARM_THUMB_BIT) == code->mode ? arm_put_jump : arm_put_exchange)(code, target);
+    arm_put_literals(code, &literals);
     arm_land(code, skip);
 }
 
@@ -172,6 +221,11 @@ const Target target_arm = {
     .decode = decode,
     .refine = refine,
     .put_count = put_count,
+    .base_reach = ARM_COUNTER_PAGE,
+    .put_base = put_base,
+    .put_base_step = put_base_step,
+    .put_base_note = put_base_note,
+    .put_slot_test = put_slot_test,
     .put_slot_branch = put_slot_branch,
     .put_slot_shortcut = put_slot_shortcut,
     .put_system = put_system,

@@ -9,6 +9,7 @@ const Convention arm_convention = {
     .transient = 1 << ARM_IP,
     .results = 1 << ARM_R0 | 1 << ARM_R1,
     .veneer = ARM_IP,
+    .carrier = ARM_IP,
 };
 
 ArmLoan arm_start_loan(Code *code, Position at, unsigned avoided)

@@ -104,7 +104,7 @@ static JumpKind classify_sum(Run run, size_t sum, bool keeps_mode, Shape *shape)
     return dispatch->table % (1U << least_shift) ? JUMP_COMPUTED : JUMP_BY_TABLE;
 }
 
-/* The instruction `source` gives the target. */
+/* The instruction `source` gives the target. One that has no Thumb bit of its own is a label, not a function. */
 static JumpKind classify_source(Run run, size_t source, bool keeps_mode, Shape *shape)
 {
     ArmOp op = arm_operation_in(run, source);
@@ -113,7 +113,7 @@ static JumpKind classify_source(Run run, size_t source, bool keeps_mode, Shape *
     if (op.kind == ARM_ORR && op.m == ARM_NONE && op.immediate == ARM_THUMB_BIT) {
         source = arm_definition(run, source, op.n);
         if (source == run.count)
-            return JUMP_TO_POINTER;
+            return JUMP_COMPUTED;
         op = arm_operation_in(run, source);
         keeps_mode = true;
     }
@@ -125,7 +125,7 @@ static JumpKind classify_source(Run run, size_t source, bool keeps_mode, Shape *
     if (op.kind == ARM_ADD && op.m != ARM_NONE && !arm_result_of(run, source).kind)
         return classify_sum(run, source, keeps_mode, shape);
     bool is_computed = (op.kind == ARM_ADD || op.kind == ARM_SUB) && !arm_result_of(run, source).kind;
-    return is_computed ? JUMP_COMPUTED : JUMP_TO_POINTER;
+    return is_computed || keeps_mode ? JUMP_COMPUTED : JUMP_TO_POINTER;
 }
 
 static JumpKind classify(Run run, Shape *shape)
@@ -147,7 +147,9 @@ static JumpKind classify(Run run, Shape *shape)
     bool keeps_mode = op.is_thumb && (op.kind == ARM_MOV || op.kind == ARM_ADD);
     bool is_plain = op.kind == ARM_BX || (op.kind == ARM_MOV && op.m != ARM_NONE && !op.shift);
     size_t source = is_plain ? arm_definition(run, last, op.m) : last;
-    return source == run.count ? JUMP_TO_POINTER : classify_source(run, source, keeps_mode, shape);
+    if (source == run.count)
+        return keeps_mode ? JUMP_COMPUTED : JUMP_TO_POINTER;
+    return classify_source(run, source, keeps_mode, shape);
 }
 
 /* What lies between the load and the jump runs after the checks, which change the flags. */
@@ -190,11 +192,20 @@ static uint64_t needed_instructions(const Code *code, Run run, size_t load, unsi
     return needed;
 }
 
-static void put_table_check(Code *code, const TwinJump *jump, unsigned scratch)
+/* Gives what must follow the twin. */
+static ArmLiterals put_table_check(Code *code, const TwinJump *jump, unsigned scratch)
 {
-    arm_put_place(code, scratch, (Place){PLACE_ORIGINAL, jump->table}, 0);
+    enum { MOST_BEFORE_LITERAL = 400 }; /* entries; a single load reaches over 4,000 bytes */
+    ArmLiterals literals = {0};
+    if (jump->count <= MOST_BEFORE_LITERAL) {
+        literals = arm_put_literal_loads(code, scratch, ARM_NONE);
+        arm_add_pc(code, &literals, scratch, (Place){PLACE_ORIGINAL, jump->table});
+    } else {
+        arm_put_place(code, scratch, (Place){PLACE_ORIGINAL, jump->table}, 0);
+    }
     arm_put_data(code, ARM_CMP, 0, jump->dispatch.base, scratch, ARM_LSL, 0);
     arm_put_jump_if(code, ARM_NE, jump->otherwise);
+    return literals;
 }
 
 static Place case_of(const TwinJump *jump, size_t index)
@@ -245,8 +256,7 @@ void arm_put_twin_jump(Code *code, const TwinJump *whole, Position at)
     const Dispatch *dispatch = &shape.dispatch;
     unsigned scratch = code->free ? highest_register(code->free) : ARM_NONE, index = dispatch->index, written = 0;
     uint64_t needed = needed_instructions(code, run, dispatch->load, &written);
-    if (!shape.is_table_sure)
-        put_table_check(code, jump, scratch);
+    ArmLiterals literals = shape.is_table_sure ? (ArmLiterals){0} : put_table_check(code, jump, scratch);
     if (shape.rotation || (written & arm_bit(index))) {
         arm_put_data(code, ARM_MOV, scratch, 0, index, ARM_ROR, shape.rotation);
         index = scratch;
@@ -267,4 +277,5 @@ void arm_put_twin_jump(Code *code, const TwinJump *whole, Position at)
     }
     code_mark(code, at);
     (code->mode ? put_thumb_twin : put_a32_twin)(code, jump, index, size);
+    arm_put_literals(code, &literals);
 }

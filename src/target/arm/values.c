@@ -141,6 +141,12 @@ static bool follows_link(Run run, const ArmOp *jump)
            !((jump->read | jump->written) & arm_bit(ARM_LR));
 }
 
+static bool follows_partial_sum(Run run)
+{
+    return run.count > 1 && arm_operation_in(run, run.count - 2).n == ARM_PC &&
+           run.insns[run.count - 2].reference_kind == REFERS_TO_NOTHING;
+}
+
 void arm_refine(Run run, const Surroundings *surroundings, Insn *last)
 {
     ArmOp op = arm_operation_in(run, run.count - 1);
@@ -151,10 +157,11 @@ void arm_refine(Run run, const Surroundings *surroundings, Insn *last)
     } else if (op.kind == ARM_ADD && last->flow == FLOW_ON && (op.read & arm_bit(ARM_PC)) && op.m != ARM_NONE &&
                !op.shift) {
         refine_sum_with_pc(run, surroundings, last, &op);
-    } else if (op.kind == ARM_MOVT) {
+    } else if (op.kind == ARM_MOVT || (op.kind == ARM_ADD && !op.is_thumb && op.d == op.n && op.m == ARM_NONE &&
+                                       op.d != ARM_IP && follows_partial_sum(run))) {
         ArmValue result = arm_result_of(run, run.count - 1);
         if (result.kind)
-            refer_to(last, REFERS_TO_NUMBER, result.value);
+            refer_to(last, result.kind == ARM_NUMBER ? REFERS_TO_NUMBER : REFERS_TO_ADDRESS, result.value);
     } else if (op.loads && op.n < ARM_SP && (op.m == ARM_NONE || op.adds_afterwards)) {
         refine_load(run, last, &op);
     }

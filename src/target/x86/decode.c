@@ -72,7 +72,7 @@ RegisterUse x86_register_use(const Insn *insn, const uint8_t *bytes)
 {
     Decoded decoded;
     return x86_decode_again(insn, bytes, &decoded) ? x86_registers_of(&decoded)
-                                                   : (RegisterUse){UINT64_MAX, UINT64_MAX, true};
+                                                   : (RegisterUse){UINT64_MAX, UINT64_MAX, .may_fault = true};
 }
 
 bool x86_may_store(const Insn *insn, const uint8_t *bytes)

@@ -1,7 +1,5 @@
 // what: IT blocks and ARM conditions on calls, returns, jumps, literals and system calls, with flags set in their midst
 // build: gcc -O2 -s {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 #define DECLARE(mode)                                                                                                  \

@@ -1,7 +1,5 @@
 // what: static data too large for a branch to cross, between the code and its copy, with callbacks in both encodings
 // build: gcc -O2 -s {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 static int numbers[10 << 20];

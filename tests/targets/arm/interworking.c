@@ -1,7 +1,5 @@
 // what: stripped ARM and Thumb functions that call, tail-call and point to each other, and that libc calls back
 // build: gcc -O2 -s {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 #include <string.h>
@@ -69,8 +67,16 @@ IN_THUMB static int thumb_falling(const void *a, const void *b)
     return arm_rising(b, a);
 }
 
+IN_THUMB static int hidden(int x)
+{
+    return x - 1;
+}
+
 int main(void)
 {
+    enum { BIAS = 0x1234568 }; /* the true address is then nowhere in the file */
+    static char *volatile disguised = (char *)hidden + BIAS;
+    CHECK(((int (*)(int))(disguised - BIAS))(3) == 2);
     static int (*const volatile functions[])(int) = {arm_square, thumb_cube,   arm_tail,
                                                      thumb_tail, thumb_to_arm, arm_to_thumb};
     static const int wanted[] = {9, 27, 64, 125, 8, 20};

@@ -1,7 +1,5 @@
 // what: literals of every size, before and after their loads and at both alignments, and other readers of the PC
 // build: gcc -O2 {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 #include <stdint.h>

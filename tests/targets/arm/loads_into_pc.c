@@ -1,7 +1,5 @@
 // what: every way to load the PC, in a program that does not move: from tables, lists, literals and the stack
 // build: gcc -O2 -s -fno-pie -no-pie {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 typedef int Function(int);

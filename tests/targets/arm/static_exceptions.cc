@@ -1,7 +1,5 @@
 // what: exceptions through ARM and Thumb frames of a stripped static program, whose unwinder has the index's address
 // build: g++ -O2 -s -static {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 static int destroyed;

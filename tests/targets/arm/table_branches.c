@@ -1,7 +1,5 @@
 // what: TBB, TBH and the other switches of both encodings, unchecked indices, and jumps into unrolled loops
 // build: gcc -O2 -s {src} -o {out}
-// needs: static
-// ends: exit 0
 #include "arm.h"
 
 int by_bytes(int), by_halves(int), by_other_table(int, const unsigned char *), by_branches(int), past_the_bound(int),
