@@ -154,7 +154,7 @@ static ArmLiterals put_slot_comparison(Code *code, uint64_t slot, uint64_t expec
 /* The two distances lie after the test, which jumps over them when it holds. */
 static void put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place otherwise)
 {
-    ArmLoan loan = {code, .taken = code->is_based ? arm_bit(code->base) : 0};
+    ArmLoan loan = {code, .taken = code->is_based ? arm_bit(code->base) | arm_bit(ARM_IP) : 0};
     unsigned held = arm_borrow(&loan, ARM_USABLE), wanted = arm_borrow(&loan, ARM_USABLE);
     arm_put_push(code, loan.pushed);
     ArmLiterals literals = put_slot_comparison(code, slot, expected, held, wanted);
