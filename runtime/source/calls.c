@@ -288,7 +288,7 @@ static uint64_t function_key(const Module *module, unsigned long address)
     return (uint64_t)(module->number + 1) << 32 | address;
 }
 
-static void start_thread(Recorder *recorder, Thread *thread, const struct inlay_unit *unit)
+static void start_calls(Recorder *recorder, Thread *thread, const struct inlay_unit *unit)
 {
     Calls *calls = &thread->calls;
     SourceThread *measures = &recorder->measures;
@@ -326,7 +326,7 @@ static OUT_OF_LINE bool prepare(Thread *thread, const struct inlay_unit *unit)
         return has_module;
     }
     if (has_module)
-        start_thread(recorder, thread, unit);
+        start_calls(recorder, thread, unit);
     inlay_system_unlock();
     return thread->calls.context;
 }

@@ -16,7 +16,7 @@
 #include <stddef.h>
 
 #ifdef __GNUC__
-#define OUT_OF_LINE __attribute__((noinline))
+#define OUT_OF_LINE __attribute__((__noinline__))
 #define SELDOM(condition) __builtin_expect(!!(condition), 0)
 #else
 #define OUT_OF_LINE

@@ -3,6 +3,7 @@
  * All but the masking is weak, so that a board can have a better clock, a serial line, or threads. */
 #include "runtime/source/port.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* That of QEMU's mps2 boards. */
@@ -16,6 +17,21 @@ typedef struct {
 
 enum { TICK_ENABLE = 1, TICK_FROM_PROCESSOR = 4, TICK_WRAPPED = 1 << 16, LONGEST_RELOAD = 0xffffff };
 enum { HOST_OPEN = 1, HOST_CLOSE = 2, HOST_WRITE = 5, MODE_WRITE_BINARY = 5 };
+
+/* The compiler calls these for the runtime's structures, and the firmware may have no library. */
+__attribute__((used)) static void *memcpy(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile char *)to)[i] = ((const char *)from)[i];
+    return to;
+}
+
+__attribute__((used)) static void *memset(void *to, int byte, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile char *)to)[i] = (char)byte;
+    return to;
+}
 
 /* It starts the timer unless the program has. It sees one wrap at most between two readings. */
 __attribute__((weak)) unsigned long long inlay_port_clock(void)

@@ -161,7 +161,7 @@ static int notice_module(struct notifier_block *block, unsigned long state, void
 #ifdef CONFIG_KALLSYMS
     const struct mod_kallsyms *symbols = state == MODULE_STATE_COMING ? ((struct module *)data)->kallsyms : NULL;
     for (unsigned i = 0; symbols && i < symbols->num_symtab; i++)
-        if (strcmp(symbols->strtab + symbols->symtab[i].st_name, "inlay_unit") == 0)
+        if (strcmp(symbols->strtab + symbols->symtab[i].st_name, "__inlay_unit") == 0)
             inlay_load((const struct inlay_unit *)symbols->symtab[i].st_value);
 #endif
     return NOTIFY_OK;

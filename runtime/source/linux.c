@@ -200,6 +200,38 @@ Thread *inlay_system_counting_thread(void)
     return inlay_system_calling_thread();
 }
 
+int inlay_is_first_thread(void)
+{
+    return thread_id() == (uint32_t)getpid();
+}
+
+#if defined __GNUC__ && !defined __TINYC__ && defined __x86_64__ && defined __LP64__
+/* Calls the function in %rax, and keeps all other registers but the flags. The vector registers up to AVX-512's take
+ * 2,688 bytes, of which the 64 at 512 must start as zeros. cpuid says whether there is xsave. */
+__asm__(".text\n"
+        ".globl inlay_call_quietly\n"
+        ".hidden inlay_call_quietly\n"
+        ".type inlay_call_quietly, @function\n"
+        "inlay_call_quietly:\n"
+        "    push %rbp; mov %rsp, %rbp\n"
+        "    push %rbx; push %rcx; push %rdx; push %rsi; push %rdi; push %r8; push %r9; push %r10; push %r11\n"
+        "    sub $2688, %rsp; and $-64, %rsp\n"
+        "    mov %rax, %rsi\n"
+        "    mov $1, %eax; cpuid; mov %ecx, %ebx\n"
+        "    lea 512(%rsp), %rdi; xor %eax, %eax; mov $8, %ecx; rep stosq\n"
+        "    mov $0xe7, %eax; xor %edx, %edx; bt $27, %ebx; jnc 1f\n"
+        "    xsave (%rsp); jmp 2f\n"
+        "1:  fxsave (%rsp)\n"
+        "2:  call *%rsi; mov %rax, %rsi\n"
+        "    mov $0xe7, %eax; xor %edx, %edx; bt $27, %ebx; jnc 3f\n"
+        "    xrstor (%rsp); jmp 4f\n"
+        "3:  fxrstor (%rsp)\n"
+        "4:  mov %rsi, %rax; lea -72(%rbp), %rsp\n"
+        "    pop %r11; pop %r10; pop %r9; pop %r8; pop %rdi; pop %rsi; pop %rdx; pop %rcx; pop %rbx; pop %rbp\n"
+        "    ret\n"
+        ".size inlay_call_quietly, . - inlay_call_quietly\n");
+#endif
+
 bool inlay_system_has_ended(const Thread *thread)
 {
     return syscall(SYS_tgkill, getpid(), thread->id, 0) < 0 && errno == ESRCH;

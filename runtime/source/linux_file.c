@@ -155,9 +155,11 @@ void *inlay_store_chunk(const ChunkHeader *header, const void *content)
         return NULL;
     mapping->header = chunk;
     add_mapping(inlay_process, mapping);
-    /* Page faults would otherwise count as the program's time. */
-    for (size_t at = PROFILE_PAGE; chunk.kind == CHUNK_STREAM && at < chunk.size; at += PROFILE_PAGE)
-        ((volatile char *)mapping->chunk)[at] = 0;
+/* Page faults would otherwise count as the program's time. */
+#ifdef MADV_POPULATE_WRITE
+    if (chunk.kind == CHUNK_STREAM || chunk.kind == CHUNK_KEPT)
+        madvise(mapping->chunk, (size_t)chunk.size, MADV_POPULATE_WRITE);
+#endif
     return mapping->chunk + 1;
 }
 

@@ -31,6 +31,8 @@ void inlay_unload(const struct inlay_unit *unit);
 /* The calling thread's counters, or a null pointer. */
 inlay_word *inlay_counters_of(const struct inlay_unit *unit);
 void inlay_count_one(inlay_word *counters, unsigned long index);
+/* Only in a Linux process. */
+int inlay_is_first_thread(void);
 
 void inlay_enter(struct inlay_frame *frame, const struct inlay_unit *unit, unsigned long address);
 void inlay_leave(struct inlay_frame *frame);

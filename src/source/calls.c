@@ -6,14 +6,17 @@
 
 #include <inttypes.h>
 
-#define LEAVE "inlay_leave(&inlay_frame);"
+#define LEAVE "inlay_leave(&__inlay_frame);"
 
 /* In the spelling of a pointer to a function or an array, the name belongs before the first closing bracket. */
 static void declare_result_type(Unit *unit, UnitFunction *function, CXType type)
 {
-    const char *spelling = take_string(unit->arena, libclang.getTypeSpelling(type)), *pointer = strstr(spelling, "(*");
+    const char *spelling = take_string(unit->arena, libclang.getTypeSpelling(type));
+    if (strstr(spelling, "enum (unnamed"))
+        spelling = "long long";
+    const char *pointer = strstr(spelling, "(*");
     size_t before = pointer ? (size_t)(pointer - spelling) + strcspn(pointer, ")") : strlen(spelling);
-    put_code(&function->declarations, "typedef %.*s inlay_type%s;", (int)before, spelling, spelling + before);
+    put_code(&function->declarations, "typedef %.*s __inlay_type%s;", (int)before, spelling, spelling + before);
 }
 
 static void edit_return(Unit *unit, const SyntaxNode *statement, bool is_void)
@@ -26,9 +29,9 @@ static void edit_return(Unit *unit, const SyntaxNode *statement, bool is_void)
     }
     while (!token_is(code, keyword, "return")) /* an attribute, such as musttail, can no longer hold */
         keyword++;
-    wrap_node(&unit->edits, statement, "{", is_void ? LEAVE "return;}" : LEAVE "return inlay_result;}");
+    wrap_node(&unit->edits, statement, "{", is_void ? LEAVE "return;}" : LEAVE "return __inlay_result;}");
     replace_range(&unit->edits, statement->start, code->tokens.items[keyword].end,
-                  is_void ? "" : "inlay_type inlay_result =");
+                  is_void ? "" : "__inlay_type __inlay_result =");
     wrap_range(&unit->edits, statement->first->start, statement->first->end, statement->depth, "(", ")");
 }
 
@@ -38,9 +41,9 @@ static void edit_within(Unit *unit, const SyntaxNode *node, bool is_void)
         edit_return(unit, node, is_void);
     /* All such functions give an integer. */
     if (node->kind == CXCursor_CallExpr && call_returning(&unit->returns, node) == RETURNS_AGAIN)
-        wrap_node(&unit->edits, node, "inlay_resume(&inlay_frame,", ")");
-    EACH_CHILD(child, node)
-    edit_within(unit, child, is_void);
+        wrap_node(&unit->edits, node, "inlay_resume(&__inlay_frame,", ")");
+    EACH_CHILD (child, node)
+        edit_within(unit, child, is_void);
 }
 
 static const char *watch_calls(Unit *unit, UnitFunction *function)
@@ -50,7 +53,8 @@ static const char *watch_calls(Unit *unit, UnitFunction *function)
     if (!is_void)
         declare_result_type(unit, function, type);
     put_code(&function->declarations,
-             "struct inlay_frame inlay_frame; inlay_enter(&inlay_frame, &inlay_unit, %" PRIu64 ");", function->address);
+             "struct inlay_frame __inlay_frame; inlay_enter(&__inlay_frame, &__inlay_unit, %" PRIu64 ");",
+             function->address);
     put_code(&function->ending, LEAVE);
     edit_within(unit, function->source->body, is_void);
     return NULL;

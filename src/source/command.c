@@ -25,7 +25,7 @@ static const struct {
     {FOR_DEPENDENCIES, PATTERNS("-MD", "-MMD", "-MP", "-M[FTQJ]*", "-Wp,-MD,*", "-Wp,-MMD,*")},
     {FOR_MESSAGES, PATTERNS("-v", "--verbose", "-H", "-P", "-C", "-CC", "-d[MDNIU]", "-save-temps*", "--save-temps*",
                             "--serialize-diagnostics", "-fdirectives-only", "-frewrite-includes")},
-    {FOR_ALL, PATTERNS("-mllvm", "-undef")},
+    {FOR_ALL, PATTERNS("-mllvm", "-masm=*", "-undef")},
     {FOR_TARGET, PATTERNS("-m*", "-target", "--target=*", "--sysroot*", "-isysroot*", "-specs*", "--specs*", "-B*",
                           "--gcc-*", "--config*", "-E[BL]", "-fshort-*", "-fcf-protection*", "-DINLAY_*")},
     {FOR_PREPROCESSOR, PATTERNS("-[DUI]*", "-include*", "-imacros*", "--include*", "-Wp,*", "-Xpreprocessor",

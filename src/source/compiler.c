@@ -16,7 +16,7 @@ const char compiler_questions[] =
     "#ifdef __VERSION__\n__VERSION__\n#endif\n"
     IF("defined __clang__", "clang")
     IF("defined __cplusplus", "c++")
-    IF("defined __x86_64__ && defined __LP64__", "x86-64")
+    IF("defined __x86_64__ && defined __LP64__ && (__GNUC__ >= 9 || __clang_major__ >= 9)", "x86-64")
     IF("defined __PIC__ && !defined __PIE__", "shared")
     IF("defined _OPENMP || defined _OPENACC", "openmp")
     IF("defined __linux__", "linux")

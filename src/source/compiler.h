@@ -30,7 +30,7 @@ extern const char *const port_names[PORT_COUNT];
 typedef struct {
     bool is_gnu, is_clang; /* the first holds for both */
     bool is_cplusplus;
-    bool is_x86_64;
+    bool is_x86_64; /* and it has `asm inline` */
     bool is_shared; /* the code may become part of a shared library */
     bool has_openmp;
     bool has_known_sizes; /* libclang lays out types as the compiler does */

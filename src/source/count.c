@@ -106,7 +106,7 @@ const char *count_flow(Unit *unit, UnitFunction *function)
         else
             graph->blocks.items[edge->owner].counted |= (uint8_t)(1 << edge->kind);
     }
-    declare_counters(unit, function);
+    put_code(&function->declarations, "%s", counters_declaration(unit, function->has_counting_callers));
     return NULL;
 }
 

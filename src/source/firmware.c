@@ -29,8 +29,8 @@ static void finish_within(Unit *unit, const SyntaxNode *node, bool is_main)
     bool exits_here = callee && matches_any(callee, exits) && node->first != node->last;
     if (exits_here || (is_main && node->kind == CXCursor_ReturnStmt && node->last))
         wrap_range(&unit->edits, node->last->start, node->last->end, node->depth, "inlay_finish((", "))");
-    EACH_CHILD(child, node)
-    finish_within(unit, child, is_main);
+    EACH_CHILD (child, node)
+        finish_within(unit, child, is_main);
 }
 
 void finish_on_exit(Unit *unit, UnitFunction *function)

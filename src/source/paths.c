@@ -90,7 +90,7 @@ static void probe_way(Numbering *numbering, const ControlWay *way, const char *p
 
 static const char *start_probe(const Numbering *numbering, uint32_t block)
 {
-    return arena_printf(numbering->unit->arena, "inlay_path = %" PRIu64,
+    return arena_printf(numbering->unit->arena, "__inlay_path = %" PRIu64,
                         numbering->graph.nodes.items[block].first_number);
 }
 
@@ -98,8 +98,8 @@ static const char *end_probe(const Numbering *numbering, uint32_t block, uint64_
 {
     bool is_alone = numbering->is_alone[block];
     value += numbering->first_site + (is_alone ? numbering->graph.nodes.items[block].first_number : 0);
-    return count_probe(numbering->unit, is_alone ? NULL : "inlay_path",
-                       arena_printf(numbering->unit->arena, "inlay_first_path + %" PRIu64, value));
+    return count_probe(numbering->unit, is_alone ? NULL : "__inlay_path",
+                       arena_printf(numbering->unit->arena, "__inlay_first_path + %" PRIu64, value));
 }
 
 static void probe_link(Numbering *numbering, uint32_t id)
@@ -109,7 +109,7 @@ static void probe_link(Numbering *numbering, uint32_t id)
     if (link->is_cut)
         probe_way(numbering, way, end_probe(numbering, link->from, link->value));
     else if (link->value)
-        probe_way(numbering, way, arena_printf(numbering->unit->arena, "inlay_path += %" PRIu64, link->value));
+        probe_way(numbering, way, arena_printf(numbering->unit->arena, "__inlay_path += %" PRIu64, link->value));
     if (link->is_cut && !numbering->is_alone[link->to] && !numbering->is_reentered[link->to])
         probe_way(numbering, way, start_probe(numbering, link->to));
 }
@@ -134,7 +134,7 @@ static const char *count_paths(Unit *unit, UnitFunction *function)
         for (uint32_t link = node->first_link; link < node->first_link + node->link_count; link++)
             probe_link(&numbering, link);
     }
-    put_code(&function->declarations, "unsigned long inlay_path = 0;");
+    put_code(&function->declarations, "unsigned long __inlay_path = 0;");
     for (uint64_t number = 0; number < graph->path_count; number++)
         VEC_PUSH(
             unit->arena, unit->sites,
@@ -144,7 +144,7 @@ static const char *count_paths(Unit *unit, UnitFunction *function)
 
 static void define_paths(Unit *unit)
 {
-    put_code(&unit->prelude, "enum { inlay_first_path = %u };\n", unit->counter_count);
+    put_code(&unit->prelude, "enum { __inlay_first_path = %u };\n", unit->counter_count);
     define_counters(unit);
 }
 

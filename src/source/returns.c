@@ -89,8 +89,8 @@ bool runs_through(Returns *returns, const SyntaxNode *node)
     default:
         break;
     }
-    EACH_CHILD(child, node)
-    if (!runs_through(returns, child))
-        return false;
+    EACH_CHILD (child, node)
+        if (!runs_through(returns, child))
+            return false;
     return true;
 }

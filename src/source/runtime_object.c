@@ -63,13 +63,13 @@ static int compile_runtime(Workshop *shop, const Compiler *compiler, const char 
     if (compiler->is_gnu)
         ADD_WORDS(arena, &words, "-w", "-std=gnu11", "-fno-stack-protector", "-U_FORTIFY_SOURCE");
     if (is_grouped(compiler))
-        ADD_WORDS(arena, &words, "-O2", "-fPIC", "-fvisibility=hidden", "-fno-reorder-blocks-and-partition");
+        ADD_WORDS(arena, &words, "-O2", "-fPIC", "-fvisibility=hidden");
     else if (compiler->port == PORT_FORMULA)
         ADD_WORDS(arena, &words, "-O2", "-fPIC");
     else if (compiler->is_gnu)
         ADD_WORDS(arena, &words, "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections");
-    if (is_grouped(compiler) && compiler->is_clang)
-        words.count--;
+    if (compiler->is_clang && compiler->port == PORT_CORTEX_M) /* so that it calls memcpy by that name */
+        ADD_WORDS(arena, &words, "-meabi", "gnu");
     ADD_WORDS(arena, &words, is_grouped(compiler) ? "-S" : "-c", source, "-o",
               is_grouped(compiler) ? assembly : object);
     int status = run_step(shop, words, "compile Inlay's runtime");
@@ -152,6 +152,8 @@ int make_runtime_archive(Workshop *shop, const Compiler *compiler, const char **
     put_member(&archive, "/", buffer_slice(&index));
     put_member(&archive, "inlay.o/", object);
     /* With the usual ending, CMake would take it for one of the compiler's own libraries. */
-    *path = object.size ? write_new_file(shop, "inlay-runtime", buffer_slice(&archive)) : NULL;
+    *path = object.size
+                ? write_new_file(shop, compiler->is_gnu ? "inlay-runtime" : "libinlay.a", buffer_slice(&archive))
+                : NULL;
     return *path ? 0 : OWN_FAILURE;
 }

@@ -28,7 +28,7 @@ static void edit_condition(Edits *edits, const Slot *slots)
         wrap_node(edits, node, "((", arena_printf(arena, ") %s)", outcomes));
         return;
     }
-    const char *value = arena_printf(arena, "inlay_value_%u", node->depth);
+    const char *value = arena_printf(arena, "__inlay_value_%u", node->depth);
     wrap_node(edits, node, arena_printf(arena, "__extension__({__auto_type %s = ((void)0,", value),
               arena_printf(arena, "); (void)(%s %s); %s;})", value, outcomes, value));
 }
@@ -79,8 +79,8 @@ static void drop_fallthrough_marks(Edits *edits, const SyntaxNode *node)
 {
     if (node->kind == CXCursor_NullStmt && edits->code->bytes[node->start] != ';')
         replace_range(edits, node->start, node->end, ";");
-    EACH_CHILD(child, node)
-    drop_fallthrough_marks(edits, child);
+    EACH_CHILD (child, node)
+        drop_fallthrough_marks(edits, child);
 }
 
 void edit_slots(Edits *edits, const SyntaxNode *body, const Slots *slots)

@@ -12,3 +12,10 @@ lint-all: $(LINTED_SOURCE_RUNTIME)
 $(LINTED_SOURCE_RUNTIME): LINT_FLAGS = -std=c99 -D_GNU_SOURCE -I. -O2
 $(LINTED_SOURCE_RUNTIME): lint/%: %
 	$(check_source)
+
+.PHONY: cc-projects
+
+cc-projects:
+	@scripts/install-packages build test
+	@$(MAKE) $(PARALLEL_MAKE_FLAGS) all
+	@$(WITH_BUILD) tests/run --long --timeout 3600 cc_projects

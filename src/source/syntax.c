@@ -179,8 +179,7 @@ static bool holds_control_flow(const SourceCode *code, uint32_t start, uint32_t 
 static bool is_harmless(const SourceCode *code, const SyntaxNode *node, uint32_t offset)
 {
     uint32_t start = node->start + 1, end = node->end - 1;
-    EACH_CHILD(child, node)
-    {
+    EACH_CHILD (child, node) {
         if (child->start > offset) {
             end = child->start < end ? child->start : end;
         } else if (child->end > offset) {

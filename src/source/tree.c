@@ -98,9 +98,9 @@ static void choose_association(SyntaxNode *node)
     SyntaxNode *chosen = NULL;
     size_t candidates = 0;
     node->first = node->first->next;
-    EACH_CHILD(child, node)
-    if (libclang.equalTypes(type_of(child), type_of(node)))
-        chosen = child, candidates++;
+    EACH_CHILD (child, node)
+        if (libclang.equalTypes(type_of(child), type_of(node)))
+            chosen = child, candidates++;
     node->is_opaque = candidates != 1;
     if (!node->is_opaque)
         keep_only(node, chosen);
@@ -202,9 +202,9 @@ static bool is_constant(const Builder *builder, const SyntaxNode *node)
     case CXCursor_ConditionalOperator:
     case CXCursor_CStyleCastExpr:
     case CXCursor_GenericSelectionExpr:
-        EACH_CHILD(child, node)
-        if (!child->is_constant)
-            return false;
+        EACH_CHILD (child, node)
+            if (!child->is_constant)
+                return false;
         return node->operation != (node->kind == CXCursor_UnaryOperator ? CXUnaryOperator_Deref : -1);
     default:
         return node->is_constant;
@@ -241,13 +241,12 @@ static void take_semicolon(const SourceCode *code, SyntaxNode *node)
 
 static void finish_statements(const Builder *builder, SyntaxNode *node)
 {
-    EACH_CHILD(child, node)
-    {
+    EACH_CHILD (child, node) {
         if (!is_statement_place(node, child) || !libclang.isExpression(child->cursor.kind))
             continue;
         SyntaxNode *expression = arena_copy(builder->arena, child, sizeof *child);
-        EACH_CHILD(operand, expression)
-        operand->parent = expression;
+        EACH_CHILD (operand, expression)
+            operand->parent = expression;
         child->kind = EXPRESSION_STATEMENT;
         child->is_constant = child->is_opaque = false;
         keep_only(child, expression);
@@ -315,8 +314,8 @@ static enum CXChildVisitResult add_node(CXCursor cursor, CXCursor parent_cursor,
     finish_statements(builder, node);
     node->is_constant = is_constant(builder, node);
     node->has_branches = branches(node);
-    EACH_CHILD(child, node)
-    node->has_branches |= child->has_branches;
+    EACH_CHILD (child, node)
+        node->has_branches |= child->has_branches;
     node->has_branches &= !node->is_constant && !node->is_opaque;
     adopt(parent, node);
     return CXChildVisit_Continue;
@@ -325,8 +324,8 @@ static enum CXChildVisitResult add_node(CXCursor cursor, CXCursor parent_cursor,
 static void set_depths(SyntaxNode *node, uint32_t depth)
 {
     node->depth = depth;
-    EACH_CHILD(child, node)
-    set_depths(child, depth + 1);
+    EACH_CHILD (child, node)
+        set_depths(child, depth + 1);
 }
 
 SyntaxNode *build_tree(Arena *arena, const Syntax *syntax, CXCursor body)

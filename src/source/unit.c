@@ -47,8 +47,8 @@ static void count_direct_calls(Unit *unit, const SyntaxNode *node, uint32_t *cou
     const SourceFunction *callee = name ? find_function(unit->syntax, name) : NULL;
     if (callee)
         counts[callee - unit->syntax->functions.items]++;
-    EACH_CHILD(child, node)
-    count_direct_calls(unit, child, counts);
+    EACH_CHILD (child, node)
+        count_direct_calls(unit, child, counts);
 }
 
 static void add_line(Unit *unit, uint64_t address, uint32_t offset)
@@ -100,6 +100,17 @@ static const char *add_function(Unit *unit, UnitFunction *function, uint64_t *ad
     return NULL;
 }
 
+/* Units with the same hash have the same map. */
+static uint64_t hash_of_unit(const Unit *unit)
+{
+    const SourceCode *code = unit->syntax->code;
+    Buffer facts = {.arena = unit->arena};
+    put_code(&facts, "%s %s %s ", unit->map.tool, unit->map.path, code->files.items->path);
+    VEC_EACH (function, unit->syntax->functions)
+        put_u8(&facts, is_selected(unit, function) ? 1 + !function->obstacle : 0);
+    return XXH3_64bits_withSeed(code->bytes, code->size, XXH3_64bits(facts.data, facts.size));
+}
+
 /* False if a function has turned out to have an obstacle. Others may have counted on it, so all is to be done again. */
 static bool add_functions(Unit *unit, Syntax *syntax)
 {
@@ -108,6 +119,7 @@ static bool add_functions(Unit *unit, Syntax *syntax)
     VEC_EACH (source, syntax->functions)
         if (!source->obstacle && is_selected(unit, source))
             count_direct_calls(unit, source->body, direct_calls);
+    unit->map.content_hash = hash_of_unit(unit);
     uint64_t address = 0;
     bool is_whole = true;
     VEC_EACH (source, syntax->functions) {
@@ -129,7 +141,7 @@ static bool add_functions(Unit *unit, Syntax *syntax)
 static void put_map(Buffer *out, Slice map, bool is_plain)
 {
     enum { BYTES_IN_A_LINE = 24 };
-    put_code(out, "static const unsigned char inlay_map[] = %s", is_plain ? "{" : "\"");
+    put_code(out, "static const unsigned char __inlay_map[] = %s", is_plain ? "{" : "\"");
     for (size_t i = 0; i < map.size; i++)
         put_code(out, is_plain ? "%s%u," : "%s\\%o", is_plain && i % BYTES_IN_A_LINE == 0 ? "\n" : "", map.data[i]);
     put_code(out, "%s;\n", is_plain ? "}" : "\"");
@@ -137,25 +149,25 @@ static void put_map(Buffer *out, Slice map, bool is_plain)
 
 static void put_prelude(Buffer *out, Unit *unit)
 {
-    const SourceCode *code = unit->syntax->code;
     ModuleMap *map = &unit->map;
-    map->content_hash = XXH3_64bits_withSeed(code->bytes, code->size, VEC_LAST(map->lines).address);
     map->site_count = unit->sites.count;
     map->sites = map_encode_sites(unit->arena, unit->sites);
     Slice encoded = map_encode(unit->arena, map);
     put_probe_declarations(out);
     put_map(out, encoded, unit->options->is_plain);
-    put_code(out, "static void *inlay_module;\n");
+    put_code(out, "static void *__inlay_module;\n");
     if (unit->spare_count)
-        put_code(out, "static inlay_word inlay_spares[%zu];\n", unit->spare_count);
-    put_code(out,
-             "static const struct inlay_unit inlay_unit %s= {&inlay_module, inlay_map, %zu, %zu, %s, %zu, {%s}};\n",
-             unit->syntax->compiler->port == PORT_KERNEL ? "__attribute__((__used__)) " : "", encoded.size,
-             unit->counter_count + unit->sites.count, unit->spare_count ? "inlay_spares" : "0", unit->spare_count,
-             unit->settings);
+        put_code(out, "static inlay_word __inlay_spares[%zu];\n", unit->spare_count);
+    put_code(
+        out,
+        "static const struct inlay_unit __inlay_unit %s= {&__inlay_module, __inlay_map, %zu, %zu, %s, %zu, {%s}};\n",
+        unit->syntax->compiler->port == PORT_KERNEL ? "__attribute__((__used__)) " : "", encoded.size,
+        unit->counter_count + unit->sites.count, unit->spare_count ? "__inlay_spares" : "0", unit->spare_count,
+        unit->settings);
     if (unit->is_gnu_process)
-        put_code(out, "static __attribute__((constructor)) void inlay_on_load(void) { inlay_load(&inlay_unit); }\n"
-                      "static __attribute__((destructor)) void inlay_on_unload(void) { inlay_unload(&inlay_unit); }\n");
+        put_code(out,
+                 "static __attribute__((constructor)) void __inlay_on_load(void) { inlay_load(&__inlay_unit); }\n"
+                 "static __attribute__((destructor)) void __inlay_on_unload(void) { inlay_unload(&__inlay_unit); }\n");
 }
 
 /* The prelude goes after the opening markers, from which the compiler takes the file's name and folder. It passes for

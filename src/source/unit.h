@@ -55,7 +55,7 @@ struct Unit {
     uint32_t *file_numbers; /* for each file of the text: its index in the map plus 1, once it has one */
     bool is_gnu_process;    /* probes can use GNU C, thread-local variables and constructors */
     size_t spare_count;
-    Buffer prelude;       /* C that goes before the text, and after `inlay_unit` */
+    Buffer prelude;       /* C that goes before the text, and after `__inlay_unit` */
     const char *settings; /* the initialiser of the `settings` in runtime/source/probes.h */
 };
 
@@ -73,8 +73,8 @@ void put_code(Buffer *out, const char *format, ...) __attribute__((format(printf
 
 /* An expression that adds 1 to the unit's counter whose index is the sum of these. `variable` can be NULL. */
 const char *count_probe(const Unit *unit, const char *variable, const char *constant);
-/* Any function with such probes needs these. */
-void declare_counters(Unit *unit, UnitFunction *function);
+/* Any function with such probes starts with this, and its unit needs the definitions. */
+const char *counters_declaration(const Unit *unit, bool has_counting_callers);
 void define_counters(Unit *unit);
 
 /* firmware.c */

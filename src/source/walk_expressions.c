@@ -139,9 +139,9 @@ static bool has_jumps(const SyntaxNode *node)
     for (size_t i = 0; i < COUNT_OF(jumps); i++)
         if (node->kind == jumps[i])
             return true;
-    EACH_CHILD(child, node)
-    if (has_jumps(child))
-        return true;
+    EACH_CHILD (child, node)
+        if (has_jumps(child))
+            return true;
     return false;
 }
 
@@ -156,25 +156,25 @@ void walk_opaque(Walk *walk, const SyntaxNode *node)
 {
     if (has_jumps(node))
         walk->obstacle = "it has a jump in an operand that may not be evaluated";
-    EACH_CHILD(child, node)
-    if (!runs_through(walk->returns, child))
-        allow_leaving(walk, node);
+    EACH_CHILD (child, node)
+        if (!runs_through(walk->returns, child))
+            allow_leaving(walk, node);
 }
 
 /* Whether an operand may leave, other than one that alone branches. It may then run before or after the branches. */
 static bool may_leave_out_of_order(Walk *walk, const SyntaxNode *node, size_t branching)
 {
-    EACH_CHILD(child, node)
-    if (branching > child->has_branches && (!runs_through(walk->returns, child) || has_jumps(child)))
-        return true;
+    EACH_CHILD (child, node)
+        if (branching > child->has_branches && (!runs_through(walk->returns, child) || has_jumps(child)))
+            return true;
     return false;
 }
 
 static void walk_operands(Walk *walk, const SyntaxNode *node)
 {
     size_t branching = 0;
-    EACH_CHILD(child, node)
-    branching += child->has_branches;
+    EACH_CHILD (child, node)
+        branching += child->has_branches;
     bool is_ordered = is_binary(node, CXBinaryOperator_Comma) || node->kind == CXCursor_DeclStmt;
     bool may_leave = !is_ordered && may_leave_out_of_order(walk, node, branching);
     bool is_unordered = !is_ordered && branching > 1;
@@ -183,8 +183,7 @@ static void walk_operands(Walk *walk, const SyntaxNode *node)
         walk->loose = take_ways(walk);
         walk->unordered_depth++;
     }
-    EACH_CHILD(child, node)
-    {
+    EACH_CHILD (child, node) {
         if (may_leave && child->has_branches)
             allow_leaving(walk, node);
         walk_expression(walk, child);

@@ -37,9 +37,9 @@ static void offer_slot_after(Walk *walk, SlotKind kind, const SyntaxNode *node)
 
 static bool has_effect(const SyntaxNode *statement)
 {
-    EACH_CHILD(child, statement)
-    if (statement->kind == CXCursor_DeclStmt ? child->first != NULL : !child->is_constant)
-        return true;
+    EACH_CHILD (child, statement)
+        if (statement->kind == CXCursor_DeclStmt ? child->first != NULL : !child->is_constant)
+            return true;
     return false;
 }
 
@@ -185,6 +185,40 @@ static void walk_asm(Walk *walk, const SyntaxNode *node)
     }
 }
 
+/* If the statement ties a variable to a register: the `asm` that the plain statements from there on lead up to. */
+static const SyntaxNode *asm_with_registers(const Walk *walk, const SyntaxNode *statement)
+{
+    static const char *const words[] = {"asm", "__asm", "__asm__", NULL};
+    bool names_register = false;
+    uint32_t first = code_token_from(walk->code, statement->start);
+    for (uint32_t id = first;
+         token_is(walk->code, first, "register") && walk->code->tokens.items[id].start < statement->end; id++)
+        names_register |= token_is_among(walk->code, id, words);
+    while (names_register && statement &&
+           (statement->kind == CXCursor_DeclStmt || statement->kind == EXPRESSION_STATEMENT))
+        statement = statement->next;
+    return names_register && statement && statement->kind == CXCursor_AsmStmt ? statement : NULL;
+}
+
+static void walk_block(Walk *walk, const SyntaxNode *block)
+{
+    const SyntaxNode *user = NULL; /* of registers that a probe might change */
+    EACH_CHILD (child, block) {
+        if (!user && (user = asm_with_registers(walk, child)))
+            start_statement(walk, child, child->start);
+        else if (user && child != user)
+            extend_block(walk, child->start);
+        if (child == user) {
+            walk->may_leave = false;
+            user = NULL;
+        }
+        if (user)
+            walk_opaque(walk, child);
+        else
+            walk_statement(walk, child);
+    }
+}
+
 static void walk_jump(Walk *walk, const SyntaxNode *node)
 {
     start_statement(walk, node, node->start);
@@ -227,8 +261,7 @@ void walk_statement(Walk *walk, const SyntaxNode *node)
 {
     switch (is_whole(walk, node) ? (int)node->kind : 0) {
     case CXCursor_CompoundStmt:
-        EACH_CHILD(child, node)
-        walk_statement(walk, child);
+        walk_block(walk, node);
         break;
     case EXPRESSION_STATEMENT:
     case CXCursor_DeclStmt:

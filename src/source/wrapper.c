@@ -35,6 +35,8 @@ static int link_program(Workshop *shop, const WrapperOptions *options, Words wor
     if (empty.compiler.is_clang && shop->command->source_count)
         VEC_PUSH(shop->arena, words, "-Qunused-arguments");
     VEC_PUSH(shop->arena, words, runtime);
+    if (has_option(shop->command, "-nostdlib") && has_option(shop->command, "-lgcc")) /* the runtime may need it too */
+        VEC_PUSH(shop->arena, words, "-lgcc");
     return run_compiler(shop, words, SHOW_MESSAGES);
 }
 

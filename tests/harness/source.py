@@ -1,8 +1,10 @@
 """Build with `inlay cc`, and get the same facts from gcov."""
 import collections
 import dataclasses
+import fcntl
 import gzip
 import json
+import os
 import re
 from pathlib import Path
 
@@ -74,3 +76,18 @@ def coverage_by_gcov(source, *arguments):
 def lines_matching(source, pattern):
     return {(source.name, number) for number, line in enumerate(source.read_text().splitlines(), 1)
             if re.search(pattern, line)}
+
+
+def project(name):
+    """A copy, in the current folder, of a Debian source package. It is fetched once, and kept with the build."""
+    folder = places.BUILD / "debian/source" / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        succeed(places.ROOT / "scripts/fetch-source", folder, name, env=proxies())
+    succeed("cp", "-a", folder / name, ".")
+    return Path(name).absolute()
+
+
+def proxies():
+    return {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
