@@ -3,7 +3,9 @@
 #include "runtime/x86_64/signals.h"
 
 /* It points to the Saved until signals are blocked, so that a signal can tell what it has interrupted. */
+#ifndef __clang__ /* which has no such variables */
 register uintptr_t kept_for_signals __asm__("rbx");
+#endif
 
 void on_search(Saved *saved);
 void on_escape(Saved *saved);
