@@ -54,6 +54,11 @@ enum { RECORD_ID_BITS = 27 };
  * once less than RECORD_SLACK is left. */
 enum { RING_BUFFERS = 16, RING_BUFFER_SIZE = 1 << 18, RECORD_SLACK = 1 << 14 };
 
+/* In the size of a block in a CHUNK_STREAM: the block holds no records, but the chunks of the thread that made those
+ * before it, starting with its CHUNK_THREAD. Each chunk is its size in bytes and then runs, until it is whole. A run
+ * is a number of words that are 0, a number of other words, and those. All of these have 32 bits. */
+#define STREAM_THREAD 0x80000000U
+
 enum { MOST_REGISTERS = 32, MOST_ARGUMENTS = 6, MOST_CAPTURED = 256 };
 
 /* An add to a word waits several cycles for the one before, which is longer than most blocks take. So what many blocks
@@ -154,7 +159,7 @@ typedef struct {
     WideSlot identity, traits;                          /* `inlay` fills these in */
 } ProbeHeader;
 
-enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2 };
+enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2, PROBES_PRINT = 4 };
 
 _Static_assert(offsetof(ProbeThread, scratch.arguments) == PROBE_ARGUMENTS &&
                    offsetof(ProbeThread, scratch.captured) == PROBE_CAPTURED &&

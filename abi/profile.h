@@ -51,7 +51,7 @@ typedef enum {
     CHUNK_THREAD,  /* the tool's per-thread variables, and then a page for the ProbeThread */
     CHUNK_KEPT,    /* memory from inlay_keep */
     CHUNK_RING,    /* from its second page on, buffers of RING_BUFFER_SIZE bytes */
-    CHUNK_STREAM,  /* coded buffers (record_codec.h), each after its uint32_t size and padded to 4; a size of 0 ends */
+    CHUNK_STREAM,  /* coded buffers and gone threads, each after its uint32_t size and padded to 4; a size of 0 ends */
     CHUNK_RESULTS, /* what the tool made of them (src/profile/results.h) */
     CHUNK_TERMS,   /* all that a program built with `inlay cc -t formula` leaves (terms.h) */
 } ChunkKind;

@@ -80,7 +80,7 @@ void inlay_count_flow(InlayFunction function);
 InlaySite inlay_count(InlayPoint point);
 
 /* Appends a record of a new site, with up to INLAY_MOST_VALUES values, for the tool's `record` or `records`. */
-#define inlay_record(...) inlay_record_values(INLAY_FIRST_(__VA_ARGS__, ), INLAY_VALUES_(__VA_ARGS__, {0}))
+#define inlay_record(...) inlay_record_values(INLAY_FIRST_(__VA_ARGS__, ), INLAY_VALUES_(__VA_ARGS__, (InlayValue){0}))
 InlaySite inlay_record_values(InlayPoint point, const InlayValue *values, size_t count);
 
 /* inlay_call(point, probe, values...) runs a probe with up to 6 values. One that is short, and neither calls a function
@@ -120,10 +120,11 @@ void inlay_replace_values(InlayFunction function, InlayProbe probe, const InlayV
 void inlay_wrap_values(InlayPoint point, InlayProbe leaving, InlayProbe entering, const InlayValue *values,
                        size_t count);
 
-/* A list ends with a spare item, since C has no empty arrays. */
+/* A list ends with a spare item, since C has no empty arrays. Its type makes a number without inlay_constant an error.
+ */
 #define INLAY_FIRST_(first, ...) first
 #define INLAY_VALUES_(first, ...)                                                                                      \
     (const InlayValue[]){__VA_ARGS__}, sizeof((const InlayValue[]){__VA_ARGS__}) / sizeof(InlayValue) - 1
-#define INLAY_PROBE_AND_VALUES_(...) INLAY_FIRST_(__VA_ARGS__, ), INLAY_VALUES_(__VA_ARGS__, {0})
+#define INLAY_PROBE_AND_VALUES_(...) INLAY_FIRST_(__VA_ARGS__, ), INLAY_VALUES_(__VA_ARGS__, (InlayValue){0})
 
 #endif

@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* How the rest of the tool names a probe. */
+/* How the rest of the tool names a probe: by its symbol and its parameters. */
 typedef const char *InlayProbe;
 
 #ifdef INLAY_IN_PROGRAM
@@ -24,7 +24,7 @@ typedef const char *InlayProbe;
 #endif
 
 #define INLAY_NAMED_(type, prefix, name, ...)                                                                          \
-    __attribute__((unused)) static const char name[] = #prefix #name;                                                  \
+    __attribute__((unused)) static const char name[] = #prefix #name "(" #__VA_ARGS__ ")";                             \
     INLAY_DEFINE_(type, prefix##name, __VA_ARGS__)
 
 /* Each of these starts a function, whose parameters are integers or pointers, or else `void`.

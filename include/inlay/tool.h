@@ -56,7 +56,7 @@ typedef struct {
 } InlayTool;
 
 /* Defines the tool with the name `identifier`. The other arguments are members of InlayTool. */
-#ifdef INLAY_IN_PROGRAM
+#if defined INLAY_IN_PROGRAM && !defined INLAY_SURVEY_
 #define INLAY_TOOL(identifier, ...)                                                                                    \
     __attribute__((unused)) static const InlayTool inlay_tool_##identifier = {.name = #identifier, __VA_ARGS__}
 #else
@@ -73,7 +73,11 @@ uint64_t inlay_option_nanoseconds(const char *name);
 bool inlay_option_flag(const char *name);
 
 /* In `configure`: gives an INLAY_SETTING variable, in the program too, the value that it has here. */
-#define INLAY_SET(variable) inlay_set_variable(#variable, &(variable), sizeof(variable))
+#define INLAY_SET(variable)                                                                                            \
+    do {                                                                                                               \
+        __attribute__((used)) static const char inlay_sets_##variable[] = #variable;                                   \
+        inlay_set_variable(inlay_sets_##variable, &(variable), sizeof(variable));                                      \
+    } while (0)
 void inlay_set_variable(const char *name, const void *value, size_t size);
 
 /* In `configure`: overrides `counts_instructions`, for a tool that needs the count only with some options. */

@@ -6,20 +6,36 @@ int16_t inlay_summed[MOST_SUMS]; /* `inlay` fills this in */
 
 static size_t forks; /* among this process and its ancestors */
 
+/* The window's last thread has gone. Gives whether the next can use its CHUNK_THREAD. Under `run` that may already be
+ * another thread's, and after fork it is the parent's. */
+static bool clear_window(Private *private, ChunkHeader *own, size_t own_size)
+{
+    bool streams = private->forks == forks && !inlay_host.wake_consumer && !private->is_idle;
+    if (streams)
+        inlay_save_last_records();
+    bool is_moved = streams && inlay_stream_thread(own, own_size);
+    if (!streams || private->is_idle)
+        inlay_drop_ring(&private->holdings);
+    if (!is_moved)
+        inlay_drop_chunks(&private->holdings);
+    inlay_free(private->wraps);
+    memset(private, 0, offsetof(Private, holdings));
+    private->held.number = 0;
+    return is_moved;
+}
+
 static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
 {
     Private *private = (Private *)(window + PRIVATE_START);
-    uintptr_t buffers = 0;
-    if (is_readable(private)) {
-        buffers = inlay_pass_on_ring(private, private->forks == forks);
-        inlay_drop_chunks(private);
-    }
     size_t size = whole_pages(sizeof(ChunkHeader) + inlay_header.variables_room) + PAGE;
-    if (!map_memory((uintptr_t) private, sizeof *private, PROT_READ | PROT_WRITE) ||
-        !map_memory(window + STACK_START, STACK_END - STACK_START, PROT_READ | PROT_WRITE))
-        give_up("there is no memory for its probes");
     uintptr_t start = window + PAGE - size;
-    if ((is_idle || !inlay_host.map_chunk(CHUNK_THREAD, size, start)) &&
+    bool has_chunk = false;
+    if (is_readable(private))
+        has_chunk = clear_window(private, (ChunkHeader *)start, size);
+    else if (!map_memory((uintptr_t) private, sizeof *private, PROT_READ | PROT_WRITE) ||
+             !map_memory(window + STACK_START, STACK_END - STACK_START, PROT_READ | PROT_WRITE))
+        give_up("there is no memory for its probes");
+    if (!has_chunk && (is_idle || !inlay_host.map_chunk(CHUNK_THREAD, size, start)) &&
         !map_memory(start, size, PROT_READ | PROT_WRITE))
         give_up("there is no memory for its probes");
     memcpy((void *)(window - inlay_header.variables_room), (const void *)inlay_header.variables,
@@ -33,7 +49,6 @@ static void start_thread(uintptr_t window, uint64_t number, bool is_idle)
     private->is_unselected = private->is_idle = is_idle;
     private->tid = SYSTEM(SYS_gettid);
     private->forks = forks;
-    private->buffers = buffers;
 }
 
 /* The compiler may read the thread pointer as early as it likes, so this is apart from the function that sets it. */
@@ -85,6 +100,8 @@ void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
     case PROBES_PROGRAM_START:
         inlay_host = *(const ProbeHost *)a;
         inlay_start_time();
+        if (inlay_header.traits & PROBES_PRINT)
+            inlay_start_printing();
         break;
     case PROBES_THREAD_START:
         start_thread(a, b, c);
@@ -109,9 +126,11 @@ void inlay_notify(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
 }
 
 /* A child of vfork runs as its parent's thread, which does not end with it. */
-FOR_THE_COPY void inlay_before_system_call(uint64_t number);
-void inlay_before_system_call(uint64_t number)
+FOR_THE_COPY void inlay_before_system_call(uint64_t number, uint64_t argument);
+void inlay_before_system_call(uint64_t number, uint64_t argument)
 {
+    if (number == SYS_close && inlay_header.traits & PROBES_PRINT)
+        inlay_before_close(argument);
     if ((number == SYS_exit || number == SYS_exit_group) && this_private()->tid == SYSTEM(SYS_gettid))
         end_thread(number == SYS_exit_group);
 }

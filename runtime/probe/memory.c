@@ -112,29 +112,41 @@ uintptr_t inlay_new_chunk(ChunkKind kind, size_t size)
     return chunk ? chunk : map_plain(size);
 }
 
-/* The window's next owner unmaps it. */
-static uintptr_t own_chunk(ChunkKind kind, size_t size)
+void inlay_drop_chunks(Holdings *held)
 {
-    Private *private = this_private();
-    uintptr_t chunk = inlay_new_chunk(kind, size);
-    if (private->mapping_count < MOST_MAPPINGS) {
-        private->mappings[private->mapping_count].address = chunk;
-        private->mappings[private->mapping_count++].size = size;
-    }
-    return chunk;
-}
-
-void inlay_drop_chunks(const Private *private)
-{
-    for (size_t i = 0; i < private->mapping_count; i++)
-        SYSTEM(SYS_munmap, private->mappings[i].address, private->mappings[i].size);
-    if (private->stream_chunk)
-        SYSTEM(SYS_munmap, private->stream_chunk, private->stream_size);
-    inlay_free(private->codec);
-    inlay_free(private->wraps);
+    for (size_t i = 0; i < held->kept_count; i++)
+        SYSTEM(SYS_munmap, held->kept[i].address, held->kept[i].size);
+    if (held->stream_chunk)
+        SYSTEM(SYS_munmap, held->stream_chunk, held->stream_size);
+    inlay_free(held->coder);
+    memset(&held->coder, 0, offsetof(Holdings, kept) - offsetof(Holdings, coder));
 }
 
 /* Chunks grow with what has been kept so far, so that short threads take little of the profile. */
+static void take_kept_chunk(Private *private, size_t wanted)
+{
+    Holdings *held = &private->holdings;
+    uintptr_t chunk = 0;
+    size_t size = 0;
+    while (held->kept_in_use < held->kept_count && size <= sizeof(ChunkHeader) + wanted) {
+        chunk = held->kept[held->kept_in_use].address;
+        size = held->kept[held->kept_in_use++].size;
+    }
+    if (size <= sizeof(ChunkHeader) + wanted) {
+        size_t step = held->kept_size / 2 < LARGEST_KEPT_CHUNK ? held->kept_size / 2 : LARGEST_KEPT_CHUNK;
+        size = whole_pages(sizeof(ChunkHeader) + wanted + step + SMALLEST_KEPT_CHUNK);
+        chunk = inlay_new_chunk(CHUNK_KEPT, size);
+        held->kept_size += size;
+        if (held->kept_count < MOST_KEPT_CHUNKS) {
+            held->kept[held->kept_count].address = chunk;
+            held->kept[held->kept_count].size = size;
+            held->kept_in_use = ++held->kept_count;
+        }
+    }
+    private->kept = chunk + sizeof(ChunkHeader);
+    private->kept_end = chunk + size;
+}
+
 void *inlay_keep(size_t size)
 {
     Private *private = this_private();
@@ -142,11 +154,7 @@ void *inlay_keep(size_t size)
         give_up("there is no memory for its probes");
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size >= private->kept_end - private->kept) {
-        size_t step = private->kept_size / 2 < LARGEST_KEPT_CHUNK ? private->kept_size / 2 : LARGEST_KEPT_CHUNK;
-        size_t chunk_size = whole_pages(sizeof(ChunkHeader) + size + step + SMALLEST_KEPT_CHUNK);
-        private->kept = own_chunk(CHUNK_KEPT, chunk_size) + sizeof(ChunkHeader);
-        private->kept_end = private->kept + chunk_size - sizeof(ChunkHeader);
-        private->kept_size += chunk_size;
+        take_kept_chunk(private, size);
         inlay_note_time();
     }
     private->kept += size;

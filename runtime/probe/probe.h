@@ -15,7 +15,7 @@
 /* For the functions that only the copy calls, which `inlay` finds by name. */
 #define FOR_THE_COPY __attribute__((used, retain))
 
-enum { MOST_MAPPINGS = 256, NESTED_SIGNALS = 8, LARGEST_FRAME = 4 * SMALLEST_PAGE };
+enum { MOST_KEPT_CHUNKS = 256, NESTED_SIGNALS = 8, LARGEST_FRAME = 4 * SMALLEST_PAGE };
 
 typedef struct {
     uintptr_t slot;           /* where its return address is */
@@ -34,6 +34,19 @@ typedef struct {
     _Alignas(64) uint8_t frame[LARGEST_FRAME];
 } HeldSignal;
 
+/* A window's chunks, which its next thread may go on using. */
+typedef struct {
+    uintptr_t buffers; /* the first of the ring's */
+    struct Coder *coder;
+    uintptr_t stream; /* where the next block goes */
+    uintptr_t stream_chunk;
+    uint64_t streamed;
+    size_t stream_size, kept_size, kept_count, kept_in_use;
+    struct {
+        uintptr_t address, size;
+    } kept[MOST_KEPT_CHUNKS];
+} Holdings;
+
 /* What a thread has that the results have no use for. It and the probes' stack lie in the window. */
 typedef struct {
     bool is_unselected; /* it stands in while the thread is outside what is measured */
@@ -41,22 +54,15 @@ typedef struct {
     bool has_said_end, has_ring, is_in_script;
     long tid;
     size_t forks;             /* tells the process that it started in from a child */
-    uintptr_t buffers;        /* the first of the ring's */
     uintptr_t kept, kept_end; /* what is left of the latest chunk of kept memory */
-    uintptr_t stream;         /* where its next block goes */
-    void *codec;
-    uintptr_t stream_chunk;
-    size_t stream_size, kept_size;
-    struct {
-        uintptr_t address, size;
-    } mappings[MOST_MAPPINGS]; /* its other chunks, to unmap when the window is taken over */
-    size_t mapping_count, wrap_count, wrap_capacity, wraps_passed, signals_seen;
+    size_t wrap_count, wrap_capacity, wraps_passed, signals_seen;
+    Wrap *wraps;
+    Holdings holdings; /* all before this starts as 0 in each thread */
     struct {
         uintptr_t context;
         ProbeScratch scratch;
     } interrupted[NESTED_SIGNALS];
     HeldSignal held;
-    Wrap *wraps;
     uint8_t first_buffer[2 * RECORD_SLACK]; /* until there is a ring */
 } Private;
 
@@ -100,17 +106,29 @@ void inlay_leave_handler(const SignalContext *context);
 
 /* records.c */
 void inlay_start_records(void);
-/* For the window's last thread, which has gone. Gives the `buffers` that the next can have, or 0. Under `run`
- * its ProbeThread may already be another thread's. */
-uintptr_t inlay_pass_on_ring(const Private *private, bool is_same_process);
+/* These two are for the window's last thread, which has gone. The first is only for a rewritten program. */
+void inlay_save_last_records(void);
+void inlay_drop_ring(Holdings *held);
 void inlay_serve(const Served *served);
 void inlay_note_sites(uint64_t offset, uint64_t size);
+
+/* stream.c */
+void inlay_stream_buffer(void);
+/* Moves what the window's last thread left in its CHUNK_THREAD and its kept memory, so that the next can have those.
+ * False if they must stay as they are. */
+bool inlay_stream_thread(ChunkHeader *own, size_t own_size);
 
 /* memory.c */
 /* A chunk of whole pages; plain memory if the thread is idle or the chunk cannot be had. */
 uintptr_t inlay_new_chunk(ChunkKind kind, size_t size);
-void inlay_drop_chunks(const Private *private);
+/* All but the ring. */
+void inlay_drop_chunks(Holdings *held);
 void inlay_reset_allocator(void);
+
+/* descriptor.c */
+extern long inlay_print_descriptor; /* or an error */
+void inlay_start_printing(void);
+FOR_THE_COPY void inlay_before_close(uint64_t descriptor);
 
 /* time.c */
 void inlay_start_time(void);

@@ -4,12 +4,10 @@
  * each into its profile. At every step, a reader that finds the thread dead can tell what has been handed over. */
 #include "runtime/probe/probe.h"
 
-#include "abi/record_codec.h"
-
 #include <linux/futex.h>
 #include <linux/time.h>
 
-enum { PATIENCE_NANOSECONDS = 100 * 1000 * 1000, LARGEST_STREAM_CHUNK = 16 << 20, MOST_SITE_RANGES = 8192 };
+enum { PATIENCE_NANOSECONDS = 100 * 1000 * 1000, MOST_SITE_RANGES = 8192 };
 
 /* Of the words of each module's sites, in the window. */
 static struct {
@@ -49,10 +47,11 @@ static void start_ring(void)
     ProbeThread *thread = this_thread();
     Private *private = this_private();
     size_t size = thread->cursor - (uintptr_t) private->first_buffer;
-    private->buffers = private->buffers ? private->buffers : inlay_new_chunk(CHUNK_RING, ring_size()) + PAGE;
-    memcpy((void *)private->buffers, private->first_buffer, size);
-    __atomic_store_n(&thread->cursor, private->buffers + size, __ATOMIC_RELEASE);
-    __atomic_store_n(&thread->buffer, private->buffers, __ATOMIC_RELEASE);
+    private->holdings.buffers =
+        private->holdings.buffers ? private->holdings.buffers : inlay_new_chunk(CHUNK_RING, ring_size()) + PAGE;
+    memcpy((void *)private->holdings.buffers, private->first_buffer, size);
+    __atomic_store_n(&thread->cursor, private->holdings.buffers + size, __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->buffer, private->holdings.buffers, __ATOMIC_RELEASE);
     private->has_ring = true;
 }
 
@@ -84,52 +83,23 @@ static void pass_to_consumer(ProbeThread *thread)
                &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS});
         __atomic_store_n(&thread->is_waiting, false, __ATOMIC_RELAXED);
     }
-    uintptr_t next = private->buffers + thread->produced % RING_BUFFERS * (uintptr_t)RING_BUFFER_SIZE;
+    uintptr_t next = private->holdings.buffers + thread->produced % RING_BUFFERS * (uintptr_t)RING_BUFFER_SIZE;
     __atomic_store_n(&thread->cursor, next, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->buffer, next, __ATOMIC_RELEASE);
 }
 
-static void extend_stream(Private *private, size_t wanted)
+void inlay_save_last_records(void)
 {
-    size_t size = private->stream_size < LARGEST_STREAM_CHUNK ? 2 * private->stream_size : private->stream_size;
-    size = size > 2 * wanted ? size : whole_pages(2 * wanted);
-    if (private->stream_chunk)
-        SYSTEM(SYS_munmap, private->stream_chunk, private->stream_size);
-    private->stream_chunk = inlay_new_chunk(CHUNK_STREAM, size);
-    private->stream_size = size;
-    private->stream = private->stream_chunk + sizeof(ChunkHeader);
+    const ProbeThread *thread = this_thread();
+    if (this_private()->has_ring && !thread->discards && thread->cursor != thread->buffer)
+        inlay_stream_buffer();
 }
 
-static void write_to_stream(ProbeThread *thread)
+void inlay_drop_ring(Holdings *held)
 {
-    Private *private = this_private();
-    size_t wanted = 3 * sizeof(uint32_t) + RECORD_CODEC_BOUND(thread->cursor - thread->buffer);
-    if (private->stream + wanted > private->stream_chunk + private->stream_size)
-        extend_stream(private, wanted);
-    private->codec = private->codec ? private->codec : inlay_allocate(sizeof(RecordCodec));
-    uint32_t *block = (uint32_t *)private->stream;
-    size_t size = encode_records(private->codec, (const uint32_t *)thread->buffer, (const uint32_t *)thread->cursor,
-                                 (uint8_t *)(block + 1));
-    uint32_t *after = block + 1 + (size + sizeof *block - 1) / sizeof *block;
-    *after = 0;
-    private->stream = (uintptr_t)after;
-    __atomic_store_n(block, (uint32_t)size, __ATOMIC_RELEASE);
-    __atomic_store_n(&thread->cursor, thread->buffer, __ATOMIC_RELEASE);
-    __atomic_store_n(&thread->produced, thread->produced + 1, __ATOMIC_RELEASE);
-}
-
-/* A ring in the profile is many times larger than a short thread's records, so those move out of it. */
-uintptr_t inlay_pass_on_ring(const Private *private, bool is_same_process)
-{
-    ProbeThread *thread = (ProbeThread *)((uintptr_t) private - PRIVATE_START);
-    bool can_pass = is_same_process && !inlay_host.wake_consumer;
-    if (can_pass && private->has_ring && !private->is_idle && !thread->discards && thread->cursor != thread->buffer)
-        write_to_stream(thread);
-    if (can_pass && !private->is_idle)
-        return private->buffers;
-    if (private->buffers)
-        SYSTEM(SYS_munmap, private->buffers - PAGE, ring_size());
-    return 0;
+    if (held->buffers)
+        SYSTEM(SYS_munmap, held->buffers - PAGE, ring_size());
+    held->buffers = 0;
 }
 
 static void empty_buffer(void)
@@ -143,7 +113,7 @@ static void empty_buffer(void)
     else if (inlay_host.wake_consumer)
         pass_to_consumer(thread);
     else
-        write_to_stream(thread);
+        inlay_stream_buffer();
     inlay_note_time();
     set_limit();
 }

@@ -162,7 +162,7 @@ static bool wait_for_consumer(int channel, pid_t consumer)
     return waited[0].revents;
 }
 
-/* The tool's first part runs in the supervisor, so a crash there is most likely its. */
+/* The tool's first part runs in the supervisor, and can have damaged its memory. */
 static void explain_silence(const Tool *tool, pid_t supervisor, Error *err)
 {
     int status = 0;

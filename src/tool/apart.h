@@ -16,6 +16,11 @@ void apart_enter(const char *tool, const char *member);
 _Noreturn void apart_succeed(Slice results);
 _Noreturn void apart_fail(const Error *err);
 
+/* In any process: runs a tool's `configure` or its first part. A crash or a call of `exit` fails the tool. */
+void apart_attempt(void (*work)(void *), void *argument);
+/* Leaves that attempt, once the tool has failed. */
+_Noreturn void apart_give_up(void);
+
 /* In the other process: false, with the reason, unless the message holds results. */
 bool apart_outcome(uint32_t kind, Slice payload, Error *err);
 

@@ -9,17 +9,28 @@ void inlay_count_instructions(bool counts)
     clock_choice = counts ? CLOCK_ON : CLOCK_OFF;
 }
 
+/* Calls a member of the tool, if it has that. */
+#define VISIT(tool, member, subject)                                                                                   \
+    ((tool)->member ? (apart_enter((tool)->name, #member), (tool)->member(subject)) : (void)0)
+
 static void walk_function(const InlayTool *tool, InlayFunction function)
 {
-    if (tool->function)
-        tool->function(function);
+    VISIT(tool, function, function);
     for (size_t i = 0; (tool->block || tool->instruction) && i < inlay_block_count(function); i++) {
         InlayBlock block = inlay_block(function, i);
-        if (tool->block)
-            tool->block(block);
+        VISIT(tool, block, block);
         for (size_t j = 0; tool->instruction && j < inlay_instruction_count(block); j++)
-            tool->instruction(inlay_instruction(block, j));
+            VISIT(tool, instruction, inlay_instruction(block, j));
     }
+}
+
+static void walk_module(void *argument)
+{
+    InlayModule *module = argument;
+    const InlayTool *tool = module->tool->definition;
+    VISIT(tool, instrument, module);
+    for (size_t i = 0; i < inlay_function_count(module); i++)
+        walk_function(tool, inlay_function(module, i));
 }
 
 static bool has_return_probes(const ProbeImage *image)
@@ -48,17 +59,31 @@ static void watch_for_wraps(InlayInstruction last)
                     COUNT_OF(values));
 }
 
+/* inlay_print needs standard error to the end, and a library that is not rewritten closes it out of sight. */
+static void watch_for_closing(InlayInstruction last)
+{
+    static const struct {
+        const char *import, *probe;
+    } closers[] = {{"close", "inlay_before_close"}, {"fclose", "inlay_before_fclose"}};
+    for (size_t i = 0; i < COUNT_OF(closers); i++)
+        if (strcmp(inlay_import_name(last), closers[i].import) == 0)
+            inlay_call(inlay_on_taken(last), closers[i].probe, inlay_argument(0));
+}
+
 static void add_own_requests(InlayModule *module)
 {
     const ProbeImage *image = module->tool->probes;
     const Flow *flow = module->flow;
-    bool wraps = has_return_probes(image), watches_ends = probe_header(image)->traits & PROBES_WATCH_ENDS;
-    for (InlayBlock block = {module, 0}; (wraps || watches_ends) && block.id < flow->blocks.count; block.id++) {
+    bool wraps = has_return_probes(image), prints = probe_header(image)->traits & PROBES_PRINT;
+    bool watches_system = probe_header(image)->traits & (PROBES_WATCH_ENDS | PROBES_PRINT);
+    for (InlayBlock block = {module, 0}; (wraps || watches_system) && block.id < flow->blocks.count; block.id++) {
         InlayInstruction last = inlay_instruction(block, inlay_instruction_count(block) - 1);
         if (wraps)
             watch_for_wraps(last);
-        if (watches_ends && insn_of(last)->flow == FLOW_SYSTEM && !(insn_of(last)->traits & INSN_NO_OP))
-            inlay_call(inlay_before(last), "inlay_before_system_call", inlay_system_number());
+        if (watches_system && insn_of(last)->flow == FLOW_SYSTEM && !(insn_of(last)->traits & INSN_NO_OP))
+            inlay_call(inlay_before(last), "inlay_before_system_call", inlay_system_number(), inlay_system_argument(0));
+        if (prints && !flow->options.is_hosted)
+            watch_for_closing(last);
     }
     InlayBlock finaliser = {module, flow_block_at(flow, image_dynamic_value(flow->image, DT_FINI))};
     if (finaliser.id != NO_BLOCK && probe_image_find(image, "inlay_on_module_end"))
@@ -79,13 +104,15 @@ Probes apply_tool(Arena *arena, const Tool *tool, const Flow *flow)
                       .is_excluded = ARENA_NEW(arena, bool, flow->regions.count)};
     InlayModule module = {arena, flow, tool, nothing, .drafts = &drafts};
     module.probes.has_clock = clock_choice == AS_DEFINED ? definition->counts_instructions : clock_choice == CLOCK_ON;
-    if (definition->instrument)
-        definition->instrument(&module);
-    for (size_t i = 0; i < flow->regions.count; i++)
-        walk_function(definition, inlay_function(&module, i));
-    if (tool->probes)
-        add_own_requests(&module);
-    VEC_SORT(module.probes.requests);
     Error ignored;
+    if (!tool_is_sound(&ignored))
+        return nothing;
+    if (tool->probes) {
+        apart_attempt(walk_module, &module);
+        add_own_requests(&module);
+    } else {
+        walk_module(&module);
+    }
+    VEC_SORT(module.probes.requests);
     return tool_is_sound(&ignored) ? module.probes : nothing;
 }

@@ -33,7 +33,7 @@ size_t inlay_function_count(const InlayModule *module)
 
 InlayFunction inlay_function(InlayModule *module, size_t index)
 {
-    return (InlayFunction){module, (uint32_t)index};
+    return (InlayFunction){module, (uint32_t)checked_index(index, inlay_function_count(module), __func__)};
 }
 
 uint64_t inlay_function_address(InlayFunction function)
@@ -68,6 +68,7 @@ size_t inlay_block_count(InlayFunction function)
 
 InlayBlock inlay_block(InlayFunction function, size_t index)
 {
+    checked_index(index, inlay_block_count(function), __func__);
     return (InlayBlock){function.module, region_of(function)->first_block + (uint32_t)index};
 }
 
@@ -91,6 +92,7 @@ size_t inlay_instruction_count(InlayBlock block)
 
 InlayInstruction inlay_instruction(InlayBlock block, size_t index)
 {
-    const Insn *insn = block_insns(block.module->flow, block_of(block)) + index;
+    const Insn *insn = block_insns(block.module->flow, block_of(block)) +
+                       checked_index(index, inlay_instruction_count(block), __func__);
     return (InlayInstruction){insn->address, insn->length, block, index};
 }

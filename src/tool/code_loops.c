@@ -113,7 +113,7 @@ size_t inlay_loop_count(InlayFunction function)
 
 InlayLoop inlay_loop(InlayFunction function, size_t index)
 {
-    const Loop *loop = &forest_of(function)->loops[index];
+    const Loop *loop = &forest_of(function)->loops[checked_index(index, inlay_loop_count(function), __func__)];
     return (InlayLoop){inlay_block(function, loop->head), loop->depth, (uint32_t)index};
 }
 

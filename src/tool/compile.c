@@ -1,5 +1,5 @@
-/* compile.c: unpack what a tool is built with into a folder of our own, run the compiler there twice at once, and
- * collect what it made. The source is named as the user named it, so that the compiler's messages are too. */
+/* compile.c: unpack what a tool is built with into a folder of our own, run the compiler there for each part at once,
+ * and collect what it made. The source is named as the user named it, so that the compiler's messages are too. */
 #include "tool/compile.h"
 
 #include "base/embed.h"
@@ -23,6 +23,8 @@
     "-O2 -D_GNU_SOURCE -pipe -Werror=implicit-function-declaration -Werror=incompatible-pointer-types "                \
     "-Werror=int-conversion -Werror=return-type -MD -MT tool"
 #define LIBRARY_FLAGS "-Wall -fPIC -shared -ffunction-sections -fdata-sections -Wl,--gc-sections -lm"
+#define SURVEY_FLAGS                                                                                                   \
+    "-DINLAY_IN_PROGRAM -DINLAY_SURVEY_ -O1 -c -fno-pic -fno-common -ffunction-sections -fdata-sections"
 
 /* With only this exported, the linker drops what serves just the probes, and libc's names cannot displace the tool's.
  */
@@ -250,7 +252,8 @@ static void add_sources(const Workshop *shop, const Compilation *compilation, Co
 static bool compile_both(const Workshop *shop, CompiledTool *out, Error *err)
 {
     Compilation library = start_library(shop), probes = start_probes(shop, false);
-    bool has_library = succeeds(&library), has_probes = succeeds(&probes);
+    Compilation survey = start_compiler(shop, "survey", COMPILER, SURVEY_FLAGS, (const char *[]){NULL});
+    bool has_library = succeeds(&library), has_probes = succeeds(&probes), has_survey = succeeds(&survey);
     if (!has_library)
         return explain(shop, &library, err);
     *out = (CompiledTool){.uses_vectors = !has_probes, .warnings = log_of(shop, &library), .is_settled = true};
@@ -259,6 +262,8 @@ static bool compile_both(const Workshop *shop, CompiledTool *out, Error *err)
         if (!succeeds(&probes))
             return explain(shop, &probes, err);
     }
+    if (has_survey && !check_sharing(shop->arena, shop->file, read_product(shop, survey.name, ""), err))
+        return false;
     out->library = read_product(shop, library.name, "");
     out->probes = read_product(shop, probes.name, "");
     add_sources(shop, &library, out);

@@ -32,4 +32,7 @@ uint64_t hash_of_file(const char *path);
  * instead, and gives false. */
 bool check_probes_needs(Arena *arena, const char *file, const char *log, Error *err);
 
+/* sharing.c. `object` is the whole tool, compiled with a section for each function and variable. */
+bool check_sharing(Arena *arena, const char *file, Slice object, Error *err);
+
 #endif

@@ -1,4 +1,4 @@
-/* consume.c: give the driver what a rewritten program left, thread by thread in the order of their starts.
+/* consume.c: give the driver what a rewritten program left, one thread after another.
  *
  * The file does not say where the program called exec. But modules get new numbers then, and every thread has counters
  * for the first module of its own program, so that number tells the programs apart. */
@@ -13,8 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* One thread's chunks, from its CHUNK_THREAD on. */
+/* A CHUNK_THREAD, and the chunks that belong to it. */
 typedef VEC(const ChunkHeader *) ThreadChunks;
+typedef VEC(Slice) Blocks;
 
 typedef struct {
     Arena arena;
@@ -78,46 +79,97 @@ static void sort_into_threads(Replay *replay)
     }
 }
 
-/* Gives the number of blocks. */
-static uint32_t replay_stream(const Replay *replay, DrivenThread *thread, const ChunkHeader *chunk)
+/* Gives the word before the block, which is 0 after the last. */
+static uint32_t next_block(const Replay *replay, Reader *stream, Slice *block)
+{
+    uint32_t head = (uint32_t)get_uint(stream, sizeof head), size = head & ~STREAM_THREAD;
+    *block = (Slice){get_slice(stream, align_up(size, sizeof head)).data, size};
+    if (head && stream->failed)
+        stop_at_damage(replay, "a tool's records cannot be decoded");
+    return head;
+}
+
+static const ChunkHeader *unpack_chunk(const Replay *replay, Arena *arena, Reader *in)
+{
+    enum { WORD = sizeof(uint32_t), LARGEST = 4 << 20 };
+    uint64_t size = get_uint(in, WORD), done = 0;
+    bool is_sound = size >= PROFILE_PAGE && size <= LARGEST;
+    uint8_t *chunk = is_sound ? arena_alloc(arena, 1, size + _Alignof(ProbeThread)) : NULL;
+    chunk = (uint8_t *)align_up((uintptr_t)chunk, _Alignof(ProbeThread));
+    while (is_sound && done < size) {
+        done += WORD * get_uint(in, WORD);
+        Slice words = get_slice(in, WORD * get_uint(in, WORD));
+        is_sound = !in->failed && done + words.size <= size;
+        if (is_sound)
+            memcpy(chunk + done, words.data, words.size);
+        done += words.size;
+    }
+    if (!is_sound || ((const ChunkHeader *)chunk)->size != size)
+        stop_at_damage(replay, "a thread's variables cannot be decoded");
+    return (const ChunkHeader *)chunk;
+}
+
+static void replay_thread(Replay *replay, uint32_t number, const ThreadChunks *chunks, const Blocks *blocks)
 {
     static RecordCodec codec;
     static RecordSpace records;
-    Reader in = reader_of((Slice){(const uint8_t *)(chunk + 1), chunk->payload_size});
-    uint32_t blocks = 0;
-    for (uint64_t size; (size = get_uint(&in, sizeof(uint32_t))); blocks++) {
-        Slice block = get_slice(&in, align_up(size, sizeof(uint32_t)));
-        const uint32_t *end = in.failed ? NULL : decode_records(&codec, block.data, size, records, COUNT_OF(records));
+    ProcessLayout **layout = &replay->layouts[number];
+    *layout = *layout ? *layout : layout_new(NULL);
+    DrivenThread *thread = chunks->count ? driver_add_thread(chunks->items[0], *layout, replay->run->pid) : NULL;
+    if (!thread)
+        stop_at_damage(replay, "a thread's variables are not those of its tool");
+    VEC_EACH (chunk, *chunks)
+        if ((*chunk)->kind == CHUNK_KEPT)
+            driver_add_chunk(thread, *chunk);
+    if (replay->rings[number])
+        driver_add_chunk(thread, replay->rings[number]);
+    VEC_EACH (block, *blocks) {
+        const uint32_t *end = decode_records(&codec, block->data, block->size, records, COUNT_OF(records));
         if (!end)
             stop_at_damage(replay, "a tool's records cannot be decoded");
         driver_give_records(thread, records, (size_t)(end - records) * sizeof *records);
     }
-    return blocks;
-}
-
-static void replay_thread(Replay *replay, const ThreadChunks *chunks, uint32_t pid)
-{
-    ProcessLayout **layout = &replay->layouts[chunks->items[0]->thread];
-    *layout = *layout ? *layout : layout_new(NULL);
-    DrivenThread *thread = driver_add_thread(chunks->items[0], *layout, pid);
-    if (!thread)
-        stop_at_damage(replay, "a thread's variables are not those of its tool");
-    const ChunkHeader **ring = &replay->rings[thread->shown.number];
-    VEC_EACH (chunk, *chunks) {
-        if ((*chunk)->kind == CHUNK_RING)
-            *ring = *chunk;
-        else if ((*chunk)->kind == CHUNK_KEPT)
-            driver_add_chunk(thread, *chunk);
-    }
-    if (*ring)
-        driver_add_chunk(thread, *ring);
-    uint32_t blocks = 0;
-    VEC_EACH (chunk, *chunks)
-        if ((*chunk)->kind == CHUNK_STREAM)
-            blocks += replay_stream(replay, thread, *chunk);
-    if (blocks == thread->probes->produced) /* else the buffer has just become the last block */
+    if (blocks->count == thread->probes->produced) /* else the buffer has just become the last block */
         driver_give_unfinished(thread, 0);
     driver_end_thread(thread);
+}
+
+static void replay_packed_thread(Replay *replay, uint32_t number, Slice packed, const Blocks *blocks)
+{
+    Arena scratch = {0};
+    ThreadChunks chunks = {0};
+    for (Reader in = reader_of(packed); reader_left(&in);) {
+        const ChunkHeader *chunk = unpack_chunk(replay, &scratch, &in);
+        VEC_PUSH(&scratch, chunks, chunk);
+    }
+    replay_thread(replay, number, &chunks, blocks);
+    arena_free(&scratch);
+}
+
+/* The chunks hold the last of the threads that used them, and their streams the others. */
+static void replay_users(Replay *replay, const ThreadChunks *chunks)
+{
+    uint32_t number = chunks->items[0]->thread, packed = 0;
+    Blocks blocks = {0};
+    VEC_EACH (chunk, *chunks) {
+        if ((*chunk)->kind == CHUNK_RING)
+            replay->rings[number] = *chunk;
+        if ((*chunk)->kind != CHUNK_STREAM)
+            continue;
+        Reader stream = reader_of((Slice){(const uint8_t *)(*chunk + 1), (*chunk)->payload_size});
+        Slice block;
+        for (uint32_t head; (head = next_block(replay, &stream, &block));) {
+            if (!(head & STREAM_THREAD)) {
+                VEC_PUSH(&replay->arena, blocks, block);
+                continue;
+            }
+            replay_packed_thread(replay, number, block, &blocks);
+            blocks.count = 0;
+            packed++;
+        }
+    }
+    if (packed <= chunks->items[0]->thread_reuse) /* else they were being cleared */
+        replay_thread(replay, number, chunks, &blocks);
 }
 
 static const char *tool_of(const Profile *profile, const ProfileRun *run)
@@ -143,7 +195,7 @@ static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, 
     sort_into_threads(&replay);
     driver_start(&tool, run->path);
     VEC_EACH (chunks, replay.threads)
-        replay_thread(&replay, chunks, run->pid);
+        replay_users(&replay, chunks);
     VEC_EACH (chunk, run->tool_chunks)
         if (chunk->header.kind == CHUNK_COUNTERS)
             driver_count(chunk->header.thread, chunk->header.module, (const uint64_t *)chunk->payload.data);

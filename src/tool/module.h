@@ -2,6 +2,7 @@
 #ifndef INLAY_TOOL_MODULE_H
 #define INLAY_TOOL_MODULE_H
 
+#include "tool/apart.h"
 #include "tool/probes.h"
 
 struct InlayModule {
@@ -12,6 +13,17 @@ struct InlayModule {
     struct Knowledge *knowledge; /* what code.c has worked out so far; NULL at first */
     struct Drafts *drafts;       /* the same, for the requests that are being gathered */
 };
+
+/* An index that a tool has passed to `function`. A bad one ends its first part, as there is nothing to give it. */
+static inline size_t checked_index(size_t index, size_t count, const char *function)
+{
+    if (index >= count) {
+        inlay_fail("%s is given the index %zu, where there are %zu; keep it below %s_count", function, index, count,
+                   function);
+        apart_give_up();
+    }
+    return index;
+}
 
 static inline const Region *region_of(InlayFunction function)
 {

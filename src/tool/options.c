@@ -1,6 +1,7 @@
 /* options.c: a tool's options, settings and failure: the functions behind inlay/tool.h.
  *
  * Options are `key=value` or `key`, each after a comma. Within a value, two commas stand for one. */
+#include "tool/apart.h"
 #include "tool/load.h"
 
 #include <ctype.h>
@@ -210,6 +211,13 @@ static const char *with_options(Arena *arena, const char *identity)
     return (const char *)out.data;
 }
 
+static void run_configure(void *unused)
+{
+    (void)unused;
+    apart_enter(current.definition->name, "configure");
+    current.definition->configure();
+}
+
 bool configure_tool(Arena *arena, Tool *tool, const char *text, Error *err)
 {
     current.definition = tool->definition;
@@ -219,7 +227,7 @@ bool configure_tool(Arena *arena, Tool *tool, const char *text, Error *err)
         return false;
     current.configuring = tool;
     if (tool->definition->configure)
-        tool->definition->configure();
+        apart_attempt(run_configure, NULL);
     current.configuring = NULL;
     tool->identity = with_options(arena, tool->identity);
     tool->hash = XXH3_64bits_withSeed(tool->identity, strlen(tool->identity), tool->hash);

@@ -70,7 +70,8 @@ bool probe_image_read(Arena *arena, const char *name, Slice file, bool uses_vect
     if (!is_read)
         return false;
     bool watches_ends = probe_image_find(out, "inlay_on_thread_end") || probe_image_find(out, "inlay_on_program_end");
-    probe_header(out)->traits = (uses_vectors ? PROBES_USE_VECTORS : 0U) | (watches_ends ? PROBES_WATCH_ENDS : 0U);
+    probe_header(out)->traits = (uses_vectors ? PROBES_USE_VECTORS : 0U) | (watches_ends ? PROBES_WATCH_ENDS : 0U) |
+                                (probe_image_find(out, "inlay_print") ? PROBES_PRINT : 0U);
     return true;
 }
 

@@ -6,6 +6,35 @@
 /* A point's `condition` is its depth, and above that the number of the innermost. */
 enum { DEPTH_BITS = 4, DEPTH_MASK = (1 << DEPTH_BITS) - 1 };
 
+/* The runtime's own probes are named without their parameters. */
+static size_t count_parameters(InlayProbe probe)
+{
+    const char *list = strchrnul(probe, '(');
+    size_t count = *list && strcmp(list, "(void)") != 0 && strcmp(list, "()") != 0;
+    for (int depth = 0; *list; list++) {
+        depth += (*list == '(') - (*list == ')');
+        count += depth == 1 && *list == ',';
+    }
+    return count;
+}
+
+/* As the tool spells it. */
+static const char *spell_probe(InlayProbe probe)
+{
+    const char *kind_end = strchr(probe + strlen("inlay_"), '_');
+    return kind_end ? kind_end + 1 : probe;
+}
+
+static void check_parameters(InlayProbe probe)
+{
+    static const char *const fractions[] = {"double ", "float "};
+    for (size_t i = 0; i < COUNT_OF(fractions); i++)
+        for (const char *at = probe; (at = strstr(at, fractions[i])); at++)
+            if (at > probe && strchr("( ", at[-1]) && strcspn(at, "*[") > strcspn(at, ",)"))
+                inlay_fail("%s has a floating-point parameter; a probe is given only integers and pointers",
+                           spell_probe(probe));
+}
+
 static const KnownProbe *find_probe(InlayModule *module, InlayProbe name)
 {
     Drafts *drafts = module->drafts;
@@ -13,8 +42,11 @@ static const KnownProbe *find_probe(InlayModule *module, InlayProbe name)
         if (known->name == name)
             return known;
     const ProbeImage *image = module->tool->probes;
-    const ProbeSymbol *symbol = probe_image_find(image, name);
-    KnownProbe known = {name, symbol ? (uint32_t)symbol->address : 0, ARENA_NEW(module->arena, Snippet, 1)};
+    const ProbeSymbol *symbol =
+        probe_image_find(image, arena_printf(module->arena, "%.*s", (int)strcspn(name, "("), name));
+    KnownProbe known = {name, symbol ? (uint32_t)symbol->address : 0, ARENA_NEW(module->arena, Snippet, 1),
+                        count_parameters(name)};
+    check_parameters(name);
     if (symbol)
         *known.snippet = probing_of(module)->make_snippet(
             module->arena, (Slice){image->bytes.data + (symbol->address - PROBES_START), symbol->size},
@@ -105,9 +137,12 @@ static void add_request(InlayPoint point, Request request, const InlayValue *val
         add_at(point, request, values);
 }
 
-static Action call_of(InlayModule *module, ActionKind kind, InlayProbe probe)
+static Action call_of(InlayModule *module, ActionKind kind, InlayProbe probe, size_t count)
 {
     const KnownProbe *known = find_probe(module, probe);
+    if (count < known->parameter_count)
+        inlay_fail("%s is given %zu of its %zu values; add the rest to the request", spell_probe(probe), count,
+                   known->parameter_count);
     return (Action){(uint8_t)kind, .probe = known->address, .snippet = known->snippet};
 }
 
@@ -150,7 +185,7 @@ static int32_t amount_of(InlayPoint point, const SnippetAdd *add, const InlayVal
 void inlay_call_values(InlayPoint point, InlayProbe probe, const InlayValue *values, size_t count)
 {
     InlayModule *module = point.block.module;
-    Action action = call_of(module, ACTION_CALL, probe);
+    Action action = call_of(module, ACTION_CALL, probe, count);
     const SnippetAdd *adds = action.snippet->adds, *end = adds + action.snippet->add_count, *add = adds;
     while (add < end && amount_of(point, add, values, count))
         add++;
@@ -171,7 +206,7 @@ InlayPoint inlay_if_values(InlayPoint point, InlayProbe condition, const InlayVa
 {
     Drafts *drafts = point.block.module->drafts;
     expect_probe(condition, "inlay_test_", "inlay_if", "INLAY_CONDITION");
-    add_request(point, (Request){.action = call_of(point.block.module, ACTION_IF, condition)}, values, count);
+    add_request(point, (Request){.action = call_of(point.block.module, ACTION_IF, condition, count)}, values, count);
     if (drafts->open_count == DEEPEST_CONDITION) {
         inlay_fail("inlay_if is nested more than %d deep; join some of the conditions", DEEPEST_CONDITION);
         return point;
@@ -199,7 +234,7 @@ void inlay_snippet_values(InlayPoint point, const void *bytes, size_t size, cons
 static void request_set(InlayPoint point, Source destination, InlayProbe probe, const InlayValue *values, size_t count)
 {
     expect_probe(probe, "inlay_value_", "a request that sets a value", "INLAY_VALUE_PROBE");
-    Action action = call_of(point.block.module, ACTION_SET, probe);
+    Action action = call_of(point.block.module, ACTION_SET, probe, count);
     action.subject = destination;
     add_request(point, (Request){.action = action}, values, count);
 }
@@ -251,7 +286,7 @@ void inlay_wrap_values(InlayPoint point, InlayProbe leaving, InlayProbe entering
 void request_guarded(InlayPoint point, Guard guard, Source destination, const char *name, const InlayValue *values,
                      size_t count)
 {
-    Action action = call_of(point.block.module, destination == NO_SOURCE ? ACTION_CALL : ACTION_SET, name);
+    Action action = call_of(point.block.module, destination == NO_SOURCE ? ACTION_CALL : ACTION_SET, name, count);
     action.subject = destination;
     add_request(point, (Request){.guard = (uint8_t)guard, .action = action}, values, count);
 }

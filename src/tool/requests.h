@@ -13,6 +13,7 @@ typedef struct {
     InlayProbe name;
     uint32_t address;
     Snippet *snippet;
+    size_t parameter_count;
 } KnownProbe;
 
 typedef struct Drafts {

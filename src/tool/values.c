@@ -55,6 +55,7 @@ size_t inlay_operand_count(InlayInstruction instruction)
 
 InlayOperand inlay_operand(InlayInstruction instruction, size_t index)
 {
+    checked_index(index, inlay_operand_count(instruction), __func__);
     const Access *access = &decode_accesses(instruction)->accesses[index];
     return (InlayOperand){instruction, index, access->size, access->reads, access->writes, access->measure != 0};
 }

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 from harness import inlay, places
-from harness.checks import expect_equal
+from harness.checks import expect, expect_equal
 from harness.programs import build
 from harness.runner import each
 
@@ -59,3 +59,13 @@ def test_services(mode):
     expect_equal("what the probes said", observe(mode, "workers")[1],
                  ["20000 calls, 500 keys, sum 10000, 0 went", "read 0, modules seen",
                   f"  -42|42   |-0042|ff|0XFF|10|c|te|  text|{20000 / 7:.3f}|-1|%"])
+
+
+@each(["rewrite", "run"])
+def test_printing_outlasts_standard_error(delivery):
+    """coreutils close it as they exit. A shell that closes it gives its number to the next file."""
+    mode = modes("farewell")[delivery]
+    expect_equal("echo", mode.observe("/bin/echo").stderr, b"farewell\n")
+    result = mode.observe("/bin/bash", "-c", "ls /proc/$$/fd >before; exec 2>&-; exec 2>file; echo own >&2")
+    expect_equal("bash", (result.stderr.splitlines()[-1], Path("file").read_text()), (b"farewell", "own\n"))
+    expect(max(map(int, Path("before").read_text().split())) < 20, "it had a copy while standard error was open")

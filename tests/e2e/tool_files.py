@@ -73,12 +73,27 @@ INLAY_TOOL(bad, .block = block);
 """
 
 
+SHARING = """#include <inlay/tool.h>
+static uint64_t counted, limit = 5, blocks, address;
+INLAY_PER_THREAD uint64_t own;
+INLAY_PROBE(probe, void) { counted += own++ < limit + address; }
+static void configure(void) { limit = inlay_option_number("limit"); }
+static void block(InlayBlock at) { blocks++, address = at.id, inlay_call(inlay_in_block(at), probe); }
+static void finish(void) { printf("%lu %lu %lu", counted, own, blocks); }
+INLAY_TOOL(bad, .configure = configure, .block = block, .finish = finish);
+"""
+
+
 @each({
     "libc": (probe_with('printf("%lx", pc); kept = malloc(pc); kept = (void *)(long)rand()'),
              ["printf: use inlay_print", "malloc: use inlay_allocate", "rand: probes have no libc"]),
     "results_in_a_probe": (probe_with('inlay_note("%lu", pc)'), ["inlay_note: that is for the where and results"]),
     "probes_in_the_results": ('#include <inlay/tool.h>\nstatic void finish(void) { inlay_print("x"); }\n'
                               "INLAY_TOOL(bad, .finish = finish);\n", ["inlay_print works only inside the program"]),
+    "number_as_a_value": (probe_with("").replace("inlay_constant(1)", "1"), ["bad.c:5:", "InlayValue"]),
+    "shared_variables": (SHARING, ["counted: a probe and the results", "limit: a probe and `configure`",
+                                   "own: it is a thread's own", "blocks: the where part and the results",
+                                   "address: a probe and the where part"]),
     "no_tool": ("#include <inlay/tool.h>\n", ["defines no tool", "INLAY_TOOL"]),
     "empty": ("", ["defines no tool"]),
     "undeclared": (probe_with("inlay_no_such_call(pc)"), ["bad.c:4:", "inlay_no_such_call"]),
@@ -87,6 +102,33 @@ def test_is_refused_by_name(source, wanted):
     Path("bad.c").write_text(source)
     said = refusal("run", "bad.c").stderr.decode()
     expect(said.startswith("inlay: bad.c: ") and all(part in said for part in wanted), said)
+
+
+MISTAKES = {
+    "crash": ("", "*(volatile int *)8 = 1", "crashed with SIGSEGV in its `block`"),
+    "exit": ("", "exit(0)", "called exit in its `block`"),
+    "crash_in_configure": ("abort()", "", "crashed with SIGABRT in its `configure`"),
+    "too_few_values": ("", "inlay_call(inlay_in_block(at), two, inlay_constant(1))", "two(int a, int b) is given 1 of its 2"),
+    "fraction": ("", "inlay_call(inlay_in_block(at), half, inlay_constant(1))", "half(double a) has a floating-point"),
+    "past_the_end": ("", "inlay_instruction(at, inlay_instruction_count(at))", "keep it below inlay_instruction_count"),
+    "no_operand": ("", "inlay_operand(inlay_instruction(at, 0), 0)", "keep it below inlay_operand_count"),
+}
+
+
+@each(MISTAKES)
+def test_mistake(in_configure, in_block, message):
+    Path("bad.c").write_text(f"""#include <inlay/tool.h>
+#include <stdlib.h>
+INLAY_PROBE(two, int a, int b) {{}}
+INLAY_PROBE(half, double a) {{}}
+static void configure(void) {{ {in_configure}; }}
+static void block(InlayBlock at) {{ {in_block}; }}
+INLAY_TOOL(bad, .configure = configure, .block = block);
+""")
+    expect_one_message(refusal("rewrite", "bad.c"), message)
+    result = run(*inlay.run_command("-t", "bad.c"), "echo", "ran")
+    expect_equal("ending and output", (result.ending, result.text), ("exit 125", "" if in_configure else "ran\n"))
+    expect_one_message(result, message)
 
 
 @each({

@@ -75,8 +75,8 @@ def test_many_short(mode, shape, many):
         expect_equal("threads", inlay.total(inlay.rows("process"), "threads"), number + 1)
         expect(any(reuse for _, reuse in seats), "no thread took over another's number")
         sizes[number] = os.path.getsize(inlay.PROFILE)
-    # A rewritten program keeps each thread's variables, kept memory and records: 2, 5 and 1 pages here.
-    most = 0.1 * sizes[300] if mode == "run" else 8 * 4096 * (many - 300)
+    # A rewritten program must keep each thread's three receipts and records, and the few words of its state.
+    most = 0.1 * sizes[300] if mode == "run" else 1024 * (many - 300)
     expect(sizes[many] - sizes[300] <= most, f"the profile's size grows with their number: {sizes}")
 
 
@@ -148,7 +148,7 @@ def test_fault(mode, fault):
     expect_equal("temporary files", list(Path().glob(".inlay-*")), [])
 
 
-@each({"fail": ("fail", "as it was told"), "crash": ("crash", "crashed with SIGILL")})
+@each({"fail": ("fail", "as it was told"), "crash": ("crash", "crashed with SIGILL in its `instrument`")})
 def test_fault_while_instrumenting(fault, message):
     for _ in range(2):  # what the tool left unfinished must not be found in the cache
         result = pay("run", "threads", 10, tool=ledger(f"{fault}=instrument"))
