@@ -23,7 +23,7 @@
 /* Where one instruction must add an offset in the window (risc.h), the libraries start as soon, and end here. */
 #define RISC_WINDOW_SIZE 0x1000000
 
-#define DESCRIPTOR_SIZE 240
+#define DESCRIPTOR_SIZE 256
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
 #ifndef __ASSEMBLER__
@@ -81,6 +81,14 @@ typedef struct {
     uint32_t first; /* the number of the first of them */
 } EntryIndex;
 
+/* A call of the module's own function by way of a slot that the loader fills in once and then makes read-only. The copy
+ * goes straight there. If the slot turns out to lead elsewhere, a jump is written at `site`. Places are offsets from
+ * the descriptor, and `expected` and `site` have their modes. */
+typedef struct {
+    int32_t slot, expected;
+    int32_t site, otherwise;
+} SealedCall;
+
 /* A list of fields is a ULEB128 number for each: twice its distance from the one before, plus one if it must fall as
  * the quantity that it assumes rises. */
 
@@ -115,6 +123,8 @@ typedef struct {
     OffsetSlot pointers;        /* ...the addresses in this array at start-up */
     WordSlot pointer_count;
     WordSlot flags; /* MODULE_* */
+    OffsetSlot sealed_calls;
+    WordSlot sealed_call_count;
 } ModuleDescriptor;
 
 _Static_assert(sizeof(ModuleDescriptor) == DESCRIPTOR_SIZE, "assembly reserves this much");

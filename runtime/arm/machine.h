@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #define WINDOW_REACH ARM_WINDOW_SIZE
+#define SEALS_CALLS
 
 #pragma GCC visibility push(hidden)
 
@@ -46,6 +47,8 @@ static inline uintptr_t window_word(uintptr_t offset)
 
 /* window.c */
 void set_window(uintptr_t window);
+/* From a code pointer, to an address less than 4 MiB further on. */
+void write_jump(uintptr_t from, uintptr_t to);
 /* Adds to a field of the copy that holds an offset. */
 void add_to_field(uint8_t *field, int64_t shift);
 

@@ -1,4 +1,4 @@
-/* window.c: the directory through which the copy finds a thread's counters (abi/arm.h). */
+/* window.c: the directory through which the copy finds a thread's counters (abi/arm.h), and patches to the copy. */
 #include "context.h"
 #include "runtime/linux/process.h"
 
@@ -31,4 +31,16 @@ void add_to_field(uint8_t *field, int64_t shift)
     uint16_t *half = (uint16_t *)field;
     uint32_t offset = (*half & OFFSET_BITS) + (uint32_t)((int32_t)shift / ARM_COUNTER_PAGE) * sizeof(uintptr_t);
     *half = (uint16_t)((*half & ~(uint32_t)OFFSET_BITS) | offset);
+}
+
+void write_jump(uintptr_t from, uintptr_t to)
+{
+    uint16_t *halves = (uint16_t *)plain_address(from);
+    uintptr_t distance = to - (uintptr_t)halves - 4;
+    if (from & CODE_MODE_MASK) {
+        halves[0] = (uint16_t)(0xf000 | distance >> 12);
+        halves[1] = (uint16_t)(0xb800 | (distance >> 1 & 0x7ff));
+    } else {
+        *(uint32_t *)from = 0xea000000 | (distance - 4) >> 2;
+    }
 }

@@ -101,22 +101,43 @@ static long protect_copy(const ModuleDescriptor *descriptor, int protection)
     return result;
 }
 
+/* Gives whether any needs it; only if `writes` is that done. */
+static bool redirect_sealed_calls(const ModuleDescriptor *descriptor, bool writes)
+{
+    bool is_needed = false;
+#ifdef SEALS_CALLS
+    const SealedCall *call = MODULE_PART(const SealedCall, descriptor, sealed_calls);
+    for (const SealedCall *end = call + descriptor->sealed_call_count; call < end; call++) {
+        if (*(const uintptr_t *)module_address(descriptor, call->slot) == module_address(descriptor, call->expected))
+            continue;
+        is_needed = true;
+        if (writes)
+            write_jump(module_address(descriptor, call->site), module_address(descriptor, call->otherwise));
+    }
+#endif
+    (void)descriptor, (void)writes;
+    return is_needed;
+}
+
 /* Other threads may be waiting in the module's doors, so its code stays executable. */
 static void patch_copy(const Module *module)
 {
     const ModuleDescriptor *descriptor = module->descriptor;
     bool moves_counters = descriptor->counter_fields_size && module->offset != descriptor->preferred_offset;
-    if (!moves_counters && !descriptor->original_fields_size)
+    bool is_interposed = redirect_sealed_calls(descriptor, false);
+    if (!moves_counters && !descriptor->original_fields_size && !is_interposed)
         return;
     if (protect_copy(descriptor, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
         give_up(
-            descriptor->original_fields_size
+            descriptor->original_fields_size || is_interposed
                 ? "its copy must be relocated, and the system forbids patching code"
                 : "two of its modules want the same place for their counters, and the system forbids patching code");
     shift_fields(descriptor, descriptor->original_fields, descriptor->original_fields_size,
                  (intptr_t)module_address(descriptor, descriptor->base));
     shift_fields(descriptor, descriptor->counter_fields, descriptor->counter_fields_size,
                  (intptr_t)(module->offset - descriptor->preferred_offset));
+    if (is_interposed)
+        redirect_sealed_calls(descriptor, true);
     protect_copy(descriptor, PROT_READ | PROT_EXEC);
 #ifdef __ARM_NR_cacheflush
     uintptr_t copy = module_address(descriptor, descriptor->copy);

@@ -116,8 +116,10 @@ uint32_t flow_block_at(const Flow *flow, uint64_t address);
 uint32_t flow_block_for(const Flow *flow, uint64_t site);
 /* The relocation of the loader's slot that an indirect branch reads its target from, or NULL. */
 const Relocation *flow_slot_of(const Flow *flow, const Insn *insn);
-/* If the block does nothing but jump through such a slot, that relocation; else NULL. */
+/* If the block does nothing but jump through such a slot, perhaps after switching modes, that relocation; else NULL. */
 const Relocation *flow_stub_slot(const Flow *flow, uint32_t block);
+/* Whether the loader fills a slot in before any code runs, and then makes it read-only. */
+bool flow_slot_is_sealed(const Flow *flow, const Relocation *slot);
 /* The name of the symbol that a call or a jump reaches by way of a slot, or "". */
 const char *flow_import_name(const Flow *flow, const Insn *insn);
 /* If the instruction is a mark from inlay/marks.h, its kind and the name that it gives; else HOOK_NONE. */

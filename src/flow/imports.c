@@ -31,9 +31,18 @@ const Relocation *flow_stub_slot(const Flow *flow, uint32_t block)
     if (block == NO_BLOCK)
         return NULL;
     const Block *stub = &flow->blocks.items[block];
+    const Insn *first = block_insns(flow, stub);
+    if (first->flow == FLOW_JUMP && (first->traits & INSN_SWITCHES_MODE) && stub->taken != NO_BLOCK)
+        stub = &flow->blocks.items[stub->taken];
     const Insn *last = block_last(flow, stub);
     bool is_bare = stub->count - (block_insns(flow, stub)->traits & INSN_LANDING ? 1 : 0) == flow->target->stub_length;
     return is_bare && last->flow == FLOW_JUMP_INDIRECT ? flow_slot_of(flow, last) : NULL;
+}
+
+bool flow_slot_is_sealed(const Flow *flow, const Relocation *slot)
+{
+    const GElf_Phdr *relro = image_segment(flow->image, PT_GNU_RELRO);
+    return relro && slot->address - relro->p_vaddr < relro->p_memsz;
 }
 
 /* This decodes afresh, so that it can be asked while the code is still being found. */

@@ -197,7 +197,7 @@ static uint64_t credit_stub(Place stub, uint64_t runs)
     FlowCounts *flow = &stub.region->flow;
     flow->edges[stub.block][EDGE_ENTRY] += runs;
     flow->edges[stub.block][EDGE_BODY] += runs;
-    flow->edges[stub.block][EDGE_LEAVE] += runs;
+    flow->edges[stub.block][block->ending == END_JUMP ? EDGE_TAKEN : EDGE_LEAVE] += runs;
     for (uint32_t i = 0; i < block->instructions; i++)
         flow->instructions[block->first + i] += runs;
     stub.region->executed += runs * block->instructions;
@@ -217,13 +217,21 @@ static bool finish_task(Arena *arena, Counts *counts, const Task *task)
     const ProfileModule *module = task->module->module;
     for (size_t i = 0; i < module->tallies.count; i++)
         add_executed(counts, task->module, module->tallies.items[i].thread, task->executed[i]);
-    Place stub = {0};
+    Place stub = {0}, rest = {0}; /* a stub may start with a jump that switches modes */
     VEC_EACH (skip, task->skips) {
         bool is_new = skip == task->skips.items || skip->address != skip[-1].address;
         if (is_new && !find_instruction(arena, task->module, skip->address, &stub))
             return false;
-        if (stub.region)
-            add_executed(counts, task->module, skip->thread, credit_stub(stub, skip->runs));
+        if (!stub.region)
+            continue;
+        add_executed(counts, task->module, skip->thread, credit_stub(stub, skip->runs));
+        const GraphBlock *first = &stub.region->graph.blocks.items[stub.block];
+        if (first->ending != END_JUMP)
+            continue;
+        if (is_new && !find_instruction(arena, task->module, first->target, &rest))
+            return false;
+        if (rest.region)
+            add_executed(counts, task->module, skip->thread, credit_stub(rest, skip->runs));
     }
     return true;
 }

@@ -217,6 +217,7 @@ typedef struct Target {
     uint8_t alignment;   /* of instructions */
     uint8_t stub_length; /* the instructions of a stub in the PLT, leaving aside a landing mark */
     bool aligns_loops;
+    bool seals_calls;        /* its runtime can redirect a SealedCall */
     bool has_inline_twins;   /* put_twin_jump writes the twin too */
     bool mixes_data;         /* compilers put constants among the code, and give most functions no unwinding table */
     bool callees_pop;        /* some functions take arguments off the stack as they return */

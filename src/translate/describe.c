@@ -64,6 +64,23 @@ static uint64_t put_fields(const Translation *translation, bool of_counters, Tab
     return space->out->size - start;
 }
 
+static void put_sealed_calls(const Translation *translation, TableSpace *space, ModuleDescriptor *descriptor)
+{
+    Arena scratch = {0};
+    VEC(SealedCall) calls = {0};
+    for (size_t id = 0; id < translation->flow->regions.count; id++) {
+        int64_t start = descriptor->copy + translation->regions[id].offset;
+        VEC_EACH (call, translation->regions[id].sealed_calls)
+            VEC_PUSH(&scratch, calls,
+                     (SealedCall){(int32_t)(call->slot->address - space->origin),
+                                  (int32_t)(call->slot->value - space->origin), (int32_t)(start + call->site),
+                                  (int32_t)(start + call->otherwise)});
+    }
+    descriptor->sealed_calls = calls.count ? put_table(space, calls.items, calls.count * sizeof *calls.items) : 0;
+    descriptor->sealed_call_count = calls.count;
+    arena_free(&scratch);
+}
+
 /* Hosted code looks up every return, in every process, so it cannot wait for a search of the way back. */
 static void put_entries(const Translation *translation, TableSpace *space, ModuleDescriptor *descriptor)
 {
@@ -132,6 +149,7 @@ void describe_translation(const Translation *translation, const MapFacts *facts,
     descriptor->identity = XXH3_64bits(tables.map.data, tables.map.size);
     workers_free(&workers);
 
+    put_sealed_calls(translation, space, descriptor);
     if (layout->is_hosted && !layout->is_far)
         put_entries(translation, space, descriptor);
     if (counters_can_move)

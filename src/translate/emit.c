@@ -490,17 +490,25 @@ static void emit_expected_call(Emitter *emitter, uint32_t id, Position at)
 {
     const Relocation *slot = flow_stub_slot(emitter->flow, emitter->plan->source[id].taken);
     code_mark(&emitter->code, at);
+    bind(emitter, label(id, LABEL_TAKEN));
     Place callee = emit_handover(emitter, callee_of(emitter, id));
     emitter->code.callee_mode = (uint8_t)(slot->value & emitter->flow->image->mode_mask);
-    emitter->target->put_slot_test(&emitter->code, slot->address, slot->value, label(id, LABEL_ASIDE));
-    emitter->target->put_call(&emitter->code, callee, 0, 0, at);
+    if (!is_sealed_call(emitter->plan, &emitter->plan->source[id]))
+        emitter->target->put_slot_test(&emitter->code, slot->address, slot->value, label(id, LABEL_ASIDE));
+    if (last_insn(emitter, id)->flow == FLOW_CALL)
+        emitter->target->put_call(&emitter->code, callee, 0, 0, at);
+    else
+        emitter->target->put_jump(&emitter->code, callee);
 }
 
 static void emit_unexpected_call(Emitter *emitter, uint32_t id)
 {
     const Block *source = &emitter->plan->source[id];
+    bool is_call = last_insn(emitter, id)->flow == FLOW_CALL;
     code_mark(&emitter->code, with_state(last_position(emitter, id), WAY_MIDWAY));
-    emitter->target->put_slot_branch(&emitter->code, flow_stub_slot(emitter->flow, source->taken)->address, true);
+    emitter->target->put_slot_branch(&emitter->code, flow_stub_slot(emitter->flow, source->taken)->address, is_call);
+    if (!is_call)
+        return;
     Destination next = next_of(emitter, id);
     next.local = NO_BLOCK;
     emitter->code.frame = last_insn(emitter, id)->address;
@@ -808,6 +816,19 @@ static Pointer case_pointer(const Emitter *emitter, const Twin *twin, uint64_t a
     return (Pointer){place.kind == PLACE_LABEL ? emitter->code.labels[place.value] : place.value, place.kind};
 }
 
+static void keep_sealed_calls(const Emitter *emitter, Arena *kept, RegionCode *out)
+{
+    for (uint32_t id = 0; emitter->target->seals_calls && id < emitter->plan->graph.blocks.count; id++) {
+        const Block *source = &emitter->plan->source[id];
+        const uint32_t *labels = &emitter->code.labels[label(id, LABEL_BODY).value];
+        if (graph_block(emitter, id)->skips_stub && callee_of(emitter, id) != NO_BLOCK &&
+            is_sealed_call(emitter->plan, source))
+            VEC_PUSH(kept, out->sealed_calls,
+                     (SealedSite){flow_stub_slot(emitter->flow, source->taken),
+                                  labels[LABEL_TAKEN] | emitter->code.mode, labels[LABEL_ASIDE]});
+    }
+}
+
 static void keep_results(const Emitter *emitter, Arena *kept, BlockCode *blocks, RegionCode *out)
 {
     const Code *code = &emitter->code;
@@ -855,6 +876,7 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
         code_start_pass(&emitter.code, pass == PASSES);
         emit_pass(&emitter);
     }
+    keep_sealed_calls(&emitter, kept, out);
     keep_results(&emitter, kept, &translation->blocks[plan->region->first_block], out);
     out->aligned_offset = emitter.code.aligned_offset;
     out->alignment = emitter.code.is_aligned || plan->region->address % FUNCTION_ALIGNMENT == 0

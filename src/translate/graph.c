@@ -86,14 +86,33 @@ static void plan_indirect_jump(Plan *plan, uint32_t id)
         make_entry(plan, within(plan, flow_block_at(flow, *target)));
 }
 
+bool is_sealed_call(const Plan *plan, const Block *source)
+{
+    const Relocation *slot = plan->flow->target->seals_calls ? flow_stub_slot(plan->flow, source->taken) : NULL;
+    return slot && flow_slot_is_sealed(plan->flow, slot);
+}
+
 uint32_t expected_callee(const Plan *plan, const Block *source)
 {
     const Flow *flow = plan->flow;
-    bool can_test = flow->target->put_slot_test && block_last(flow, source)->flow == FLOW_CALL &&
-                    !plan->request->precise && (source->next == NO_BLOCK || within(plan, source->next) != NO_BLOCK);
-    const Relocation *slot = can_test ? flow_stub_slot(flow, source->taken) : NULL;
+    const Insn *last = block_last(flow, source);
+    bool can_test = flow->target->put_slot_test && last->flow == FLOW_CALL && !plan->request->precise &&
+                    (source->next == NO_BLOCK || within(plan, source->next) != NO_BLOCK);
+    bool needs_no_test = last->flow == FLOW_JUMP && is_sealed_call(plan, source);
+    const Relocation *slot = can_test || needs_no_test ? flow_stub_slot(flow, source->taken) : NULL;
     uint32_t callee = slot && slot->is_defined_here ? flow_block_for(flow, slot->value) : NO_BLOCK;
-    return callee != NO_BLOCK && (flow->blocks.items[callee].traits & BLOCK_ENTRY) ? callee : NO_BLOCK;
+    if (callee == NO_BLOCK || (needs_no_test && block_insns(flow, &flow->blocks.items[callee])->mode != last->mode))
+        return NO_BLOCK;
+    return flow->blocks.items[callee].traits & BLOCK_ENTRY ? callee : NO_BLOCK;
+}
+
+static bool can_go_unseen(const Plan *plan, const Block *source, uint32_t stub)
+{
+    const Probes *probes = plan->request->probes;
+    uint32_t region = plan->flow->blocks.items[stub].region;
+    size_t request = VEC_COUNT_BELOW(probes->requests, stub);
+    return region != source->region && probes->counts_flow[region] == probes->counts_flow[source->region] &&
+           (request == probes->requests.count || probes->requests.items[request].block != stub);
 }
 
 /* A branch to a stub for another module's symbol can go through the stub's slot itself, and a call to a thunk can just
@@ -107,11 +126,8 @@ static bool can_skip_stub(const Plan *plan, const Block *source, FlowKind kind)
     if (!(leaves || is_thunk || expected_callee(plan, source) != NO_BLOCK) || plan->flow->options.is_hosted ||
         plan->request->probes->has_clock)
         return false;
-    const Probes *probes = plan->request->probes;
-    uint32_t stub_region = plan->flow->blocks.items[source->taken].region;
-    size_t request = VEC_COUNT_BELOW(probes->requests, source->taken);
-    return stub_region != source->region && probes->counts_flow[stub_region] == probes->counts_flow[source->region] &&
-           (request == probes->requests.count || probes->requests.items[request].block != source->taken);
+    uint32_t second = plan->flow->blocks.items[source->taken].taken;
+    return can_go_unseen(plan, source, source->taken) && (second == NO_BLOCK || can_go_unseen(plan, source, second));
 }
 
 static GraphBlock describe_block(Plan *plan, const Block *source)

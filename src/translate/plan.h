@@ -85,6 +85,8 @@ typedef struct {
 void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region, Plan *plan);
 /* The block of this module that a call by way of a stub is expected to reach, if the call can test that itself. */
 uint32_t expected_callee(const Plan *plan, const Block *source);
+/* Whether it need not test that, as the runtime does so once (SealedCall). */
+bool is_sealed_call(const Plan *plan, const Block *source);
 /* errands.c: the tool's requests. This needs only the blocks. */
 void plan_errands(Plan *plan);
 /* place.c: the counters, if the region is counted; then the stops, and the order of the code around each block. */

@@ -35,11 +35,18 @@ typedef struct {
     PlaceKind kind; /* PLACE_LABEL here means an offset in the region's code */
 } Pointer;
 
+/* A SealedCall (abi/module.h), with offsets in its region's code. */
+typedef struct {
+    const Relocation *slot;
+    uint32_t site, otherwise;
+} SealedSite;
+
 typedef struct {
     Slice code;
     VEC(Fixup) fixups;
     VEC(WaySpan) spans; /* the last is empty and marks the end */
     VEC(Pointer) pointers;
+    VEC(SealedSite) sealed_calls;
     Slice graph; /* encoded for the profile; empty unless the region is counted */
     uint32_t counter_count;
     uint32_t alignment, aligned_offset;            /* what to align is the entry, which a door may precede */

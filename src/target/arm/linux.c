@@ -216,6 +216,7 @@ const Target target_arm = {
     .folder = "arm",
     .page_size = 4096,
     .stub_length = 3,
+    .seals_calls = true,
     .window = {NARROW_WINDOW_LIBRARIES, ARM_WINDOW_SIZE},
     .relocation_kind = relocation_kind,
     .decode = decode,
