@@ -16,7 +16,16 @@ static inline long transfer_at(long call, long file, const struct iovec *pieces,
 /* Of the file at `path`, or of the open `file` if that is "". */
 static inline long get_status(long file, const char *path, struct statx *status)
 {
-    return SYSTEM(SYS_statx, file, path, AT_EMPTY_PATH, STATX_TYPE | STATX_INO | STATX_SIZE, status);
+    return SYSTEM(SYS_statx, file, path, AT_EMPTY_PATH, STATX_TYPE | STATX_UID | STATX_INO | STATX_SIZE, status);
+}
+
+static inline uint32_t own_user(void)
+{
+#ifdef SYS_geteuid32
+    return (uint32_t)SYSTEM(SYS_geteuid32);
+#else
+    return (uint32_t)SYSTEM(SYS_geteuid);
+#endif
 }
 
 static inline uint64_t device_of(const struct statx *status)

@@ -11,7 +11,7 @@
 
 enum { MOST_ATTEMPTS = 100, TICKS = 100 };
 
-typedef enum { FILE_EMPTY, FILE_MINE, FILE_FINISHED, FILE_IN_USE, FILE_OTHER } Occupant;
+typedef enum { FILE_EMPTY, FILE_PLANTED, FILE_MINE, FILE_FINISHED, FILE_IN_USE, FILE_OTHER } Occupant;
 
 /* Process ids come round again, in containers at every run. */
 static bool started_before(uint64_t time)
@@ -38,7 +38,7 @@ static Occupant find_occupant(long file, const char *path, uint32_t *pid)
     if (!S_ISREG(opened.stx_mode))
         return FILE_OTHER;
     if (opened.stx_size == 0)
-        return FILE_EMPTY;
+        return opened.stx_uid == own_user() ? FILE_EMPTY : FILE_PLANTED;
     ProfileHeader header = {0};
     transfer_at(SYS_preadv, file, &(struct iovec){&header, sizeof header}, 1, 0);
     if (!same_bytes(header.magic, PROFILE_MAGIC, sizeof header.magic))
@@ -89,9 +89,15 @@ static long claim_requested(Profile *profile, const Launch *launch)
             return file;
         uint32_t pid = 0;
         Occupant occupant = find_occupant(file, profile->path.bytes, &pid);
-        if (occupant == FILE_EMPTY || occupant == FILE_MINE)
+        /* Another user could read a file of theirs, so it is made anew; but some file systems have no owners. */
+        if (occupant == FILE_EMPTY || occupant == FILE_MINE || (occupant == FILE_PLANTED && attempt)) {
+            SYSTEM(SYS_fchmod, file, S_IRUSR | S_IWUSR);
             return file;
-        long result = occupant == FILE_FINISHED ? set_aside(launch, pid) : occupant == FILE_IN_USE ? -EAGAIN : -EEXIST;
+        }
+        long result = occupant == FILE_PLANTED    ? SYSTEM(SYS_unlinkat, AT_FDCWD, profile->path.bytes, 0)
+                      : occupant == FILE_FINISHED ? set_aside(launch, pid)
+                      : occupant == FILE_IN_USE   ? -EAGAIN
+                                                  : -EEXIST;
         SYSTEM(SYS_close, file);
         if (result < 0)
             return result;

@@ -73,7 +73,7 @@ static bool read_header(int file, ProfileHeader *header)
 }
 
 /* Makes the open file the claim's if it is empty, or sets it aside if it is a finished profile. */
-static bool examine(Claim *claim, int file, Error *err)
+static bool examine(Claim *claim, int file, bool is_first_try, Error *err)
 {
     struct stat opened, named;
     if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
@@ -82,6 +82,10 @@ static bool examine(Claim *claim, int file, Error *err)
         return cannot_write(claim, err);
     if (stat(claim->path, &named) != 0 || named.st_ino != opened.st_ino)
         return true; /* another writer moved it before the lock was taken */
+    if (!opened.st_size && opened.st_uid != geteuid() && is_first_try) /* some file systems have no owners */
+        return unlink(claim->path) == 0 ||
+               fail(err, "%s: belongs to another user, who could read the profile; name another file with -o",
+                    claim->path);
     if (!opened.st_size) {
         if ((opened.st_mode & ALLPERMS) != OWNER_ONLY)
             (void)fchmod(file, OWNER_ONLY); /* some file systems have no modes */
@@ -103,7 +107,7 @@ static bool take_file(Claim *claim, Error *err)
         int file = open(claim->path, O_RDWR | O_CREAT | O_CLOEXEC, OWNER_ONLY);
         if (file < 0)
             return cannot_write(claim, err);
-        bool may_go_on = examine(claim, file, err);
+        bool may_go_on = examine(claim, file, attempt == 0, err);
         if (claim->descriptor >= 0)
             return true;
         close(file);

@@ -67,7 +67,7 @@ def test_damaged_entries_are_rebuilt(damage):
 def test_concurrent_runs():
     program = build("short_threads")
     runs = {threads: start(INLAY, "run", "-q", "-o", f"{threads}.prof", program, threads, env=own_cache())
-            for threads in range(1, 5)}
+            for threads in range(1, 21)}
     for threads, process in runs.items():
         expect_success(finish(process), b"")
         expect_equal("calls", inlay.calls("step", f"{threads}.prof"), 5 * threads)
