@@ -97,21 +97,32 @@ static bool says_more(const char *messages, const char *known)
     return *messages && !*known;
 }
 
-/* Blames the functions whose lines the messages name; or, if there are none or `blames_all`, all. False if there was
- * none left. */
+/* The line of the messages that names a line of the function, or NULL. */
+static const char *complaint_about(Arena *arena, const SourceCode *code, const SourceFunction *function,
+                                   const char *messages)
+{
+    const TextLine *last = code_line_at(code, function->end);
+    for (const TextLine *line = code_line_at(code, function->start); line <= last; line++) {
+        const char *found =
+            strstr(messages, arena_printf(arena, "%s:%u:", code->files.items[line->file].name, line->line));
+        if (found && line->kind == LINE_OF_CODE)
+            return found;
+    }
+    return NULL;
+}
+
+/* Blames the functions that the messages name; or, if there are none or `blames_all`, all. False if none was left. */
 static bool blame_functions(SourceJob *job, Arena *arena, const char *messages, bool blames_all)
 {
     bool has_blamed = false;
     VEC_EACH (function, job->syntax.functions) {
-        const TextLine *last = code_line_at(&job->code, function->end);
-        for (const TextLine *line = code_line_at(&job->code, function->start); line <= last && !function->obstacle;
-             line++) {
-            if (blames_all ||
-                strstr(messages, arena_printf(arena, "%s:%u:", job->code.files.items[line->file].name, line->line))) {
-                function->obstacle = "the compiler refuses it once it has probes";
-                has_blamed = true;
-            }
-        }
+        const char *complaint = function->obstacle ? NULL
+                                : blames_all       ? messages
+                                                   : complaint_about(arena, &job->code, function, messages);
+        if (complaint)
+            function->obstacle =
+                arena_printf(arena, "with probes, the compiler says: %.*s", (int)strcspn(complaint, "\n"), complaint);
+        has_blamed |= complaint != NULL;
     }
     return has_blamed || (!blames_all && blame_functions(job, arena, messages, true));
 }

@@ -107,6 +107,7 @@ const char *count_flow(Unit *unit, UnitFunction *function)
             graph->blocks.items[edge->owner].counted |= (uint8_t)(1 << edge->kind);
     }
     put_code(&function->declarations, "%s", counters_declaration(unit, function->has_counting_callers));
+    put_code(&function->region_declarations, "inlay_word *__inlay_own = __inlay_find();");
     return NULL;
 }
 

@@ -122,4 +122,7 @@ void define_counters(Unit *unit)
 {
     unit->spare_count = unit->is_gnu_process ? unit->counter_count + unit->sites.count + 1 : 0;
     put_code(&unit->prelude, "%s", with_unique_name(unit, access_for(unit)->prelude));
+    if (unit->syntax->compiler->has_openmp) /* a region may be forbidden to name variables */
+        put_code(&unit->prelude, "static __inline__ inlay_word *__inlay_find(void) { %s return __inlay_own; }\n",
+                 counters_declaration(unit, false));
 }

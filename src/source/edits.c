@@ -17,13 +17,15 @@ void wrap_node(Edits *edits, const SyntaxNode *node, const char *before, const c
     wrap_range(edits, node->start, node->end, node->depth, before, after);
 }
 
-/* A loop's #pragma must stay next to it. */
+/* A hint for a loop must stay next to it. */
 static uint32_t start_of_statement(const SourceCode *code, const SyntaxNode *statement)
 {
     bool is_loop = statement->kind == CXCursor_ForStmt || statement->kind == CXCursor_WhileStmt ||
                    statement->kind == CXCursor_DoStmt;
-    uint32_t previous_end = code->tokens.items[code_token_from(code, statement->start) - 1].end;
-    return is_loop && code_has_pragma(code, previous_end, statement->start, "") ? previous_end : statement->start;
+    uint32_t earlier = code_end_before(code, statement->start), start = statement->start;
+    return is_loop && code_has_pragma(code, earlier, start, "") && !code_has_pragma(code, earlier, start, "omp")
+               ? earlier
+               : start;
 }
 
 void wrap_statement(Edits *edits, const SyntaxNode *statement, const char *before, const char *after)

@@ -135,6 +135,7 @@ static const char *count_paths(Unit *unit, UnitFunction *function)
             probe_link(&numbering, link);
     }
     put_code(&function->declarations, "unsigned long __inlay_path = 0;");
+    put_code(&function->region_declarations, "unsigned long __inlay_path = 0;");
     for (uint64_t number = 0; number < graph->path_count; number++)
         VEC_PUSH(
             unit->arena, unit->sites,

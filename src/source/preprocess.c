@@ -28,6 +28,8 @@ int preprocess(Workshop *shop, const WrapperOptions *options, SourceJob *job, Me
     if (options->unit.has_port)
         job->compiler.port = options->unit.port;
     job->code = scan_code(arena, buffer_slice(&text), source);
+    VEC_EACH (file, job->code.files) /* gcc passes the file's name to the assembler with each `asm`, unescaped */
+        job->compiler.is_x86_64 &= !strpbrk(file->name, "\"\\\n");
     return 0;
 }
 

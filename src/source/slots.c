@@ -38,10 +38,9 @@ static void edit_case(Edits *edits, const Slot *slot)
 {
     const SourceCode *code = edits->code;
     const SyntaxNode *label = slot->node;
-    uint32_t colon = code_token_from(code, last_of_labels(label)->last->start) - 1;
+    uint32_t after_colon = code_end_before(code, last_of_labels(label)->last->start);
     wrap_statement(edits, label, "if (0)", "");
-    wrap_range(edits, label->start, code->tokens.items[colon].end, label->depth, "{",
-               arena_printf(edits->arena, "%s;}", slot->probes));
+    wrap_range(edits, label->start, after_colon, label->depth, "{", arena_printf(edits->arena, "%s;}", slot->probes));
 }
 
 static void edit_slot(Edits *edits, const Slot *slot)
@@ -51,6 +50,10 @@ static void edit_slot(Edits *edits, const Slot *slot)
     switch (slot->kind) {
     case SLOT_BEFORE_STATEMENT:
         wrap_statement(edits, slot->node, statement, "");
+        break;
+    case SLOT_BEFORE_DIRECTIVE:
+        wrap_range(edits, code_end_before(edits->code, slot->node->start), slot->node->end, slot->node->depth,
+                   arena_printf(arena, "{%s", statement), "}");
         break;
     case SLOT_AFTER_STATEMENT:
         wrap_statement(edits, slot->node, "", statement);
@@ -83,11 +86,15 @@ static void drop_fallthrough_marks(Edits *edits, const SyntaxNode *node)
         drop_fallthrough_marks(edits, child);
 }
 
-void edit_slots(Edits *edits, const SyntaxNode *body, const Slots *slots)
+void edit_slots(Edits *edits, const SyntaxNode *body, const Slots *slots, const char *region_declarations)
 {
     drop_fallthrough_marks(edits, body);
     VEC_EACH (slot, *slots) {
-        if (slot->kind == SLOT_IF_TRUE && (slot->probes || slot[1].probes))
+        if (slot->kind == SLOT_REGION || slot->kind == SLOT_LOOP_REGION)
+            wrap_range(edits,
+                       slot->kind == SLOT_REGION ? slot->node->start : code_end_before(edits->code, slot->node->start),
+                       slot->node->end, slot->node->depth, arena_printf(edits->arena, "{%s", region_declarations), "}");
+        else if (slot->kind == SLOT_IF_TRUE && (slot->probes || slot[1].probes))
             edit_condition(edits, slot);
         else if (slot->probes && slot->kind != SLOT_IF_FALSE)
             edit_slot(edits, slot);

@@ -6,6 +6,9 @@
 
 typedef enum {
     SLOT_BEFORE_STATEMENT,
+    SLOT_BEFORE_DIRECTIVE, /* before the OpenMP directives of a statement */
+    SLOT_REGION,           /* it takes no probes, but a statement that other threads run needs variables of its own */
+    SLOT_LOOP_REGION,      /* the same for the body of a shared loop, with any directives of its own */
     SLOT_AFTER_STATEMENT,
     SLOT_BEFORE_EXPRESSION,
     SLOT_AFTER_EXPRESSION, /* whose value is not used */
@@ -28,7 +31,7 @@ typedef VEC(Slot) Slots;
 
 /* It runs after those that are in the slot already. */
 void add_probe(Arena *arena, Slot *slot, const char *probe);
-void edit_slots(Edits *edits, const SyntaxNode *body, const Slots *slots);
+void edit_slots(Edits *edits, const SyntaxNode *body, const Slots *slots, const char *region_declarations);
 
 /* The last of the case and default labels that directly follow one another from this one on. */
 const SyntaxNode *last_of_labels(const SyntaxNode *label);

@@ -198,9 +198,8 @@ static const char *find_obstacle(const Parser *parser, const SourceFunction *fun
         return "its attributes forbid probes";
     if (!function->body)
         return "it is nested too deeply";
-    if (syntax->compiler->has_openmp && (code_has_pragma(syntax->code, function->start, function->end, "omp") ||
-                                         code_has_pragma(syntax->code, function->start, function->end, "acc")))
-        return "it has OpenMP or OpenACC directives";
+    if (syntax->compiler->has_openmp && code_has_pragma(syntax->code, function->start, function->end, "acc"))
+        return "it has OpenACC directives";
     for (size_t i = VEC_COUNT_BELOW(parser->errors, function->body->start);
          i < parser->errors.count && parser->errors.items[i].offset < function->end; i++)
         if (!is_harmless(syntax->code, function->body, (uint32_t)parser->errors.items[i].offset))

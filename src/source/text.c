@@ -153,6 +153,11 @@ uint32_t code_token_from(const SourceCode *code, uint32_t offset)
     return (uint32_t)VEC_COUNT_BELOW(code->tokens, offset);
 }
 
+uint32_t code_end_before(const SourceCode *code, uint32_t offset)
+{
+    return code->tokens.items[code_token_from(code, offset) - 1].end;
+}
+
 Slice token_text(const SourceCode *code, uint32_t token)
 {
     if (token >= code->tokens.count)

@@ -42,6 +42,8 @@ const TextLine *code_line_at(const SourceCode *code, uint32_t offset);
 Slice code_line_text(const SourceCode *code, const TextLine *line);
 /* The index of the first token that starts at the offset or after it. */
 uint32_t code_token_from(const SourceCode *code, uint32_t offset);
+/* Where the last token that starts before the offset ends. There must be one. */
+uint32_t code_end_before(const SourceCode *code, uint32_t offset);
 bool token_is(const SourceCode *code, uint32_t token, const char *spelling);
 /* `spellings` ends with NULL. */
 bool token_is_among(const SourceCode *code, uint32_t token, const char *const *spellings);

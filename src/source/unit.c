@@ -87,7 +87,7 @@ static const char *add_function(Unit *unit, UnitFunction *function, uint64_t *ad
     wrap_range(&unit->edits, source->body->start, source->body->end, 0,
                arena_printf(unit->arena, "{%s", text_of(&function->declarations)),
                arena_printf(unit->arena, "%s}", text_of(&function->ending)));
-    edit_slots(&unit->edits, source->body, &function->control.slots);
+    edit_slots(&unit->edits, source->body, &function->control.slots, text_of(&function->region_declarations));
 
     Buffer graph = {.arena = unit->arena};
     if (function->graph.blocks.count)
@@ -124,7 +124,11 @@ static bool add_functions(Unit *unit, Syntax *syntax)
     bool is_whole = true;
     VEC_EACH (source, syntax->functions) {
         uint32_t calls = direct_calls[source - syntax->functions.items];
-        UnitFunction function = {source, address, .declarations.arena = arena, .ending.arena = arena,
+        UnitFunction function = {source,
+                                 address,
+                                 .declarations.arena = arena,
+                                 .region_declarations.arena = arena,
+                                 .ending.arena = arena,
                                  .has_counting_callers = source->is_static && calls && calls == source->mention_count};
         if (!is_selected(unit, source))
             continue;
@@ -197,6 +201,10 @@ Slice instrument_unit(Arena *arena, Syntax *syntax, const UnitOptions *options)
 {
     const SourceCode *code = syntax->code;
     const Compiler *compiler = syntax->compiler;
+    VEC_EACH (function, syntax->functions) /* only the walk of control flow knows what to make of them */
+        if (options->tool->rewrite && compiler->has_openmp &&
+            code_has_pragma(code, function->start, function->end, "omp"))
+            function->obstacle = "it has OpenMP directives";
     Unit unit;
     do {
         unit = (Unit){arena,

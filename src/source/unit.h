@@ -18,9 +18,10 @@ typedef struct {
     Control control; /* with the slots for its probes */
     RegionGraph graph;
     uint32_t counter_count;
-    bool has_counting_callers; /* only instrumented functions of this unit call it */
-    Buffer declarations;       /* C that goes before its body, and so before any probe */
-    Buffer ending;             /* and after it */
+    bool has_counting_callers;  /* only instrumented functions of this unit call it */
+    Buffer declarations;        /* C that goes before its body, and so before any probe */
+    Buffer region_declarations; /* the same for each OpenMP region in it */
+    Buffer ending;              /* C that goes after its body */
 } UnitFunction;
 
 typedef struct {

@@ -106,7 +106,7 @@ static void find_reentry_names(Walk *walk, const SyntaxNode *body)
 }
 
 /* Only the ways out of tests need a block to go to. Nothing then follows a last call, so that stays a tail call. */
-static void walk_off_the_end(Walk *walk, const SourceFunction *function)
+void run_off(Walk *walk, uint32_t offset)
 {
     WayList ways = take_ways(walk);
     VEC_EACH (id, ways) {
@@ -114,7 +114,8 @@ static void walk_off_the_end(Walk *walk, const SourceFunction *function)
         if (kind == WAY_TRUE || kind == WAY_FALSE || kind == WAY_CASE)
             VEC_PUSH(walk->arena, walk->loose, *id);
     }
-    add_step(walk, function->name_offset);
+    add_step(walk, offset);
+    leave_function(walk);
 }
 
 static void resolve_gotos(Walk *walk)
@@ -190,7 +191,7 @@ const char *build_control(Arena *arena, Returns *returns, const SourceFunction *
     walk.next_slot = new_slot(&walk, SLOT_BEFORE_BODY, function->body);
     add_step(&walk, function->name_offset);
     walk_statement(&walk, function->body);
-    walk_off_the_end(&walk, function);
+    run_off(&walk, function->name_offset);
     resolve_gotos(&walk);
     *control = keep_reachable(arena, &walk.control);
     return walk.obstacle;

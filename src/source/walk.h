@@ -1,4 +1,4 @@
-/* walk.h: the state of the walk that builds a function's control flow, for its three files.
+/* walk.h: the state of the walk that builds a function's control flow, for its several files.
  *
  * At any moment control is either in an open block, or on some loose ways that the next block will take up. */
 #ifndef INLAY_SOURCE_WALK_H
@@ -33,6 +33,7 @@ typedef struct {
 
     WayList *breaks, *continues;
     OpenSwitch *in_switch;
+    const SyntaxNode *region; /* the OpenMP construct that the walk has just gone into */
     VEC(LabelUse) labels, gotos;
     Keys reentry_names;
 } Walk;
@@ -53,6 +54,9 @@ void lead_ways(Walk *walk, WayList ways, uint32_t block);
 /* Control leaves the function from the open block, which this gives. */
 uint32_t leave_function(Walk *walk);
 
+/* The same from wherever control is. Any step that this takes is at the offset. */
+void run_off(Walk *walk, uint32_t offset);
+
 /* walk_expressions.c */
 typedef struct {
     WayList if_true, if_false;
@@ -64,5 +68,9 @@ Outcomes walk_condition(Walk *walk, const SyntaxNode *node);
 
 /* walk_statements.c */
 void walk_statement(Walk *walk, const SyntaxNode *node);
+
+/* walk_openmp.c */
+bool is_construct(const Walk *walk, const SyntaxNode *statement);
+void walk_construct(Walk *walk, const SyntaxNode *statement);
 
 #endif

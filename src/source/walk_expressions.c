@@ -170,6 +170,17 @@ static bool may_leave_out_of_order(Walk *walk, const SyntaxNode *node, size_t br
     return false;
 }
 
+static void start_unordered(Walk *walk, const SyntaxNode *node)
+{
+    bool may_leave = walk->may_leave;
+    extend_block(walk, node->start);
+    walk->may_leave = false;
+    walk->loose = take_ways(walk);
+    walk->unordered_depth++;
+    if (may_leave)
+        allow_leaving(walk, node);
+}
+
 static void walk_operands(Walk *walk, const SyntaxNode *node)
 {
     size_t branching = 0;
@@ -178,11 +189,8 @@ static void walk_operands(Walk *walk, const SyntaxNode *node)
     bool is_ordered = is_binary(node, CXBinaryOperator_Comma) || node->kind == CXCursor_DeclStmt;
     bool may_leave = !is_ordered && may_leave_out_of_order(walk, node, branching);
     bool is_unordered = !is_ordered && branching > 1;
-    if (is_unordered) {
-        extend_block(walk, node->start);
-        walk->loose = take_ways(walk);
-        walk->unordered_depth++;
-    }
+    if (is_unordered)
+        start_unordered(walk, node);
     EACH_CHILD (child, node) {
         if (may_leave && child->has_branches)
             allow_leaving(walk, node);

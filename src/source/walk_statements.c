@@ -18,7 +18,8 @@ static bool gives_a_value(const SyntaxNode *statement)
 
 static void start_statement(Walk *walk, const SyntaxNode *statement, uint32_t offset)
 {
-    walk->next_slot = new_slot(walk, SLOT_BEFORE_STATEMENT, statement);
+    walk->next_slot =
+        new_slot(walk, is_construct(walk, statement) ? SLOT_BEFORE_DIRECTIVE : SLOT_BEFORE_STATEMENT, statement);
     add_step(walk, offset);
 }
 
@@ -259,6 +260,10 @@ static bool is_whole(const Walk *walk, const SyntaxNode *node)
 
 void walk_statement(Walk *walk, const SyntaxNode *node)
 {
+    if (is_construct(walk, node)) {
+        walk_construct(walk, node);
+        return;
+    }
     switch (is_whole(walk, node) ? (int)node->kind : 0) {
     case CXCursor_CompoundStmt:
         walk_block(walk, node);

@@ -1,6 +1,8 @@
 """`inlay cc -t count`: the counts are those of gcov, or of arithmetic."""
+import re
+
 from harness import inlay, source
-from harness.checks import expect, expect_equal, expect_same_behaviour
+from harness.checks import expect, expect_equal, expect_same_behaviour, expect_success
 from harness.runner import each
 
 FORMS = source.SOURCES / "forms.c"
@@ -32,3 +34,16 @@ def test_agrees_with_gcov(*command):
     native, want = source.coverage_by_gcov(FORMS)
     expect_same_behaviour(inlay.run_with_profile(source.build(*command, FORMS)), native)
     expect_gcov_counts(source.coverage_by_inlay(), want)
+
+
+@each(["count", "paths", "calls"])
+def test_openmp(tool):
+    parallel = source.SOURCES / "parallel.c"
+    program = source.build("gcc", "-O2", "-fopenmp", parallel, options=("-t", tool))
+    expect_success(inlay.run_with_profile(program), b"%d 81\n" % (sum(range(0, 300000, 2)) + 4))
+    expect_equal("calls", (inlay.calls("main"), inlay.calls("is_odd")), (1, 300003))
+    if tool != "calls":
+        marks = (re.search(r"// runs (\d+)$", line) for line in parallel.read_text().splitlines())
+        want = {("parallel.c", number): int(mark[1]) for number, mark in enumerate(marks, 1) if mark}
+        got = source.coverage_by_inlay().lines
+        expect_equal("lines", {line: got.get(line) for line in want}, want)

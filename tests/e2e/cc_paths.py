@@ -12,39 +12,17 @@ FORMS = source.SOURCES / "forms.c"
 CHOICES = source.SOURCES / "choices.c"
 
 
-def expect_paths_to_add_up(unfinished=("main",), module=""):
-    """To the count of each block, and of each way out of a branch."""
-    blocks, edges = collections.Counter(), collections.Counter()
-
-    def finished(view):
-        return [row for row in inlay.rows(view) if row["function"] not in unfinished and module in row["module"]]
-
-    for row in finished("path"):
-        route = row["blocks"].split()
-        for block, after in zip(route, route[1:] + [row["next"]]):
-            blocks[block] += int(row["count"])
-            edges[block, after] += int(row["count"])
-    counted = {row["address"]: int(row["count"]) for row in finished("block") if int(row["count"])}
-    expect(len(counted) > 20, "too few blocks to compare")
-    expect_equal("blocks", dict(blocks.items() - counted.items()), dict(counted.items() - blocks.items()))
-    starts = sorted(int(address, 16) for address in counted)
-    for row in finished("branch"):
-        block = hex(max(start for start in starts if start <= int(row["address"], 16)))
-        expect_equal(f"branch {row}", edges[block, row["target"]] or edges[block, ""] * (row["taken"] != "0"),
-                     int(row["taken"]))
-
-
 @each({"gcc": ("gcc", "paths"), "clang": ("clang-19", "paths"), "cut-at-every-join": ("gcc", "paths,limit=1")})
 def test_add_up_to_the_edges(compiler, tool):
     succeed("gcc", "-w", FORMS, "-o", "native")
     program = source.build(compiler, "-O1", "-w", FORMS, options=("-t", tool))
     expect_success(inlay.run_with_profile(program, "stay"), succeed("./native", "stay").stdout)
-    expect_paths_to_add_up(unfinished=())
+    source.expect_paths_to_add_up()
 
 
 def test_unfinished_paths_are_noted():
     inlay.run_with_profile(source.build("gcc", "-w", FORMS, options=("-t", "paths")))
-    expect_paths_to_add_up(unfinished=("main", "risky"))
+    source.expect_paths_to_add_up(unfinished=("main", "risky"))
     paths = [row for row in inlay.rows("path") if row["function"] == "risky"]
     expect_equal("calls of risky, and those that returned", (inlay.calls("risky"), inlay.total(paths, "count")), (50, 43))
     expect("never ended" in inlay.report(inlay.PROFILE), "no note")
@@ -69,7 +47,7 @@ def test_by_arithmetic():
     program = source.build("gcc", "-O2", CHOICES, options=("-t", "paths"))
     inlay.run_with_profile(program)
     expect_choices()
-    expect_paths_to_add_up(unfinished=())
+    source.expect_paths_to_add_up()
     Path(inlay.PROFILE).rename("first.prof")
     inlay.run_with_profile(program)
     succeed(source.places.INLAY, "merge", "first.prof", inlay.PROFILE, "-o", "both.prof")
@@ -83,4 +61,4 @@ def test_on_binaries(mode):
     expect_choices()
     succeed("gcc", "-O2", "-w", FORMS, "-o", "program")
     expect_success(mode.observe(Path("program").absolute(), "stay"), succeed("./program", "stay").stdout)
-    expect_paths_to_add_up(unfinished=("_start",), module="program")
+    source.expect_paths_to_add_up(unfinished=("_start",), module="program")

@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from . import inlay, places
+from .checks import expect, expect_equal
 from .commands import run, succeed
 
 SOURCES = places.TESTS / "source"
@@ -22,7 +23,7 @@ def wrapper(*options):
 def build(*arguments, options=(), output="program"):
     """Compile and link, with no message, and give the program."""
     result = succeed(*wrapper("-v", *options), *arguments, "-o", output)
-    assert not result.stderr, result.tail()
+    expect(not result.stderr, result.tail())
     return Path(output).absolute()
 
 
@@ -91,3 +92,26 @@ def project(name):
 
 def proxies():
     return {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+
+
+def expect_paths_to_add_up(unfinished=(), module=""):
+    """To the count of each block, and of each way out of a branch."""
+    blocks, edges = collections.Counter(), collections.Counter()
+
+    def finished(view):
+        return [row for row in inlay.rows(view) if row["function"] not in unfinished and module in row["module"]]
+
+    for row in finished("path"):
+        route = row["blocks"].split()
+        for block, after in zip(route, route[1:] + [row["next"]]):
+            blocks[block] += int(row["count"])
+            edges[block, after] += int(row["count"])
+    counted = {row["address"]: int(row["count"]) for row in finished("block") if int(row["count"])}
+    expect(len(counted) > 20, "too few blocks to compare")
+    expect_equal("blocks", dict(blocks.items() - counted.items()), dict(counted.items() - blocks.items()))
+    starts = sorted(int(address, 16) for address in counted)
+    for row in finished("branch"):
+        block = hex(max(start for start in starts if start <= int(row["address"], 16)))
+        ways = {after: count for (before, after), count in edges.items() if before == block}
+        if len(ways) == 2:  # else it always went one way, or both lead to one block
+            expect_equal(f"branch {row}", ways.get(row["target"], ways.get("")), int(row["taken"]))
