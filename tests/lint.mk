@@ -18,7 +18,10 @@ LINTED_PROBES := $(addprefix lint-probes/,$(TOOL_SOURCES))
 LINTED := $(LINTED_PROGRAMS) $(LINTED_HOST) $(LINTED_EXAMPLES) $(LINTED_RUNTIME) $(LINTED_PROBES)
 
 # clang does not know all of gcc's -f and -m options, and needs none but -ffreestanding to read the code.
-TIDY = clang-tidy --quiet $(1) -- -Wno-unknown-warning-option $(TIDY_TARGET)
+# The analyser's default of 225,000 steps for each function would take most of the time that CI has.
+ANALYSER_STEPS ?= 10000
+TIDY = clang-tidy --quiet $(1) -- -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STEPS) \
+	-Wno-unknown-warning-option $(TIDY_TARGET)
 QUIETLY = output=$$($(1) 2>&1) || { echo "$$output"; exit 1; }
 
 .PHONY: lint lint-all lint-format lint-scripts lint-javascript $(LINTED)
