@@ -43,7 +43,7 @@ static const struct {
 } shapes[] = {
     {{0, -1, 0}, 1, true},        {{0, 0, 0}, 0, true},       {{0, 0, 1}, 0.3, true},
     {{0, 0, 2}, 2.5, false},      {{0, 0.5, 0}, 1, false},    {{0, 1, 0}, 0, true},
-    {{0, 1, 1}, 0.3, true},       {{0, 1, 2}, 2.5, false},    {{0, 1.5, 0}, 1.5, false},
+    {{0, 1, 1}, 0.3, true},       {{0, 1, 2}, 2.5, false},    {{0, 1.5, 0}, 2.2, false},
     {{0, LOG2_3, 0}, 3, false},   {{0, 2, 0}, 0, true},       {{0, 2, 1}, 2.5, false},
     {{0, 2.5, 0}, 3, false},      {{0, LOG2_7, 0}, 3, false}, {{0, 3, 0}, 0.3, true},
     {{0, 3, 1}, 2.5, false},      {{0, 4, 0}, 1, false},      {{0, 5, 0}, 2, false},
@@ -293,7 +293,8 @@ static void consider_free_shapes(Arena *arena, const Axis *axis, const double *v
     double doublings = log2(values[last] / values[last - 1]);
     double power = doublings / log2(axis->sizes[last] / axis->sizes[last - 1]);
     double rate = doublings / (axis->sizes[last] - axis->sizes[last - 1]);
-    if (!isfinite(power) || power < 0.2 || values[last - 1] < 20 * LEAST_TELLING_COUNT)
+    if (!isfinite(power) || power < 0.2 || (power < 3.5 && fabs(power - round(power)) < 0.1) ||
+        values[last - 1] < 20 * LEAST_TELLING_COUNT)
         return;
     const Shape free_shapes[] = {{0, round(power * 100) / 100, 0}, {rate, 0, 0}};
     for (size_t i = 0; i < (power > 3 ? 2U : 1U); i++) {
@@ -610,6 +611,8 @@ Fit fit_sum(Fitter *fitter, const double *const *parts, size_t count, size_t *le
             fit = together;
     }
     fit.error = fmax(fit.error, fit_error(fitter->grid, fit, whole));
+    if (fit.error > GREATEST_GOOD_ERROR && fit_series(fitter, whole).error < fit.error)
+        fit = fit_series(fitter, whole);
     *leader = find_leader(fitter, parts, count, fit.formula);
     arena_free(&scratch);
     return fit;

@@ -1,7 +1,8 @@
 /* fitted.c: a function's formula is the sum of its blocks' or sites', and the total is the sum of the functions'.
  *
- * A function is also charged with its callees' growth if it causes that: when it calls one more and more often per
- * call of its own, and those calls outgrow its own instructions. Its callers, which merely pass through, are not. */
+ * A function is also charged with its callees' growth if it causes that, and the calls outgrow its own instructions:
+ * when it calls one more and more often per call of its own, or when it hands a library ever more work in ever more
+ * calls. Its callers, which merely pass through, are not. */
 #include "model/fitted.h"
 #include "base/sorted.h"
 #include "model/fit.h"
@@ -72,7 +73,7 @@ static void add_function_row(Fitting *fitting, const Entry *entries, size_t coun
             (FunctionFit){.row = fitting->growth->rows.count, .blocks = entries, .block_count = count};
 }
 
-/* Of the rows from `first` on. Those that have no formula are fitted together; if they are small, they do not
+/* Of the rows from `first` on. Those that have no formula are fitted together; they do not
  * get to decide the order. */
 static void add_total_row(Fitting *fitting, size_t first)
 {
@@ -90,7 +91,9 @@ static void add_total_row(Fitting *fitting, size_t first)
     }
     Fit others = fit_series(fitting->fitter, rest);
     bool is_doubtful = others.error > GREATEST_GOOD_ERROR || formula_outgrows(arena, others.formula, sum.formula);
-    if (is_doubtful && rest[fitting->points - 1] < counts[fitting->points - 1] / 20)
+    bool is_small = rest[fitting->points - 1] < counts[fitting->points - 1] / 20;
+    bool has_unexplained_order = !is_small && formula_outgrows(arena, others.formula, sum.formula);
+    if (is_doubtful && is_small)
         others.formula = formula_number(arena, rest[fitting->points - 1]);
     sum.formula = formula_add(arena, sum.formula, others.formula);
     if (fit_error(&growth->grid, (Fit){.formula = sum.formula}, counts) < GREATEST_GOOD_ERROR / 2)
@@ -98,6 +101,7 @@ static void add_total_row(Fitting *fitting, size_t first)
     sum.error = fmax(fit_error(&growth->grid, sum, counts),
                      others.error * rest[fitting->points - 1] / (counts[fitting->points - 1] + 1));
     GrowthRow total = row_of_fit(VEC_LAST(growth->rows).metric, sum, counts);
+    total.has_formula &= !has_unexplained_order;
     VEC_PUSH(arena, growth->rows, total);
 }
 
@@ -194,13 +198,17 @@ static Order charge_for(Fitting *fitting, const ObservedCall *call, Formula own)
     const ObservedFunction *functions = fitting->seen.functions.items;
     const double *entries = functions[call->caller].entries;
     size_t last = fitting->points - 1;
-    if (functions[call->callee].is_stub || call->calls[last] * entries[0] <= call->calls[0] * entries[last] ||
-        !formula_outgrows(arena, fit_series(fitting->fitter, call->calls).formula,
-                          fit_series(fitting->fitter, entries).formula))
+    if (functions[call->callee].is_stub || call->calls[last] <= call->calls[0])
+        return (Order){0};
+    Formula calls = fit_series(fitting->fitter, call->calls).formula;
+    bool loops = call->calls[last] * entries[0] > call->calls[0] * entries[last] &&
+                 formula_outgrows(arena, calls, fit_series(fitting->fitter, entries).formula);
+    if (!loops && strcmp(functions[call->caller].module, functions[call->callee].module) == 0)
         return (Order){0};
     const Fit *known = callees_own_fit(fitting, call);
     Fit cost = known ? *known : fit_series(fitting->fitter, call->inclusive);
-    return cost.error <= GREATEST_GOOD_ERROR && formula_outgrows(arena, cost.formula, own)
+    return cost.error <= GREATEST_GOOD_ERROR && formula_outgrows(arena, cost.formula, own) &&
+                   (loops || formula_outgrows(arena, cost.formula, calls))
                ? order_of(arena, cost.formula)
                : (Order){0};
 }
@@ -222,7 +230,8 @@ static void charge_caller(Fitting *fitting, uint32_t function)
         }
     }
     const FunctionFit *fit = worst ? with_callees(fitting, function) : NULL;
-    if (!fit || fit->inclusive.error > GREATEST_GOOD_ERROR)
+    if (!fit || fit->inclusive.error > GREATEST_GOOD_ERROR ||
+        !formula_outgrows(arena, fit->inclusive.formula, own.formula))
         return;
     GrowthRow row = row_of_fit(METRIC_INCLUSIVE, fit->inclusive, fit->inclusive_counts);
     row.module = own.module;

@@ -15,8 +15,8 @@ MEASURED void hides_quadratic(long n)
     for (long i = 0; i < 4000 * n; i++)
         sink = i;
     for (long i = 0; i < n / 20; i++)
-        for (long j = 0; j < n / 20; j++)
-            sink = j; // quadratic
+        for (long j = 0; j < n / 20; j++) // quadratic
+            sink = j;
 }
 
 MEASURED void scans(const char *text)

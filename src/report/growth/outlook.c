@@ -95,6 +95,8 @@ static RankedRow rank_row(const Outlook *outlook, const GrowthRow *row, const Gr
     ranked.is_minor = !row->has_formula && total;
     for (size_t i = 0; ranked.is_minor && i < grid_point_count(&outlook->growth->grid); i++)
         ranked.is_minor = row->counts[i] < MINOR_SHARE * total->counts[i];
+    if (!row->has_formula && !outlook->growth->is_derived) /* a bad fit's order means nothing */
+        ranked.order = order_of(outlook->arena, formula_variable(outlook->arena, 0));
     if (row->has_formula && outlook->request->prediction.count) {
         ranked.predicted = fmax(0, formula_value(row->formula, outlook->target));
         find_crossing(outlook, &ranked);

@@ -75,10 +75,7 @@ static void open_function(Rewriter *rewriter)
     const char *parameters = receive_parameters(rewriter);
     Buffer text = {.arena = rewriter->arena};
     put_u8(&text, '{');
-    bool is_quiet = rewriter->is_quiet[function - rewriter->syntax->functions.items];
-    if (is_quiet && function->is_static && function->body->end - function->body->start < LONGEST_INLINED)
-        wrap_range(&rewriter->edits, function->start, function->end, 0, "__attribute__((__always_inline__))", "");
-    if (is_quiet)
+    if (rewriter->is_quiet[function - rewriter->syntax->functions.items])
         put_code(&text, "if (__builtin_expect(" PASSAGE ".callee != %uU, 1)) %s else ", name_hash(function->name),
                  source_of(rewriter, function->body));
     put_code(&text,
@@ -170,8 +167,10 @@ static void rewrite_unit(Unit *unit)
             new_site(&rewriter, &(SyntaxNode){.start = function->name_offset}, EVENT_UNOBSERVED, 0);
             continue;
         }
-        if (rewriter.is_quiet[function - unit->syntax->functions.items] &&
-            class_of_type(libclang.getCursorResultType(function->cursor)) != TYPE_INTEGER)
+        bool is_quiet = rewriter.is_quiet[function - unit->syntax->functions.items];
+        if (is_quiet && function->is_static && function->body->end - function->body->start < LONGEST_INLINED)
+            wrap_range(&unit->edits, function->start, function->end, 0, "__attribute__((__always_inline__))", "");
+        if (is_quiet && class_of_type(libclang.getCursorResultType(function->cursor)) != TYPE_INTEGER)
             continue;
         rewrite_function(&rewriter, function);
         VEC_EACH (edit, rewriter.edits.openings)

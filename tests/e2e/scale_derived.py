@@ -1,0 +1,130 @@
+"""`inlay scale` derives formulas from one run of a program built with `inlay cc -t formula`."""
+import re
+from pathlib import Path
+
+from harness import inlay, loop_nests, places
+from harness.checks import expect, expect_equal, expect_one_message, expect_same_behaviour
+from harness.commands import run, succeed
+from harness.programs import build
+from harness.runner import each
+from harness.scale import KEPT, MPIEXEC, SHARED_MEMORY_ONLY, TOTAL, formulas, line_of, scale, value
+
+KERNELS = places.ROOT / "examples/scale/kernels.c"
+DERIVABLE, HALO = places.TESTS / "programs/derivable.c", places.TESTS / "programs/halo.c"
+FLOATING = re.compile(r"v?(add|sub|mul|div)sd")
+
+
+def with_terms(source, *flags, compiler="gcc"):
+    def make(folder):
+        result = succeed(places.INLAY, "cc", "-v", "-t", "formula", "--", compiler, *flags, source, "-lm", "-o", folder / "program")
+        expect_equal("messages", result.stderr, b"")
+
+    return places.built_once(f"formula-{source.stem}-{compiler}", make) / "program"
+
+
+def from_text(text):
+    Path("program.c").write_text(text)
+    succeed(places.INLAY, "cc", "-t", "formula", "--", "gcc", "program.c", "-o", "program")
+    return "./program"
+
+
+def real_costs(*arguments):
+    """Of the kernels as they are: the instructions that do floating-point arithmetic, and what the heap tool sees."""
+    def make(folder):
+        succeed("gcc", "-O0", f"-I{places.ROOT}/include", KERNELS, "-lm", "-o", folder / "kernels")
+
+    plain = places.built_once("plain-kernels", make) / "kernels"
+    listing = succeed("objdump", "-d", "--no-show-raw-insn", plain).text
+    addresses = {int(words[0][:-1], 16) for words in map(str.split, listing.splitlines()) if words[1:] and FLOATING.fullmatch(words[1])}
+    inlay.observe(plain, *arguments)
+    flops = sum(count for (_, address), count in inlay.instruction_counts().items() if address in addresses)
+    inlay.Rewriting(("-t", "heap")).observe(plain, *arguments)
+    sites = inlay.rows("site")
+    return {"flops": flops, "allocated_bytes": inlay.total(sites, "bytes"), "peak_bytes": inlay.total(sites, "peak_bytes")}
+
+
+def test_multiplication():
+    rows = formulas("--", with_terms(KERNELS, "-O2"), "multiply", 20)
+    expect_equal("formulas", {metric: (row["formula"], row["order"], row["method"]) for (name, metric), row in rows.items() if name == TOTAL},
+                 {"iterations": ("n^3 + 4*n^2 + n", "n^3", "derived"), "flops": ("2*n^3", "n^3", "derived"),
+                  "allocated_bytes": ("24*n^2", "n^2", "derived"), "peak_bytes": ("24*n^2", "n^2", "derived")})
+    expect_equal("line", rows["multiply", "flops"]["line"], line_of(KERNELS, "a[i * n + k]"))
+    expect_equal("prediction", formulas(KEPT, "--predict", "n=1e4")[TOTAL, "flops"]["predicted"], 2e12)
+    expect_equal("endings", [scale(KEPT, "--fail-above-order", order).ending for order in ("n^2", "n^3")], ["exit 3", "exit 0"])
+
+
+@each({"multiply": ("multiply", [20], [37]), "solve": ("solve", [9], [131]), "fourier": ("fourier", [32], [1024]),
+       "stencil": ("stencil", [12, 3], [45, 7])})
+def test_kernel_matches_a_real_run(kernel, small, large):
+    rows = formulas("--", with_terms(KERNELS, "-O2"), kernel, *small)
+    want, sizes = real_costs(kernel, *large), dict(zip(("n", "steps"), large))
+    expect_equal("costs", {metric: value(rows[TOTAL, metric]["formula"], **sizes) for metric in want}, want)
+
+
+def test_halo_matches_a_real_run():
+    rows = formulas("--launcher", f"{MPIEXEC} 4", "--", with_terms(HALO, "-O2", compiler="mpicc.mpich"), 16, 2)
+    expect_equal("messages", rows["exchange", "mpi_messages"]["formula"], "2*steps*ranks - 2*steps")
+    n, steps, ranks = 50, 7, 3
+    copy = inlay.rewrite("-t", "mpi", build("halo"), output="copy")
+    succeed(*MPIEXEC.split(), ranks, copy, n, steps, env=SHARED_MEMORY_ONLY | {"INLAY_PROFILE": inlay.PROFILE})
+    sent = inlay.rows("function")
+    got = {metric: value(row["formula"], n=n, steps=steps, ranks=ranks) for (name, metric), row in rows.items() if name == TOTAL}
+    expect_equal("traffic", (got["mpi_messages"], got["mpi_bytes"]), (inlay.total(sent, "messages"), inlay.total(sent, "bytes")))
+    expect_equal("bytes", got["mpi_bytes"], steps * (2 * (ranks - 1) * 8 * n + 8 * ranks) + 4 * n * ranks + 4 * (ranks - 1))
+    expect_equal("work and memory", (got["flops"], got["allocated_bytes"]), (5 * steps * n * (n - 2), 8 * n * (n + 2 * ranks)))
+
+
+@each(["gcc", "clang-19"])
+def test_shapes_of_loops(compiler):
+    program = with_terms(DERIVABLE, "-O1", "-Wall", "-Werror", compiler=compiler)
+    expect_same_behaviour(run(program, 21, env={"INLAY_PROFILE": "/dev/null"}), run(build("derivable"), 21))
+    rows = formulas("--", program, 32)
+    functions = re.findall(r"^\w+ (\w+)\(.*\) // (exact|even|data):? ?(.*)$", DERIVABLE.read_text(), re.MULTILINE)
+    expect_equal("functions", len(functions), 21)
+    for name, kind, want in functions:
+        row = rows[name, "flops"]
+        if kind == "data":
+            expect_equal(name, (row["formula"], row["line"]), ("not derived", line_of(DERIVABLE, f"{name} is in doubt")))
+            continue
+        sizes = (64, 4096) if kind == "even" else (33, 64, 131, 1000)
+        expect_equal(name, [value(row["formula"], n=n) for n in sizes], [value(want, n=n) for n in sizes])
+        expect_equal(f"the note on {name}", bool(row["note"]), kind == "even")
+    expect_equal("total", rows[TOTAL, "flops"]["order"], "unknown")
+    expect_equal("heap", [rows["holds_rows", metric]["formula"] for metric in ("allocated_bytes", "peak_bytes")], ["5*n^2 + 12*n", "4*n^2 + 12*n"])
+    expect(f"derivable.c:{line_of(DERIVABLE, 'i > 100')}: at other sizes" in scale(KEPT).text, "a way that was never taken has no note")
+
+
+def test_random_nests():
+    """A formula that comes with no reservation is exact."""
+    nests = [loop_nests.make_nest(seed) for seed in range(120)]
+    rows = formulas("--", from_text(loop_nests.program(nests)), 21)
+    notes, checked = scale(KEPT).text, 0
+    for number, nest in enumerate(nests):
+        row = rows.get((f"nest{number}", "flops"))
+        if row and not row["note"] and f"program.c:{row['line']}:" not in notes:
+            expect_equal(loop_nests.as_c(nest), [value(row["formula"], n=n) for n in (22, 32, 47)], [loop_nests.count(nest, n) for n in (22, 32, 47)])
+            checked += 1
+    expect(checked >= 80, f"only {checked} have exact formulas")
+
+
+def test_separate_files_and_a_profile():
+    Path("work.c").write_text("double sum;\nvoid work(long n) { while (n--) sum += 2 * sum; }\n")
+    Path("main.c").write_text('void work(long);\nint main(void) { work(3 * inlay_param("size", 5)); }\n')
+    for arguments in (["-c", "-fPIC", "work.c"], ["-shared", "work.o", "-o", "work.so"], ["main.c", "./work.so", "-o", "program"]):
+        succeed(places.INLAY, "cc", "-t", "formula", "--", "gcc", *arguments)
+    inlay.run_with_profile("./program")
+    expect_equal("formula", formulas(inlay.PROFILE)["work", "flops"]["formula"], "6*size")
+
+
+@each({"no-parameter": ("", "marked no parameter"), "zero": ('inlay_param("n", 0);', "'n' is 0"),
+       "two-values": ('inlay_param("n", 1); inlay_param("n", 2);', "several values"), "bad-name": ('inlay_param("<n>", 1);', "'<n>' is no name")})
+def test_bad_marks(statements, about):
+    result = scale("--", from_text(f"#include <inlay/marks.h>\nint main(void) {{ {statements} }}\n"))
+    expect_equal("ending", result.ending, "exit 1")
+    expect_one_message(result, about)
+
+
+def test_ordinary_program():
+    result = scale("--", "true")
+    expect_equal("ending and leavings", (result.ending, Path(KEPT).exists()), ("exit 1", False))
+    expect_one_message(result, "inlay cc -t formula")
