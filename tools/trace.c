@@ -188,7 +188,14 @@ INLAY_CONDITION(try_leaving, uint64_t sp)
 
 INLAY_PROBE(leave, uint64_t sp)
 {
-    leave_function(sp);
+    Frame *frame = top_frame;
+    if (RARELY(frame->sp != sp || frame[-1].sp == sp || !frame->state.is_wanted)) {
+        leave_function(sp);
+        return;
+    }
+    top_frame = frame - 1;
+    now = inlay_time();
+    close_span();
 }
 
 INLAY_ON(thread_end, void)
@@ -240,22 +247,29 @@ static void configure(void)
 static InlayTable *unfinished;
 static uint64_t kept_total, untimed_total, excess_total, overwritten_total;
 
-static void start(void)
+/* As inlay_moment, without its division. */
+static uint64_t moment_of(const InlayThread *thread, uint64_t ticks)
 {
-    kept_total = untimed_total = excess_total = overwritten_total = 0;
-    unfinished = NULL;
+    enum { SCALE_BITS = 40 };
+    static uint64_t known_ticks, known_moment;
+    static double scale;
+    if (!known_ticks) {
+        known_ticks = ticks;
+        known_moment = inlay_moment(thread, ticks);
+        scale = (double)inlay_nanoseconds(thread, UINT64_C(1) << SCALE_BITS) / (double)(UINT64_C(1) << SCALE_BITS);
+    }
+    return known_moment + (uint64_t)(int64_t)((double)(int64_t)(ticks - known_ticks) * scale);
 }
 
 static void add_span(const InlayThread *thread, InlayPlace function, const Span *span)
 {
-    inlay_add_span(thread, function, span->depth, inlay_moment(thread, span->start),
-                   span->end > span->start ? inlay_moment(thread, span->end) - inlay_moment(thread, span->start) : 0);
+    uint64_t start = moment_of(thread, span->start);
+    inlay_add_span(thread, function, span->depth, start,
+                   span->end > span->start ? moment_of(thread, span->end) - start : 0);
 }
 
 static void add_record(InlayRecord record)
 {
-    if (record.count != 3)
-        return;
     Span span = {.depth = (uint32_t)record.values[0], record.values[1], record.values[2]};
     if (budget && kept_total / BUDGETS_PER_RUN >= budget &&
         inlay_nanoseconds(record.thread, span.end - span.start) < NANOSECONDS_PER_SECOND / SHORT_PER_SECOND) {
@@ -264,6 +278,13 @@ static void add_record(InlayRecord record)
     }
     kept_total++;
     add_span(record.thread, record.site->place, &span);
+}
+
+static void add_records(InlayBatch *batch)
+{
+    for (InlayRecord record; inlay_next_record(batch, &record);)
+        if (record.count == 3)
+            add_record(record);
 }
 
 /* NULL if there are none, or if the program has damaged the pointer or the count. */
@@ -330,5 +351,4 @@ static const InlayOption options[] = {
 };
 
 INLAY_TOOL(trace, .summary = "record a timeline of each thread's calls", .options = options, .configure = configure,
-           .function = instrument_function, .start = start, .record = add_record, .thread_end = add_thread,
-           .finish = finish);
+           .function = instrument_function, .records = add_records, .thread_end = add_thread, .finish = finish);

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 /* As zstd's levels: only text repays a higher one. */
-typedef enum { CONTENT_NUMBERS = 1, CONTENT_TEXT = 6 } ContentKind;
+typedef enum { CONTENT_TIMES = -20, CONTENT_NUMBERS = 1, CONTENT_TEXT = 6 } ContentKind;
 
 /* One zstd frame of the pieces, one after another. */
 Slice frame_compress(Arena *arena, ContentKind kind, const Buffer *pieces, size_t count);

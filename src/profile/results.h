@@ -60,6 +60,7 @@ typedef struct {
     VEC(ResultPoint) points;
     VEC(ResultContext) contexts;
     VEC(ResultSpan) spans; /* in no order */
+    Buffer packed_spans;   /* more of them, which only results_encode sees */
     VEC(ResultTable *) tables;
     VEC(const char *) notes;
     Keys metric_keys, point_keys, context_keys, table_keys, note_keys;
@@ -121,6 +122,8 @@ void results_credit_functions(Results *results);
 
 /* The payload of a CHUNK_RESULTS: docs/profile-format.md. */
 Slice results_encode(Arena *arena, const Results *results);
+/* Encodes the spans so far, which then take a fraction of the room. */
+void results_pack_spans(Results *results);
 /* Into empty results. The contexts are not indexed, so no more can be added. False if the bytes are damaged. */
 bool results_decode(Slice encoded, Results *results);
 /* Only the notes, and the metrics with their values at points. */

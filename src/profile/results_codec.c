@@ -26,7 +26,8 @@ static void end_part(Encoder *encoder)
     if (encoder->part.size) {
         Arena scratch = {0};
         put_uleb(&encoder->out, encoder->kind);
-        put_sized(&encoder->out, frame_compress(&scratch, CONTENT_NUMBERS, &encoder->part, 1));
+        ContentKind content = encoder->kind == PART_SPANS ? CONTENT_TIMES : CONTENT_NUMBERS;
+        put_sized(&encoder->out, frame_compress(&scratch, content, &encoder->part, 1));
         arena_free(&scratch);
     }
     encoder->part.size = 0;
@@ -226,6 +227,8 @@ Slice results_encode(Arena *arena, const Results *results)
     }
     encode_points(&encoder, results);
     encode_contexts(&encoder, results);
+    end_part(&encoder);
+    put_bytes(&encoder.out, results->packed_spans.data, results->packed_spans.size);
     VEC_EACH (span, results->spans)
         encode_span(&encoder, span);
     VEC_EACH (table, results->tables)
@@ -233,6 +236,19 @@ Slice results_encode(Arena *arena, const Results *results)
     end_part(&encoder);
     arena_free(&scratch);
     return buffer_slice(&encoder.out);
+}
+
+void results_pack_spans(Results *results)
+{
+    Arena scratch = {0};
+    results->packed_spans.arena = results->arena;
+    Encoder encoder = {.out = results->packed_spans, .part.arena = &scratch};
+    VEC_EACH (span, results->spans)
+        encode_span(&encoder, span);
+    end_part(&encoder);
+    results->packed_spans = encoder.out;
+    results->spans.count = 0;
+    arena_free(&scratch);
 }
 
 static bool decode_part(PartKind kind, Slice frame, Results *results)

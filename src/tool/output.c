@@ -140,9 +140,13 @@ void inlay_add_in_context(InlayMetric metric, InlayContext context, uint64_t val
 
 void inlay_add_span(const InlayThread *thread, InlayPlace function, uint32_t depth, uint64_t start, uint64_t duration)
 {
-    if (is_collecting(__func__))
-        VEC_PUSH(output.results->arena, output.results->spans,
-                 (ResultSpan){start, duration, function, number_of(thread), depth});
+    enum { MOST_LOOSE_SPANS = 1 << 14 };
+    if (!is_collecting(__func__))
+        return;
+    VEC_PUSH(output.results->arena, output.results->spans,
+             (ResultSpan){start, duration, function, number_of(thread), depth});
+    if (output.results->spans.count == MOST_LOOSE_SPANS)
+        results_pack_spans(output.results);
 }
 
 InlayTable *inlay_table(const char *name, const char *summary, const InlayColumn *columns)
