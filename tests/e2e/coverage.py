@@ -233,3 +233,26 @@ def test_odd_names_stay_text():
     expect_equal("cobertura", (root.find(".//class").get("filename"), root.find(".//method").get("name")),
                  (r'=<b a="1">&,\xff\xef\xbf\xbf\x0aLF:9.c', "<i>,&x"))
     expect_equal("the table", [row["function"] for row in inlay.rows("function-coverage")], ["<i>,&x", "main"])
+
+
+@each(["count", "precise", "run"])
+def test_cases_of_a_switch(mode):
+    """gcov has one branch for the default, where the code has a test of the range and then the table's gaps."""
+    source = copy_source("switch.c", b"""int main(void)
+{
+    int sum = 0;
+    for (int i = 0; i < 15; i++)
+        switch (i < 1 ? 0 : i < 3 ? 1 : i < 6 ? 2 : i < 10 ? 3 : i < 12 ? 5 : i < 14 ? 6 : 9) {
+        case 0: sum += 1; break;
+        case 1: sum += 2; break;
+        case 2: sum += 3; break;
+        case 3: sum += 4; break;
+        case 4: sum += 5; break;
+        case 6: sum += 6; break;
+        }
+    return sum != 1 + 2 * 2 + 3 * 3 + 4 * 4 + 2 * 6;
+}
+""")
+    expect_equal("ending", inlay.MODES[mode].observe(compile_source(source)).ending, "exit 0")
+    [record] = read_lcov().values()
+    expect_equal("branches", record.branches, ask_gcov(source).branches)

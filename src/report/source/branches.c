@@ -28,8 +28,25 @@ static void add_cases(Branches *branches, Way *way, MapLine from, const RegionCo
     size_t end = *next_case;
     for (; end < graph->cases.count && graph->cases.items[end].table == table; end++)
         way->is_reached |= region->flow.cases[end] != 0;
-    for (; *next_case < end; ++*next_case)
-        add_way(branches, way, from, graph->cases.items[*next_case].address, region->flow.cases[*next_case]);
+    size_t outside = way->is_first ? SIZE_MAX : branches->pending.count - 1; /* the way round the table */
+    for (; *next_case < end; ++*next_case) {
+        uint64_t to = graph->cases.items[*next_case].address, count = region->flow.cases[*next_case];
+        if (outside != SIZE_MAX && branches->pending.items[outside].to == to)
+            branches->pending.items[outside].count += count;
+        else
+            add_way(branches, way, from, to, count);
+    }
+}
+
+/* A switch tests its range and then jumps through its table, but makes one choice, with one default. */
+static bool guards_table(const ModuleMap *map, const RegionGraph *graph, size_t id, uint64_t address)
+{
+    const GraphBlock *block = &graph->blocks.items[id], *next = block + 1;
+    if (block->ending != END_BRANCH || block->next != id + 1 || next->ending != END_DISPATCH)
+        return false;
+    MapLine test = map_line_at(map, address);
+    MapLine jump = map_line_at(map, instruction_address(graph, next, next->instructions - 1));
+    return test.file == jump.file && test.line == jump.line;
 }
 
 /* Without `files`, every way gets the index `file` and the line 0. */
@@ -58,6 +75,9 @@ static void list_ways(Branches *branches, const ModuleMap *map, const uint32_t *
             continue;
         if (block->ending == END_DISPATCH) {
             add_cases(branches, &way, from, region, &next_case, block->table);
+        } else if (guards_table(map, graph, id, address)) {
+            add_way(branches, &way, from, block->target, region->flow.edges[id][EDGE_TAKEN]);
+            add_cases(branches, &way, from, region, &next_case, graph->blocks.items[++id].table);
         } else {
             add_way(branches, &way, from,
                     block->next == NO_BLOCK ? address + graph->lengths.items[last]

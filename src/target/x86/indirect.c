@@ -207,6 +207,8 @@ void x86_put_twin_jump(Code *code, const TwinJump *jump, Position at)
         x86_put_compare(code, index, (uint32_t)jump->count);
         x86_put_jump_if(code, IF_ABOVE_OR_EQUAL, jump->otherwise);
     }
+    if (dispatch->is_whole)
+        x86_put_address(code, base, dispatch->table);
     if (dispatch->table != jump->table) {
         x86_put_wide_place(code, OP_CMP, base, jump->twin);
         x86_put_jump_if(code, IF_NOT_EQUAL, jump->otherwise);

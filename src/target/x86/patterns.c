@@ -4,7 +4,7 @@
  *   mov table(,index,8),r; jmp *r                    mov (base,index,8),r; jmp *r
  *   movslq (base,index,4),r; add base,r; jmp *r
  *
- * Other instructions can be scheduled in between. */
+ * Other instructions can be scheduled in between. Without optimisation, GCC spells the last in seven instructions. */
 #include "target/x86/look_back.h"
 
 uint64_t x86_constant_argument(Run run, unsigned argument)
@@ -82,6 +82,35 @@ static JumpKind classify_register_jump(LookBack *look, Dispatch *out)
     return x86_gives_pointer(look, writer) ? JUMP_TO_POINTER : JUMP_COMPUTED;
 }
 
+/* It is always in these registers, and leaves the table's address in rdx. */
+static bool match_unoptimised(LookBack *look, Dispatch *out)
+{
+    enum { FIRST_ADDRESS = 1, SECOND_ADDRESS = 4 };
+    static const char *const starts[] = {
+        "\x48\x8d\x14\x85", /* lea 0(,%rax,4),%rdx */
+        "\x48\x8d\x05",     /* lea table(%rip),%rax */
+        "\x8b\x04\x02",     /* mov (%rdx,%rax),%eax */
+        "\x48\x98",         /* cltq */
+        "\x48\x8d\x15",     /* lea table(%rip),%rdx */
+        "\x48\x01\xd0",     /* add %rdx,%rax */
+    };
+    Run run = look->run;
+    if (out->result != RAX || run.count <= COUNT_OF(starts))
+        return false;
+    size_t first = run.count - 1 - COUNT_OF(starts);
+    const Insn *insns = run.insns + first;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (insns[i].length < strlen(starts[i]) || memcmp(run_bytes(run, first + i), starts[i], strlen(starts[i])) != 0)
+            return false;
+    uint64_t table = insn_reference(&insns[FIRST_ADDRESS]);
+    if (x86_decoded_at(look, first)->operands[1].mem.disp.value || insn_reference(&insns[SECOND_ADDRESS]) != table)
+        return false;
+    *out = (Dispatch){table,       .entry_size = 4, .is_relative = true, .is_whole = true, .can_use_twin = true,
+                      .base = RDX, .index = RAX,    .result = RAX,       .load = first,    .add = run.count - 2};
+    x86_find_bound(look, out);
+    return true;
+}
+
 JumpKind x86_classify_jump(Run run, Dispatch *out)
 {
     LookBack look;
@@ -93,6 +122,8 @@ JumpKind x86_classify_jump(Run run, Dispatch *out)
         out->can_use_twin = match_table_operand(&look, operand, out);
         return out->can_use_twin ? JUMP_BY_TABLE : JUMP_TO_POINTER;
     }
+    if (match_unoptimised(&look, out))
+        return JUMP_BY_TABLE;
     JumpKind kind = classify_register_jump(&look, out);
     out->can_use_twin = kind == JUMP_BY_TABLE &&
                         x86_can_reorder(&look, out, x86_register_bit(out->index) | x86_register_bit(out->base));
