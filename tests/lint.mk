@@ -7,7 +7,7 @@ SCRIPTS_FOR = $(shell grep -rlI -E '^.!/.*$(1)' .ci $(wildcard bench examples pa
 # These do odd things on purpose and have build lines of their own, so the compiler's warnings do not apply.
 LINTED_PROGRAMS := $(addprefix lint/,$(wildcard tests/cases/*.c tests/cases/*.cc tests/programs/*.c))
 LINTED_HOST := $(addprefix lint/,$(SOURCES) $(wildcard tests/unit/*.c tests/witness/*.c tests/fuzz/*.c bench/*.c))
-LINTED_EXAMPLES := $(addprefix lint/,$(wildcard examples/*.c examples/*/*.c tests/tools/*.c))
+LINTED_EXAMPLES := $(addprefix lint/,$(filter-out examples/firmware/% examples/kernel/checksum.c,$(wildcard examples/*.c examples/*/*.c tests/tools/*.c)))
 # A runtime's source is checked for the first target that has it.
 runtime_checks = $(addprefix lint/,$(filter %.c,$($(1)_SOURCES)))
 LINTED_RUNTIME := $(sort $(foreach name,$(BUILT_TARGETS),$(call runtime_checks,$(name))))

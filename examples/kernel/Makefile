@@ -1,4 +1,4 @@
-# A kernel module and a program that uses it, both traced. docs/firmware-and-kernel.md says how to run them.
+# A kernel module and a program that uses it, both traced. docs/cc-ports.md says how to run them.
 KERNEL ?= /lib/modules/$(shell uname -r)/build
 INLAY ?= inlay
 TOOL ?= trace

@@ -57,7 +57,14 @@ static void add_number(Path *path, const char *before, uint32_t number)
 
 void inlay_read_request(Process *process, ProfileHeader *header)
 {
-    const char *value = getenv("INLAY_PROFILE");
+    static const char name[] = "INLAY_PROFILE=";
+    const char *value = NULL;
+    RankVariables variables = {{0}, {0}};
+    for (char **assignment = environ; assignment && *assignment; assignment++) { /* a shell has its own getenv */
+        rank_note_variable(&variables, *assignment);
+        if (!value && strncmp(*assignment, name, sizeof name - 1) == 0)
+            value = *assignment + sizeof name - 1;
+    }
     Path *request = &process->request;
     process->is_default = !value || !*value;
     process->is_discarded = getauxval(AT_SECURE) || (value && strcmp(value, "/dev/null") == 0);
@@ -66,9 +73,6 @@ void inlay_read_request(Process *process, ProfileHeader *header)
         add_text(request, "/");
     add_text(request, value && *value ? value : "inlay");
     header->command_size = (uint32_t)inlay_read_file("/proc/self/cmdline", header->command, sizeof header->command);
-    RankVariables variables = {{0}, {0}};
-    for (char **assignment = environ; assignment && *assignment; assignment++)
-        rank_note_variable(&variables, *assignment);
     header->rank = rank_from(&variables);
     if (rank_has_peers(header->rank))
         add_number(request, RANK_INFIX, header->rank.number_plus_one - 1);

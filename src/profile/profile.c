@@ -3,6 +3,7 @@
  * The program may still be running. So each header is copied before it is checked, and the chunks are read only as
  * far as the file's header reached at first sight. */
 #include "base/sorted.h"
+#include "profile/byte_order.h"
 #include "profile/file_reader.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ static bool map_file(FileReader *in)
     if (!file_map(in->path, &file, in->err))
         return false;
     VEC_PUSH(&in->profile->arena, in->profile->files, file);
-    in->bytes = file.bytes;
+    in->bytes = in_little_endian(&in->profile->arena, file.bytes);
     return true;
 }
 

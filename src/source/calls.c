@@ -39,8 +39,9 @@ static void edit_within(Unit *unit, const SyntaxNode *node, bool is_void)
 {
     if (node->kind == CXCursor_ReturnStmt)
         edit_return(unit, node, is_void);
-    /* All such functions give an integer. */
-    if (node->kind == CXCursor_CallExpr && call_returning(&unit->returns, node) == RETURNS_AGAIN)
+    if (node->kind == CXCursor_CallExpr &&
+        libclang.getCanonicalType(libclang.getCursorType(node->cursor)).kind == CXType_Int &&
+        call_returning(&unit->returns, node) == RETURNS_AGAIN)
         wrap_node(&unit->edits, node, "inlay_resume(&__inlay_frame,", ")");
     EACH_CHILD (child, node)
         edit_within(unit, child, is_void);

@@ -3,8 +3,9 @@
 
 enum { UNKNOWN, DOUBTFUL, SURE };
 
-static const char *const again[] = {"*setjmp", "*setjmp_syscall", "*getcontext", "swapcontext", "savectx", "*vfork",
-                                    "fork",    "_Fork",           "daemon",      "forkpty",     NULL};
+static const char *const again[] = {"setjmp",     "_setjmp",     "sigsetjmp", "__sigsetjmp", "__builtin_setjmp",
+                                    "getcontext", "swapcontext", "vfork",     "fork",        "_Fork",
+                                    "daemon",     "forkpty",     NULL};
 static const char *const never[] = {"__builtin_trap",  "__builtin_unreachable", "__builtin_abort",
                                     "__builtin_*exit", "__builtin_longjmp",     NULL};
 static const char *const at_once[] = {"__builtin_*", "__atomic_*", "__sync_*", "__c11_atomic_*", NULL};
@@ -52,6 +53,8 @@ Returning call_returning(Returns *returns, const SyntaxNode *call)
     const SourceFunction *function = find_function(syntax, name);
     if (key_find(&syntax->noreturn_names, name, strlen(name)) != NO_KEY || matches_any(name, never))
         return RETURNS_NEVER;
+    if (key_find(&syntax->returns_twice_names, name, strlen(name)) != NO_KEY)
+        return RETURNS_AGAIN;
     if (!function)
         return matches_any(name, again)     ? RETURNS_AGAIN
                : matches_any(name, at_once) ? RETURNS_AT_ONCE

@@ -22,11 +22,9 @@ static Slice put_into_group(Arena *arena, Slice assembly)
 {
     static const struct {
         const char *name, *flags, *type;
-    } sections[] = {{".text", "ax", "progbits"},
-                    {".rodata", "a", "progbits"},
-                    {".data", "aw", "progbits"},
-                    {".bss", "aw", "nobits"},
-                    {".tbss", "awT", "nobits"}};
+    } sections[] = {{".text", "ax", "progbits"}, {".rodata", "a", "progbits"}, {".data", "aw", "progbits"},
+                    {".bss", "aw", "nobits"},    {".tbss", "awT", "nobits"},   {".sbss", "aw", "nobits"},
+                    {".sdata", "aw", "progbits"}};
     Buffer out = {.arena = arena};
     for (Reader in = reader_of(assembly); reader_left(&in);) {
         Slice slice = get_line(&in);

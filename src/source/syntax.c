@@ -45,6 +45,7 @@ static void note_attributes(Parser *parser, const char *name, uint32_t start, ui
 {
     static const char *const noreturn[] = {"_Noreturn", "noreturn", "__noreturn__", NULL};
     static const char *const weak[] = {"weak", "__weak__", NULL}, *const resolver[] = {"ifunc", "__ifunc__", NULL};
+    static const char *const twice[] = {"returns_twice", "__returns_twice__", NULL};
     static const char *const hook[] = {"constructor", "__constructor__", "destructor", "__destructor__",
                                        "used",        "__used__",        NULL};
     static const char *const special[] = {"naked",
@@ -61,6 +62,8 @@ static void note_attributes(Parser *parser, const char *name, uint32_t start, ui
             id = code->tokens.items[id + 1].partner;
         else if (token_is_among(code, id, noreturn))
             add_name(parser, &parser->syntax->noreturn_names, name);
+        else if (token_is_among(code, id, twice))
+            add_name(parser, &parser->syntax->returns_twice_names, name);
         else if (token_is_among(code, id, weak))
             add_name(parser, &parser->weak_names, name);
         else if (token_is_among(code, id, hook))

@@ -47,7 +47,7 @@ typedef struct {
     /* In the order of the text. Those of system headers are left out, and so are inline ones that nothing uses. */
     VEC(SourceFunction) functions;
     Keys names; /* of the functions, with their indices */
-    Keys noreturn_names;
+    Keys noreturn_names, returns_twice_names;
 } Syntax;
 
 bool parse_code(Arena *arena, const SourceCode *code, const Compiler *compiler, Syntax *syntax, Error *err);

@@ -26,13 +26,15 @@ def output_of_choices():
     return succeed("./native").stdout
 
 
-def test_riscv64():
-    program = source.build("riscv64-linux-gnu-gcc", "-O2", "-static", CHOICES, options=("-t", "paths"))
-    expect_success(inlay.run_with_profile("qemu-riscv64", program), output_of_choices())
+@each({"riscv64": ("riscv64", "qemu-riscv64"), "big-endian": ("powerpc", "qemu-ppc")})
+def test_another_processor(name, emulator):
+    compiler = f"{name}-linux-gnu-gcc"
+    program = source.build(compiler, "-O2", "-static", CHOICES, options=("-t", "paths"))
+    expect_success(inlay.run_with_profile(emulator, program), output_of_choices())
     expect_choices()
-    succeed(*source.wrapper("-t", "trace"), "riscv64-linux-gnu-gcc", "-O2", "-c", *PORTABLE)
-    succeed("riscv64-linux-gnu-gcc", "timed.o", "library.o", "-o", "timed")
-    inlay.run_with_profile("qemu-riscv64", "-L", "/usr/riscv64-linux-gnu", "./timed")
+    succeed(*source.wrapper("-t", "trace"), compiler, "-O2", "-c", *PORTABLE)
+    succeed(compiler, "timed.o", "library.o", "-o", "timed")
+    inlay.run_with_profile(emulator, "-L", f"/usr/{name}-linux-gnu", "./timed")
     nap, = (row for row in inlay.rows("call") if row["function"] == "nap")
     expect(inlay.calls("pong") == 501 and int(nap["duration"]) >= 20_000_000, f"the nap was {nap}")
 
