@@ -50,7 +50,7 @@ typedef enum {
     ACTION_RECORD,     /* of the site `subject` */
     ACTION_CALL,
     ACTION_IF,      /* a call; the next `amount` actions happen only if it returns true */
-    ACTION_SET,     /* a call, whose result goes to the Source `subject` */
+    ACTION_SET,     /* a call, whose result goes to the Source `subject`, or with NO_SOURCE to the stack at `amount` */
     ACTION_CAPTURE, /* the register `subject` goes to the Source `amount` */
 } ActionKind;
 

@@ -56,8 +56,8 @@
 #define X86_MEASURE_GATHER 6
 #define X86_MEASURE_TABLE 7 /* the byte that the count's lowest byte picks */
 #define X86_MEASURE_BIT 8   /* the element that holds the bit with that signed number */
-#define X86_MEASURE_UNTIL_EQUAL (1L << 48)
-#define X86_MEASURE_VECTOR_MASK (1L << 49) /* the mask is the signs of a vector's lanes, not a mask register */
-#define X86_MEASURE_WIDE_INDEX (1L << 50)
+#define X86_MEASURE_UNTIL_EQUAL (1LL << 48)
+#define X86_MEASURE_VECTOR_MASK (1LL << 49) /* the mask is the signs of a vector's lanes, not a mask register */
+#define X86_MEASURE_WIDE_INDEX (1LL << 50)
 
 #endif

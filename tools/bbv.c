@@ -102,7 +102,7 @@ static Runner *runner_of(const InlayThread *thread)
         *runner = (Runner){.earlier = latest_runner, .thread = *thread};
         *known = (uintptr_t)(latest_runner = runner);
     }
-    return (Runner *)*known;
+    return (Runner *)(uintptr_t)*known;
 }
 
 static void add_runs(const InlayThread *thread, InlaySiteInfo *site, uint64_t runs)
@@ -169,7 +169,7 @@ static void add_instructions(Runner *runner)
          entry++) {
         if (!entry->value)
             continue;
-        const InlaySiteInfo *site = (const InlaySiteInfo *)entry->key;
+        const InlaySiteInfo *site = (const InlaySiteInfo *)(uintptr_t)entry->key;
         InlayPlace place = site->place;
         for (size_t i = 0; i < site->facts_size; place.address += ((const uint8_t *)site->facts)[i++])
             inlay_add(instructions, &runner->thread, place, entry->value);

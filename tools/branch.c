@@ -52,7 +52,7 @@ static void configure(void)
         inlay_fail("history= is only for predictor=gshare; give that too");
     shape.bits = (unsigned)option_in_range("bits", LEAST_PREDICTOR_BITS, MOST_PREDICTOR_BITS);
     shape.history_bits = inlay_option("history") ? (unsigned)option_in_range("history", 0, shape.bits) : shape.bits;
-    shape.return_depth = option_in_range("returns", 1, DEEPEST_RETURNS);
+    shape.return_depth = (size_t)option_in_range("returns", 1, DEEPEST_RETURNS);
     configure_sampling();
 }
 

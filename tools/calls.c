@@ -15,7 +15,7 @@ typedef struct Context {
     uint64_t instructions, calls;
     uint64_t salt; /* far from any other's, so that adding a function's id gives a unique key */
     uint64_t ticks;
-    struct Context *caller;
+    INLAY_POINTER(struct Context, caller);
     uint32_t function;
     uint32_t number : 31; /* in the list, whose first is the root */
     bool repeats : 1;     /* its function is earlier in its path too */
@@ -78,7 +78,7 @@ static size_t with_overflow(size_t capacity)
 
 static void add_slot(uint64_t key, Context *context)
 {
-    size_t capacity = slot_mask / sizeof(Slot) + 1;
+    size_t capacity = (size_t)slot_mask / sizeof(Slot) + 1;
     if (SLOTS_FOR_A_KEY * ++slot_count > capacity) {
         Slot *old = slots;
         size_t new_capacity = capacity < FIRST_SLOTS ? FIRST_SLOTS : 2 * capacity;

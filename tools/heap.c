@@ -122,7 +122,7 @@ INLAY_PROBE(note_origin, uint64_t site, uint64_t sp)
 
 INLAY_PROBE(note_call, uint64_t site, uint64_t sp)
 {
-    last_call = (Origin){site, sp - sizeof sp};
+    last_call = (Origin){site, sp - sizeof(void *)};
 }
 
 /* `own_site` serves if the call was not seen. */
@@ -185,7 +185,7 @@ INLAY_VALUE_PROBE(begin_helping, uint64_t own_site, uint64_t sp, uint64_t size)
 INLAY_RETURN_PROBE(end_helping, uint64_t result, uint64_t size)
 {
     if (helper.site && result)
-        allocate(result, helper.site, size == SIZE_OF_TEXT ? strlen((const char *)result) + 1 : size);
+        allocate(result, helper.site, size == SIZE_OF_TEXT ? strlen((const char *)(uintptr_t)result) + 1 : size);
     helper.site = 0;
     return result;
 }

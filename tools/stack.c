@@ -155,7 +155,7 @@ INLAY_PROBE(leave_unchecked, uint64_t sp)
 
 INLAY_CONDITION(is_overwritten_at_jump, uint64_t sp)
 {
-    return top_frame->sp == sp && top_frame->state.return_address != *(const uint64_t *)sp;
+    return top_frame->sp == sp && top_frame->state.return_address != *(const uintptr_t *)(uintptr_t)sp;
 }
 
 INLAY_PROBE(check_top_frame, void)

@@ -47,7 +47,7 @@ INLAY_PROBE(note_call, uint64_t site, uint32_t number)
 }
 
 /* A new thread or process comes back with 0 from a call that it did not make. */
-INLAY_PROBE(note_result, uint64_t site, int64_t result)
+INLAY_PROBE(note_result, uint64_t site, intptr_t result)
 {
     uint64_t key = *inlay_site_word(site);
     if (result < 0 && result >= -GREATEST_ERRNO) {

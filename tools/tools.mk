@@ -9,7 +9,7 @@ define stock_probe_rules
 $(PROBING_TOOLS:%=$(TARGETS_FOLDER)/$(1)/%.probes): $(TARGETS_FOLDER)/$(1)/%.probes: tools/%.c \
     $(TARGETS_FOLDER)/$(1)/probe.o $(PROBE_SCRIPT)
 	$($(1)_CC) $(call in_program_flags,$(1)) $($(1)_INTEGER_FLAGS) $(WARNINGS) -MMD -MP -MF $$@.d -MT $$@ $$< \
-	    $(TARGETS_FOLDER)/$(1)/probe.o -T $(PROBE_SCRIPT) $(PROBE_LINK_FLAGS) -o $$@
+	    $(TARGETS_FOLDER)/$(1)/probe.o -T $(PROBE_SCRIPT) $(PROBE_LINK_FLAGS) -lgcc -o $$@
 
 $(1)_FILES += $(PROBING_TOOLS:%=%.probes)
 -include $(PROBING_TOOLS:%=$(TARGETS_FOLDER)/$(1)/%.probes.d)

@@ -58,11 +58,11 @@ static void grow_open_spans(void)
         least_ticks = least_nanoseconds / NANOSECONDS_PER_SECOND * inlay_ticks_per_second() +
                       least_nanoseconds % NANOSECONDS_PER_SECOND * inlay_ticks_per_second() / NANOSECONDS_PER_SECOND;
         short_ticks = inlay_ticks_per_second() / SHORT_PER_SECOND;
-        ring = ring_size ? inlay_keep(ring_size * sizeof *ring) : NULL;
+        ring = ring_size ? inlay_keep((size_t)ring_size * sizeof *ring) : NULL;
     }
-    Span *grown = inlay_keep((2 * open_capacity + FIRST_OPEN_SPANS) * sizeof *grown);
+    Span *grown = inlay_keep((2 * (size_t)open_capacity + FIRST_OPEN_SPANS) * sizeof *grown);
     if (open_capacity)
-        memcpy(grown, open_spans, open_capacity * sizeof *grown);
+        memcpy(grown, open_spans, (size_t)open_capacity * sizeof *grown);
     open_spans = grown;
     open_capacity = 2 * open_capacity + FIRST_OPEN_SPANS;
 }
@@ -290,7 +290,7 @@ static void add_records(InlayBatch *batch)
 /* NULL if there are none, or if the program has damaged the pointer or the count. */
 static const Span *kept_spans(const InlayThread *thread, const Span *spans, uint64_t count)
 {
-    return count && count <= UINT32_MAX ? inlay_kept(thread, spans, count * sizeof *spans) : NULL;
+    return count && count <= UINT32_MAX ? inlay_kept(thread, spans, (size_t)count * sizeof *spans) : NULL;
 }
 
 static void add_ring(const InlayThread *thread)

@@ -13,7 +13,7 @@ static void configure(void)
 
 INLAY_CONDITION(is_large, uint64_t size) { return size >= least; }
 
-INLAY_PROBE(tell, uint64_t size, uint64_t caller) { inlay_print("%lu bytes for %#lx\n", size, caller); }
+INLAY_PROBE(tell, size_t size, uintptr_t caller) { inlay_print("%zu bytes for %#zx\n", size, caller); }
 
 static void function(InlayFunction function)
 {

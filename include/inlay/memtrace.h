@@ -185,11 +185,11 @@ static inline bool inlay_trace_read_module_(InlayTrace *trace)
         return inlay_trace_damaged_(trace);
     char **modules = (char **)inlay_trace_grow_(trace->modules, trace->module_count, sizeof *modules);
     trace->modules = modules ? modules : trace->modules;
-    char *path = modules ? (char *)calloc(length + 1, 1) : NULL;
+    char *path = modules ? (char *)calloc((size_t)length + 1, 1) : NULL;
     if (!path)
         return inlay_trace_fail_(trace, "out of memory");
-    modules[trace->module_count++] = (char *)memcpy(path, items->bytes + items->at, length);
-    items->at += length;
+    modules[trace->module_count++] = (char *)memcpy(path, items->bytes + items->at, (size_t)length);
+    items->at += (size_t)length;
     return true;
 }
 
@@ -199,7 +199,7 @@ static inline bool inlay_trace_read_site_(InlayTrace *trace)
     if (number > trace->site_count || module >= trace->module_count || count - 1 >= INLAY_TRACE_OPERANDS_)
         return inlay_trace_damaged_(trace);
     if (number == trace->site_count) {
-        InlayTraceSite_ *sites = (InlayTraceSite_ *)inlay_trace_grow_(trace->sites, number, sizeof *sites);
+        InlayTraceSite_ *sites = (InlayTraceSite_ *)inlay_trace_grow_(trace->sites, trace->site_count, sizeof *sites);
         if (!sites)
             return inlay_trace_fail_(trace, "out of memory");
         trace->sites = sites;
@@ -207,7 +207,7 @@ static inline bool inlay_trace_read_site_(InlayTrace *trace)
     }
     InlayTraceSite_ *site = &trace->sites[number];
     free(site->operands);
-    site->operands = (InlayTraceOperand_ *)calloc(count, sizeof *site->operands);
+    site->operands = (InlayTraceOperand_ *)calloc((size_t)count, sizeof *site->operands);
     if (!site->operands)
         return inlay_trace_fail_(trace, "out of memory");
     site->module = (uint32_t)module;

@@ -23,9 +23,29 @@ typedef const char *InlayProbe;
 #define INLAY_DEFINE_(type, symbol, ...) __attribute__((unused)) static inline type symbol(__VA_ARGS__)
 #endif
 
+/* Every value comes as 64 bits. Where a word has 32, each parameter must be passed in the width that it has. */
+#if defined(INLAY_IN_PROGRAM) && UINTPTR_MAX == UINT32_MAX
+#define INLAY_IS_(parameter, type) __builtin_types_compatible_p(void(parameter), void(type))
+#define INLAY_WIDTH_(parameter)                                                                                        \
+    __typeof__(__builtin_choose_expr(INLAY_IS_(parameter, uint64_t) || INLAY_IS_(parameter, int64_t), 0ULL, 0U))
+#define INLAY_ADAPT_(type, symbol, a, b, c, d, e, f, ...)                                                              \
+    type symbol##_view(INLAY_WIDTH_(a), INLAY_WIDTH_(b), INLAY_WIDTH_(c), INLAY_WIDTH_(d), INLAY_WIDTH_(e),            \
+                       INLAY_WIDTH_(f)) __asm__("narrow_" #symbol);                                                    \
+    INLAY_DEFINE_(type, symbol, uint64_t A, uint64_t B, uint64_t C, uint64_t D, uint64_t E, uint64_t F)                \
+    {                                                                                                                  \
+        return symbol##_view((INLAY_WIDTH_(a))A, (INLAY_WIDTH_(b))B, (INLAY_WIDTH_(c))C, (INLAY_WIDTH_(d))D,           \
+                             (INLAY_WIDTH_(e))E, (INLAY_WIDTH_(f))F);                                                  \
+    }
+#define INLAY_FOR_COPY_(type, symbol, ...)                                                                             \
+    INLAY_ADAPT_(type, symbol, __VA_ARGS__, int, int, int, int, int, int)                                              \
+    __attribute__((noipa)) INLAY_DEFINE_(type, narrow_##symbol, __VA_ARGS__)
+#else
+#define INLAY_FOR_COPY_ INLAY_DEFINE_
+#endif
+
 #define INLAY_NAMED_(type, prefix, name, ...)                                                                          \
     __attribute__((unused)) static const char name[] = #prefix #name "(" #__VA_ARGS__ ")";                             \
-    INLAY_DEFINE_(type, prefix##name, __VA_ARGS__)
+    INLAY_FOR_COPY_(type, prefix##name, __VA_ARGS__)
 
 /* Each of these starts a function, whose parameters are integers or pointers, or else `void`.
  *
@@ -73,6 +93,14 @@ enum {
 /* A variable of which each thread has its own, as has a child of fork, starting from the initial value. It outlives the
  * program however that ends, and the results can read it: see INLAY_OF_THREAD. */
 #define INLAY_PER_THREAD __attribute__((used)) static _Thread_local
+
+/* Declares a member `Type *name` that takes 8 bytes in a 32-bit program too, for a structure that the results read.
+ * Its other members need types of a fixed size. */
+#define INLAY_POINTER(Type, name)                                                                                      \
+    union {                                                                                                            \
+        Type *name;                                                                                                    \
+        uint64_t name##_room_;                                                                                         \
+    }
 
 /* A variable that `configure` sets with INLAY_SET, and that probes read. */
 #define INLAY_SETTING __attribute__((used)) static

@@ -64,9 +64,14 @@ static inline uint64_t next_double(Doubles *doubles, va_list *arguments)
     return *on_stack;
 }
 
-static inline uint64_t *mask_of(SignalFrame *frame)
+static inline uint64_t mask_of(const SignalFrame *frame)
 {
-    return &frame->context.mask;
+    return frame->context.mask;
+}
+
+static inline void set_mask(SignalFrame *frame, uint64_t mask)
+{
+    frame->context.mask = mask;
 }
 
 static inline const int32_t *info_of(SignalFrame *frame)

@@ -6,6 +6,8 @@
 
 bool exchange_if(uint64_t *word, uint64_t *expected, uint64_t value) __asm__("__atomic_compare_exchange_8");
 uint64_t add_at_once(uint64_t *word, uint64_t amount) __asm__("__atomic_fetch_add_8");
+uint64_t subtract_at_once(uint64_t *word, uint64_t amount) __asm__("__atomic_fetch_sub_8");
+uint64_t exchange_at_once(uint64_t *word, uint64_t value) __asm__("__atomic_exchange_8");
 uint64_t load_at_once(uint64_t *word) __asm__("__atomic_load_8");
 void store_at_once(uint64_t *word, uint64_t value) __asm__("__atomic_store_8");
 
@@ -27,6 +29,19 @@ uint64_t add_at_once(uint64_t *word, uint64_t amount)
     return old;
 }
 
+uint64_t subtract_at_once(uint64_t *word, uint64_t amount)
+{
+    return add_at_once(word, -amount);
+}
+
+uint64_t exchange_at_once(uint64_t *word, uint64_t value)
+{
+    uint64_t old = 0;
+    while (!exchange_if(word, &old, value))
+        ;
+    return old;
+}
+
 uint64_t load_at_once(uint64_t *word)
 {
     return add_at_once(word, 0);
@@ -34,6 +49,5 @@ uint64_t load_at_once(uint64_t *word)
 
 void store_at_once(uint64_t *word, uint64_t value)
 {
-    for (uint64_t old = 0; !exchange_if(word, &old, value);)
-        ;
+    exchange_at_once(word, value);
 }

@@ -5,15 +5,7 @@
 
 #include <asm/signal.h>
 
-enum { ZERO_FLAG = 0x40, LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
-
-SignalFrame frame_at(void *start, bool is_rich)
-{
-    PlainFrame *plain = start;
-    RichFrame *rich = start;
-    return is_rich ? (SignalFrame){start, &rich->context, &rich->info.kept, rich}
-                   : (SignalFrame){start, &plain->context, &plain->kept, NULL};
-}
+enum { LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
 
 /* Adds 1 to a word of the counter that is named just before `end`. Gives whether it became 0. */
 static bool increment(const ModuleDescriptor *module, uintptr_t end, size_t index)
@@ -48,22 +40,22 @@ static void undo_borrowing(SignalContext *context, const Spot *spot)
     if (state & I386_WAY_ECX)
         context->ecx = *pushed;
     if (state & I386_WAY_HOLDS_PC)
-        *register_in(context, (state & I386_WAY_PC_BITS) >> I386_WAY_REGISTER_SHIFT) = spot->original;
+        REGISTER_IN(context, (state & I386_WAY_PC_BITS) >> I386_WAY_REGISTER_SHIFT) = spot->original;
     context->esp_again = context->esp;
-    context->eip = spot->original;
+    context->pc = spot->original;
 }
 
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots)
 {
-    SignalContext *context = frame->context;
-    Spot *spot = &frame->kept->note.interrupted;
+    SignalContext *context = context_of(frame);
+    Spot *spot = &kept_in(frame, is_rich(frame))->note.interrupted;
     (void)window_slots;
-    *spot = spot_in_copy(module, context->eip);
+    *spot = spot_in_copy(module, context->pc);
     if (spot->state & WAY_OPAQUE)
         return;
     finish_count(module, context, spot);
     undo_borrowing(context, spot);
-    if ((number == SIGILL || number == SIGFPE || number == SIGTRAP || number == SIGSYS) && frame->rich &&
-        frame->rich->info.address == spot->copy)
-        frame->rich->info.address = context->eip;
+    if ((number == SIGILL || number == SIGFPE || number == SIGTRAP || number == SIGSYS) && is_rich(frame) &&
+        frame->rich.info.address == spot->copy)
+        frame->rich.info.address = context->pc;
 }

@@ -6,12 +6,18 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, REGISTER_COUNT };
+enum { STACK_POINTER = 4, REGISTER_COUNT = 8 };
+enum { ZERO_FLAG = 0x40, TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400 };
 
 typedef struct {
     uintptr_t gs, fs, es, ds;
-    uintptr_t edi, esi, ebp, esp, ebx, edx, ecx, eax;
-    uintptr_t trap, error, eip, cs, flags, esp_again, ss, vector_state, old_mask, fault_address;
+    union {
+        uintptr_t registers[REGISTER_COUNT]; /* the last by number comes first */
+        struct {
+            uintptr_t edi, esi, ebp, esp, ebx, edx, ecx, eax;
+        };
+    };
+    uintptr_t trap, error, pc, cs, flags, esp_again, ss, vector_state, old_mask, fault_address;
 } SignalContext;
 
 /* Each frame has words that the kernel never reads, where this is kept. */
@@ -44,22 +50,39 @@ typedef struct {
     uint32_t mask[2];
 } RichFrame;
 
-/* The parts of either. */
-typedef struct {
-    uintptr_t *return_address; /* its first word */
-    SignalContext *context;
-    Kept *kept;
-    RichFrame *rich; /* or NULL */
+typedef union {
+    uintptr_t return_address;
+    PlainFrame plain;
+    RichFrame rich;
 } SignalFrame;
 
-static inline uintptr_t *register_in(SignalContext *context, unsigned number)
+/* A plain frame has two selectors there. This holds until the handler runs, which may change its arguments. */
+static inline bool is_rich(const SignalFrame *frame)
 {
-    return &context->eax - number;
+    return frame->rich.info_address > UINT16_MAX &&
+           frame->rich.context_address - frame->rich.info_address == sizeof frame->rich.info;
 }
 
-/* context.c */
-SignalFrame frame_at(void *start, bool is_rich);
-/* The thread was interrupted in the module's copy. Notes where, and sets the registers unless that is opaque. */
+static inline SignalContext *context_of(SignalFrame *frame)
+{
+    return is_rich(frame) ? &frame->rich.context : &frame->plain.context;
+}
+
+static inline Kept *kept_in(SignalFrame *frame, bool is_rich)
+{
+    return is_rich ? &frame->rich.info.kept : &frame->plain.kept;
+}
+
+#define FRAME_OF_HANDLER(context) ((SignalFrame *)((char *)(context)-offsetof(RichFrame, context_flags)))
+#define REGISTER_IN(context, number) ((context)->registers[REGISTER_COUNT - 1 - (number)])
+
+static inline void set_flags(SignalContext *context, uintptr_t flags)
+{
+    context->flags = flags;
+}
+
+/* context.c. The thread was interrupted in the module's copy. Notes where, and sets the registers unless that is
+ * opaque. */
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots);
 
 #pragma GCC visibility pop

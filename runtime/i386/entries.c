@@ -15,7 +15,7 @@ void on_escape(Saved *saved);
 void on_check(Saved *saved);
 void on_start(Saved *saved);
 void on_new_task(Saved *saved);
-uintptr_t on_signal_return(void *start, bool is_rich);
+uintptr_t on_signal_return(SignalFrame *frame, bool is_rich);
 
 extern const char inlay_plain_return[] __attribute__((visibility("hidden")));
 extern const char inlay_rich_return[] __attribute__((visibility("hidden")));
@@ -53,46 +53,51 @@ static void attach_with_segment(const uintptr_t *start, bool has_thread_pointer)
 }
 
 /* The stack may end anywhere, so no more of it is read than has been shown to be there. */
-static bool is_fresh_frame(const SignalFrame *frame)
+static bool is_fresh_frame(SignalFrame *frame, bool seems_rich)
 {
     enum { MARK_SIZE = 7 };
-    const SignalContext *context = frame->context;
+    const SignalContext *context = seems_rich ? &frame->rich.context : &frame->plain.context;
     uint16_t code, data;
     __asm__("mov %%cs, %0\n\tmov %%ss, %1" : "=r"(code), "=r"(data));
-    bool crosses_page = ((uintptr_t)frame->return_address - 1) / PAGE != (uintptr_t)(context + 1) / PAGE;
+    bool crosses_page = ((uintptr_t)frame - 1) / PAGE != (uintptr_t)(context + 1) / PAGE;
     return (!crosses_page || is_readable(&context->old_mask)) && context->cs == code && context->ss == data &&
            context->esp == context->esp_again && context->vector_state - (uintptr_t)context < PAGE &&
-           !same_bytes((const void *)*frame->return_address, inlay_plain_return, MARK_SIZE);
+           is_rich(frame) == seems_rich &&
+           !same_bytes((const void *)frame->return_address, inlay_plain_return, MARK_SIZE);
 }
 
-static Interruption interruption_of(const SignalFrame *frame)
+static Interruption interruption_of(SignalFrame *frame, bool is_rich)
 {
-    return (Interruption){frame->context, &frame->context->eip, &frame->kept->note};
+    SignalContext *context = is_rich ? &frame->rich.context : &frame->plain.context;
+    return (Interruption){context, &context->pc, &kept_in(frame, is_rich)->note};
 }
 
 void on_check(Saved *saved)
 {
     enum { CHECK_SIZE = 5 };
+    SignalFrame *frame = (SignalFrame *)saved->stack;
+    bool is_rich = saved->ecx == (uintptr_t)&frame->rich.context_flags;
     attach_with_segment(NULL, true);
-    SignalFrame frame =
-        frame_at(saved->stack, saved->ecx == (uintptr_t)saved->stack + offsetof(RichFrame, context_flags));
-    if (!is_fresh_frame(&frame))
+    if (!is_fresh_frame(frame, is_rich))
         return;
     uintptr_t looked_up = has_window() ? window_word(I386_LOOKED_UP) : 0;
-    enter_handler(&frame, interruption_of(&frame), (int)saved->stack[1], saved->next - CHECK_SIZE,
-                  *frame.return_address);
-    frame.kept->looked_up = looked_up;
-    *frame.return_address = (uintptr_t)(frame.rich ? inlay_rich_return : inlay_plain_return);
+    enter_handler(frame, interruption_of(frame, is_rich), frame->plain.number, saved->next - CHECK_SIZE,
+                  frame->return_address);
+    kept_in(frame, is_rich)->looked_up = looked_up;
+    frame->return_address = (uintptr_t)(is_rich ? inlay_rich_return : inlay_plain_return);
 }
 
-uintptr_t on_signal_return(void *start, bool is_rich)
+uintptr_t on_signal_return(SignalFrame *frame, bool is_rich)
 {
-    SignalFrame frame = frame_at(start, is_rich);
+    Interruption signal = interruption_of(frame, is_rich);
     attach_with_segment(NULL, false);
-    uintptr_t restorer = leave_handler(interruption_of(&frame));
-    if (has_window()) {
-        __asm__ volatile("mov %%fs, %0" : "=r"(frame.context->fs)); /* the handler may have chosen to go into a copy */
-        __asm__ volatile("mov %0, %%fs:%c1" : : "r"(frame.kept->looked_up), "i"(I386_LOOKED_UP) : "memory");
+    uintptr_t restorer = leave_handler(signal);
+    if (has_window()) { /* the handler may have chosen to go into a copy */
+        __asm__ volatile("mov %%fs, %0" : "=r"(((SignalContext *)signal.context)->fs));
+        __asm__ volatile("mov %0, %%fs:%c1"
+                         :
+                         : "r"(kept_in(frame, is_rich)->looked_up), "i"(I386_LOOKED_UP)
+                         : "memory");
     }
     return restorer;
 }
@@ -107,9 +112,4 @@ void on_new_task(Saved *saved)
 {
     if (saved->eax == 0)
         attach_with_segment(NULL, false);
-}
-
-void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const ModuleDescriptor *(*find)(uintptr_t))
-{
-    (void)frame, (void)number, (void)handler, (void)find;
 }

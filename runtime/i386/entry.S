@@ -1,28 +1,11 @@
 /* entry.S: the ways from the copy into the runtime. Each leaves every register and flag as it found them. */
 #include "abi/i386.h"
-#include "runtime/function.inc"
+#include "runtime/i386/macros.inc"
 
-#define ODD_FLAGS 0x40400 /* direction and alignment check, which C cannot run with */
 #define RICH_CONTEXT 144  /* offsets in the frames of context.h */
 #define RICH_INFO 16
 #define PLAIN_DS 20
 #define MOST_SIGNALS 64
-
-.macro save registers:vararg
-    .irp register, \registers
-    push %\register
-    .cfi_adjust_cfa_offset 4
-    .cfi_rel_offset %\register, 0
-    .endr
-.endm
-
-.macro restore registers:vararg
-    .irp register, \registers
-    pop %\register
-    .cfi_adjust_cfa_offset -4
-    .cfi_restore %\register
-    .endr
-.endm
 
 /* Calls a C function with the saved registers (Saved, in entries.c). */
 .macro call_saving_all function
@@ -36,7 +19,7 @@
     push %ebx
     testl $ODD_FLAGS, 16(%ebx)
     jz 9f
-    push $0x202
+    push $PLAIN_FLAGS
     popf
 9:  call \function
     mov %ebx, %esp
@@ -214,7 +197,5 @@ function call_on_stack
     restore ebx
     ret
 end call_on_stack
-
-#include "system_call.inc"
 
     .section .note.GNU-stack, "", @progbits

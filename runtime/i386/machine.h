@@ -15,9 +15,9 @@
 /* Its branches go through the window, so two threads cannot share one even at the price of lost counts. */
 #define CAN_SHARE_WINDOW false
 
-/* entry.S */
+/* system_call.S */
 long system_call(long number, long a, long b, long c, long d, long e, long f);
-/* Calls a function on another stack, and keeps the floating-point registers from it. */
+/* entry.S. Calls a function on another stack, and keeps the floating-point registers from it. */
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
 static inline uintptr_t thread_pointer(void)

@@ -22,9 +22,8 @@ static void set_wrap_limit(const Private *private)
     this_thread()->wrap_limit = lowest;
 }
 
-FOR_THE_COPY void inlay_enter_wrap(uintptr_t slot, uintptr_t return_address, uintptr_t from, uintptr_t leaving,
-                                   uint64_t note);
-void inlay_enter_wrap(uintptr_t slot, uintptr_t return_address, uintptr_t from, uintptr_t leaving, uint64_t note)
+INLAY_FOR_COPY_(void, inlay_enter_wrap, uintptr_t slot, uintptr_t return_address, uintptr_t from, uintptr_t leaving,
+                uint64_t note)
 {
     Private *private = this_private();
     Wrap wrap = {slot, return_address, from, (uint64_t(*)(uint64_t, uint64_t))leaving, note, this_thread()->wrap_limit};
@@ -60,8 +59,7 @@ static bool is_abandoned(Wrap *wrap)
 
 /* The return address at `slot` is being used, or has just led to `pc`. Where calls push nothing, the slot only stands
  * for the call's depth, and the address is `link`; else that is 0. */
-FOR_THE_COPY uint64_t inlay_leave_wraps(uintptr_t slot, uintptr_t pc, uint64_t result, uintptr_t link);
-uint64_t inlay_leave_wraps(uintptr_t slot, uintptr_t pc, uint64_t result, uintptr_t link)
+INLAY_FOR_COPY_(uint64_t, inlay_leave_wraps, uintptr_t slot, uintptr_t pc, uint64_t result, uintptr_t link)
 {
     Private *private = this_private();
     ProbeThread *thread = this_thread();

@@ -7,7 +7,7 @@
 
 static _Noreturn void go_back(SignalFrame *frame, uint64_t mask)
 {
-    *mask_of(frame) = mask;
+    set_mask(frame, mask);
     inlay_sigreturn(frame_start(frame), sigreturn_number(frame));
 }
 
@@ -19,7 +19,7 @@ static _Noreturn void send_again(SignalFrame *frame, int number)
     block_signals();
     if (!info || *info != number || SYSTEM(SYS_rt_tgsigqueueinfo, pid, tid, number, info) < 0)
         SYSTEM(SYS_tgkill, pid, tid, number);
-    go_back(frame, *mask_of(frame) | UINT64_C(1) << (number - 1));
+    go_back(frame, mask_of(frame) | UINT64_C(1) << (number - 1));
 }
 
 /* A `handler` of 0 says that the signal did not itself break into probes. Returns if its handler can run now. */
@@ -64,14 +64,15 @@ static bool is_on(stack_t stack, uintptr_t address)
  * sigreturn sets the handler's own, and its mask, in one step. */
 _Noreturn void inlay_deliver_signal(const Served *served)
 {
-    enum { LEFT_ALONE = 128, ALIGNMENT = 16 };
+    enum { LEFT_ALONE = 128, ALIGNMENT = 64 };
     (void)served;
     HeldSignal *held = &this_private()->held;
     const ProbeScratch *scratch = &this_thread()->scratch;
     uintptr_t top = (uintptr_t)scratch->saved[STACK_POINTER], address = held->address;
     stack_t alternate = alternate_stack();
     if (!is_on(alternate, address) || is_on(alternate, top))
-        address = (top - LEFT_ALONE - held->size) & -(uintptr_t)ALIGNMENT;
+        address +=
+            (top - LEFT_ALONE - held->size - address) & -(uintptr_t)ALIGNMENT; /* it stays as aligned as it was */
     SignalFrame *frame = (SignalFrame *)((char *)memcpy((void *)address, held->frame, held->size) + held->frame_offset);
     SignalFrame *start = (SignalFrame *)(held->frame + held->frame_offset);
     follow_move(frame, held->address);

@@ -4,6 +4,10 @@
 
 #include "abi/script.h"
 
+#ifndef REGISTER_IN
+#define REGISTER_IN(context, number) ((context)->registers[number])
+#endif
+
 static void hold_signal(SignalFrame *frame, int number, uintptr_t handler)
 {
     ((void (*)(SignalFrame *, int, uintptr_t))loaded_probes()->hold_signal)(frame, number, handler);
@@ -24,7 +28,7 @@ void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const
     if (!(state_at(context->pc, module) & WAY_IN_PROBES))
         return;
     for (size_t i = 0; i < REGISTER_COUNT; i++)
-        context->registers[i] = (uintptr_t)window_word(PROBE_SAVED + i * sizeof(uint64_t));
+        REGISTER_IN(context, i) = (uintptr_t)window_word(PROBE_SAVED + i * sizeof(uint64_t));
     set_flags(context, (uintptr_t)window_word(PROBE_FLAGS));
     context->pc = span_in_copy(module, context->pc).end;
 }

@@ -29,6 +29,10 @@ static uint64_t sum_of(ProbeThread *thread, const ScriptFormula *formula)
     if (formula->traits & FORMULA_HAS_NARROW_INDEX)
         index = formula->traits & FORMULA_HAS_SIGNED_INDEX ? (uint64_t)(int32_t)index : (uint32_t)index;
     uint64_t sum = value_of(thread, formula->base) + index * formula->scale + (uint64_t)formula->offset;
+#ifdef PROGRAM_THREAD_POINTER
+    if (formula->traits & FORMULA_IN_THREAD)
+        sum += PROGRAM_THREAD_POINTER;
+#endif
     if (formula->traits & FORMULA_IS_ALIGNED)
         sum &= -(uint64_t)formula->scale;
     return formula->traits & FORMULA_IS_NARROW ? (uint32_t)sum : sum;
@@ -77,6 +81,14 @@ static uint64_t call(ProbeThread *thread, const ModuleData *module, const Script
     return ((Probe *)(uintptr_t)step->probe)(values[0], values[1], values[2], values[3], values[4], values[5]);
 }
 
+static void set(ProbeThread *thread, const ScriptStep *step, uint64_t value)
+{
+    if (step->subject == NO_SOURCE)
+        *(uintptr_t *)((uintptr_t)thread->scratch.saved[STACK_POINTER] + (uintptr_t)step->amount) = (uintptr_t)value;
+    else
+        *place_of(thread, (Source)step->subject) = step->subject < FIRST_CAPTURED ? (uintptr_t)value : value;
+}
+
 /* Gives how many of the next steps to leave out. */
 static int32_t take_step(ProbeThread *thread, const ModuleData *module, const ScriptStep *step)
 {
@@ -91,7 +103,7 @@ static int32_t take_step(ProbeThread *thread, const ModuleData *module, const Sc
     else if (step->kind == ACTION_IF)
         return (uint8_t)call(thread, module, step) ? 0 : step->amount;
     else if (step->kind == ACTION_SET)
-        *place_of(thread, (Source)step->subject) = call(thread, module, step);
+        set(thread, step, call(thread, module, step));
     else
         *place_of(thread, (Source)step->amount) = *place_of(thread, (Source)step->subject);
     return 0;

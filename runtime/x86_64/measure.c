@@ -1,4 +1,4 @@
-/* measure.c: what a repeated, masked or gathering instruction is about to touch (abi/x86_64.h).
+/* measure.c: what a repeated, masked or gathering instruction is about to touch (abi/x86_64.h). i386 has it too.
  *
  * The program's vector and mask registers are read where they stand, since no probe has changed them. */
 #include "runtime/probe/probe.h"
@@ -28,16 +28,21 @@ static unsigned field(uint64_t how, unsigned shift)
                      : "cc")
 
 #define LOW_EIGHT "0, 1, 2, 3, 4, 5, 6, 7"
-#define LOW_SIXTEEN LOW_EIGHT ", 8, 9, 10, 11, 12, 13, 14, 15"
+#ifdef __x86_64__
+#define AVX_REGISTERS LOW_EIGHT ", 8, 9, 10, 11, 12, 13, 14, 15"
+#define ALL_REGISTERS AVX_REGISTERS ", 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31"
+#else
+#define AVX_REGISTERS LOW_EIGHT
+#define ALL_REGISTERS LOW_EIGHT
+#endif
 
 static Vector read_vector(unsigned number, uint64_t how)
 {
     Vector vector = {0};
     if (how & X86_MEASURE_VECTOR_MASK)
-        FOR_REGISTER(number, LOW_SIXTEEN, "vmovdqu %%ymm\\n, %0", vector);
+        FOR_REGISTER(number, AVX_REGISTERS, "vmovdqu %%ymm\\n, %0", vector);
     else
-        FOR_REGISTER(number, LOW_SIXTEEN ", 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31",
-                     "vmovdqu64 %%zmm\\n, %0", vector);
+        FOR_REGISTER(number, ALL_REGISTERS, "vmovdqu64 %%zmm\\n, %0", vector);
     return vector;
 }
 
@@ -120,6 +125,6 @@ void inlay_measure(uint64_t slot, uint64_t how, uint64_t address, uint64_t count
     Extent extent = kind <= X86_MEASURE_SCAN    ? measure_string(how, address, count, other)
                     : kind >= X86_MEASURE_TABLE ? measure_indexed(how, address, count)
                                                 : measure_vector(how, address);
-    this_thread()->scratch.captured[slot] = extent.address;
+    this_thread()->scratch.captured[slot] = (uintptr_t)extent.address;
     this_thread()->scratch.captured[slot + 1] = extent.size;
 }

@@ -77,6 +77,7 @@ typedef struct Probing {
     uint8_t system_arguments[6];
     uint8_t register_count, dwarf_registers[MOST_REGISTERS]; /* by their DWARF numbers */
     uint64_t callee_saved, spares[SPARE_REGISTERS];
+    bool sets_stack_words; /* ACTION_SET can have one as its place */
     Slice return_instruction;
 
     /* Makes compiled code look for its per-thread variables in the window. */

@@ -165,9 +165,9 @@ static Compilation start_probes(const Workshop *shop, bool uses_vectors)
     Slice recipe = target_file(shop->target, "probe.txt");
     char *lines = arena_printf(shop->arena, "%.*s", (int)recipe.size, recipe.data);
     const char *compiler = strsep(&lines, "\n"), *flags = strsep(&lines, "\n"), *integer_flags = strsep(&lines, "\n");
-    return start_compiler(shop, "probes", compiler,
-                          arena_printf(shop->arena, "%s %s", flags, uses_vectors ? "" : integer_flags),
-                          (const char *[]){path_in(shop, "runtime.o", ""), "-T", path_in(shop, "probe.ld", ""), NULL});
+    return start_compiler(
+        shop, "probes", compiler, arena_printf(shop->arena, "%s %s", flags, uses_vectors ? "" : integer_flags),
+        (const char *[]){path_in(shop, "runtime.o", ""), "-T", path_in(shop, "probe.ld", ""), "-lgcc", NULL});
 }
 
 static bool succeeds(const Compilation *compilation)

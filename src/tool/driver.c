@@ -4,6 +4,7 @@
  * address in it is read once, and checked before it is used. */
 #include "tool/driver.h"
 
+#include "image/image.h"
 #include "tool/apart.h"
 #include "tool/output.h"
 
@@ -234,6 +235,9 @@ static const uint8_t *settled_variables(const DrivenThread *thread)
 const void *inlay_thread_variable(const InlayThread *thread, const char *name, size_t size)
 {
     const ProbeSymbol *symbol = probe_image_find_variable(driver.tool->probes, name, true, size);
+    size_t word_size = driver.tool->probes->target->word_size;
+    if (!symbol && size == sizeof(void *) && probe_image_find_variable(driver.tool->probes, name, true, word_size))
+        return memcpy(arena_alloc(&driver.arena, 1, size), inlay_thread_variable(thread, name, word_size), word_size);
     if (!symbol)
         inlay_fail("INLAY_OF_THREAD: the probes have no per-thread '%s'; declare it with INLAY_PER_THREAD, outside any "
                    "function",
@@ -247,7 +251,7 @@ const void *inlay_kept(const InlayThread *thread, const void *pointer, size_t si
 {
     for (size_t i = has_memory(thread, __func__) ? driven(thread)->kept.count : 0; i--;) {
         const ChunkHeader *chunk = driven(thread)->kept.items[i];
-        uint64_t offset = (uintptr_t)pointer - chunk->address;
+        uint64_t offset = wrap_address((uintptr_t)pointer, driver.tool->probes->target->word_size) - chunk->address;
         if (chunk->address && offset >= sizeof *chunk && offset <= chunk->size && size <= chunk->size - offset)
             return (const uint8_t *)chunk + offset;
     }

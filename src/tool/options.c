@@ -138,6 +138,10 @@ void inlay_set_variable(const char *name, const void *value, size_t size)
     if (!tool)
         return;
     const ProbeSymbol *symbol = tool->probes ? probe_image_find_variable(tool->probes, name, false, size) : NULL;
+    if (!symbol && tool->probes && size == sizeof(long)) { /* the program's may be narrower */
+        size = tool->probes->target->word_size;
+        symbol = probe_image_find_variable(tool->probes, name, false, size);
+    }
     if (!symbol) {
         inlay_fail("it sets '%s', which no probe has; declare that with INLAY_SETTING, and read it in a probe", name);
         return;

@@ -231,11 +231,13 @@ void inlay_snippet_values(InlayPoint point, const void *bytes, size_t size, cons
                 values, count);
 }
 
-static void request_set(InlayPoint point, Source destination, InlayProbe probe, const InlayValue *values, size_t count)
+static void request_set(InlayPoint point, Source destination, int32_t stack_offset, InlayProbe probe,
+                        const InlayValue *values, size_t count)
 {
     expect_probe(probe, "inlay_value_", "a request that sets a value", "INLAY_VALUE_PROBE");
     Action action = call_of(point.block.module, ACTION_SET, probe, count);
     action.subject = destination;
+    action.amount = stack_offset;
     add_request(point, (Request){.action = action}, values, count);
 }
 
@@ -244,11 +246,15 @@ void inlay_set_values(InlayPoint point, InlayValue destination, InlayProbe probe
 {
     Value value = resolve_value(point, destination);
     Formula place = value.formula;
-    if (value.kind != VALUE_HERE || place.kind != FORMULA_SUM || place.traits || place.offset ||
-        place.base == NO_SOURCE || place.base == probing_of(point.block.module)->stack_pointer)
+    const Probing *probing = probing_of(point.block.module);
+    if (value.kind == VALUE_HERE && place.traits == FORMULA_LOADS && place.base == probing->stack_pointer &&
+        probing->sets_stack_words)
+        request_set(point, NO_SOURCE, (int32_t)place.offset, probe, values, count);
+    else if (value.kind != VALUE_HERE || place.kind != FORMULA_SUM || place.traits || place.offset ||
+             place.base == NO_SOURCE || place.base == probing->stack_pointer)
         inlay_fail("inlay_set can only set a register other than the stack pointer; a probe can write memory itself");
     else
-        request_set(point, place.base, probe, values, count);
+        request_set(point, place.base, 0, probe, values, count);
 }
 
 void inlay_skip(InlayInstruction instruction)
@@ -262,7 +268,7 @@ void inlay_skip(InlayInstruction instruction)
 
 void inlay_replace_values(InlayFunction function, InlayProbe probe, const InlayValue *values, size_t count)
 {
-    request_set(inlay_on_entry(function), probing_of(function.module)->result, probe, values, count);
+    request_set(inlay_on_entry(function), probing_of(function.module)->result, 0, probe, values, count);
     add_request(inlay_on_entry(function), (Request){.skips = true}, NULL, 0);
 }
 
@@ -273,7 +279,7 @@ void inlay_wrap_values(InlayPoint point, InlayProbe leaving, InlayProbe entering
     InlayInstruction at = inlay_instruction(point.block, point.index);
     bool is_call = point.kind == POINT_BEFORE && flow_is_call(insn_of(at)->flow);
     expect_probe(leaving, "inlay_return_", "inlay_wrap", "INLAY_RETURN_PROBE");
-    request_set(point, NOTE_SLOT, entering, values, count);
+    request_set(point, NOTE_SLOT, 0, entering, values, count);
     at.address += is_call ? at.size : 0;
     Formula slot = stack_level(point);
     slot.offset -= is_call ? module->flow->target->word_size : 0;

@@ -33,11 +33,18 @@ OPAQUE unsigned counted(unsigned value)
 
 static unsigned (*volatile pointer)(unsigned) = counted;
 
+static void set_timer(long microseconds)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, microseconds}, {0, microseconds}}, NULL);
+}
+
+/* It stops the timer itself, since a slow handler can leave no time for anything else. */
 static void plain(int number)
 {
     for (unsigned i = 0; i < CALLS_IN_HANDLER; i++)
         pointer(i * (unsigned)number);
-    signals++;
+    if (++signals == SIGNALS)
+        set_timer(0);
 }
 
 static void informed(int number, siginfo_t *info, void *context)
@@ -51,11 +58,6 @@ static void leaving(int number)
     siglongjmp(out, number);
 }
 
-static void set_timer(long microseconds)
-{
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, microseconds}, {0, microseconds}}, NULL);
-}
-
 /* Gives how often `counted` was called. */
 static long storm(const struct sigaction *action)
 {
@@ -65,7 +67,6 @@ static long storm(const struct sigaction *action)
     set_timer(200);
     for (unsigned direct = 1, indirect = 1; signals < SIGNALS; calls += 2)
         CHECK((direct = counted(direct)) == (indirect = pointer(indirect)));
-    set_timer(0);
     return calls + (long)signals * CALLS_IN_HANDLER;
 }
 

@@ -1,6 +1,7 @@
 /* Uses every cheap form everywhere. With `checks`, for programs that take no signals and call nothing unobserved, its
  * probes compare what they were told would happen with what does, and speak only if those differ. */
 #include <inlay/tool.h>
+#include <inttypes.h>
 
 INLAY_SETTING bool checks;
 INLAY_PER_THREAD uint64_t steps, next_pc, early_sum, late_sum, said_taken, seen_taken;
@@ -35,8 +36,9 @@ INLAY_PROBE(complain, uint64_t pc, uint64_t executed)
         steps = executed;
         return;
     }
-    inlay_print("at %#lx for %#lx; %lu instructions for %lu; sum %#lx for %#lx; %lu taken for %lu\n", pc, next_pc,
-                executed, steps, late_sum, early_sum, seen_taken, said_taken);
+    inlay_print("at %#" PRIx64 " for %#" PRIx64 "; %" PRIu64 " instructions for %" PRIu64 "; sum %#" PRIx64
+                " for %#" PRIx64 "; %" PRIu64 " taken for %" PRIu64 "\n",
+                pc, next_pc, executed, steps, late_sum, early_sum, seen_taken, said_taken);
     checks = false;
 }
 

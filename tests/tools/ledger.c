@@ -13,7 +13,7 @@
 enum { FIRST_TOTAL = 7, RECEIPTS = 1000 };
 
 typedef struct Receipt {
-    const struct Receipt *earlier;
+    INLAY_POINTER(const struct Receipt, earlier);
     uint64_t amount, site;
     char padding[100];
 } Receipt;

@@ -41,13 +41,13 @@ static inline Level new_level(Geometry geometry)
     while (hints < HINTS_FOR_A_WAY * lines && hints < MOST_HINTS)
         hints *= 2;
     Level level = {
-        .ways = zeroed(lines, sizeof(Way)),
-        .hints = zeroed(hints, sizeof(Way *)),
+        .ways = zeroed((size_t)lines, sizeof(Way)),
+        .hints = zeroed((size_t)hints, sizeof(Way *)),
         .hint_mask = hints - 1,
         .set_mask = sets - 1,
         .line_bits = (unsigned)__builtin_ctzll(geometry.line),
         .geometry = geometry,
-        .turns = zeroed(sets, sizeof(uint16_t)),
+        .turns = zeroed((size_t)sets, sizeof(uint16_t)),
         .random = 1,
     };
     for (uint64_t i = 0; i < lines; i++)
@@ -120,7 +120,7 @@ IN_LINE size_t choose_victim(Level *level, uint64_t set_index, size_t ways)
         return oldest;
     case POLICY_RANDOM:
         level->random = level->random * 6364136223846793005 + 1442695040888963407;
-        return (level->random >> 32) * ways >> 32;
+        return (size_t)((level->random >> 32) * ways >> 32);
     case POLICY_PLRU:
         return tree_victim(set, ways);
     default:
@@ -148,7 +148,7 @@ IN_LINE bool misses_ways(Level *level, uint64_t line, uint64_t now, size_t ways)
 IN_LINE bool misses_line(Level *level, uint64_t line, uint64_t now)
 {
     enum { USUAL_WAYS = 8 };
-    size_t ways = level->geometry.ways;
+    size_t ways = (size_t)level->geometry.ways;
     return ways == USUAL_WAYS ? misses_ways(level, line, now, USUAL_WAYS) : misses_ways(level, line, now, ways);
 }
 

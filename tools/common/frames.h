@@ -225,7 +225,7 @@ static void leave_function(uint64_t sp)
     if (frame)
         drop_above(below_run(frame));
     else
-        make_leap(LEAP_TO_STACK, sp + sizeof sp, 0);
+        make_leap(LEAP_TO_STACK, sp + sizeof(void *), 0);
 }
 
 /* A jump leads back to a function that it came from, or else into a new part of the frame that holds `sp`. */
@@ -326,7 +326,7 @@ INLAY_PROBE(bequeath_frames, uint64_t sp)
 {
     take_leap();
     Stack *copy = stack_of_frames(bottom_of(running) + 1, top_frame);
-    copy->floor = sp - sizeof sp;
+    copy->floor = sp - sizeof(void *);
     copy->is_bequest = true;
     park(copy);
 }

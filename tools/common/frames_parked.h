@@ -18,6 +18,7 @@ typedef struct {
 /* A marker has a stack pointer of 0, so that no probe takes its usual path while one is on top. */
 enum { MARKER_OF_SIGNAL = 1, MARKER_OF_LEAP };
 
+#define MOST_PUSHED 32
 #define BOTTOM_SP UINT64_MAX
 #define UNKNOWN_SP (UINT64_MAX - 1) /* of a function whose entry was not seen */
 
@@ -93,6 +94,8 @@ static Frame *find_gap(Frame *top, const Frame *lowest)
  * callee's. A `function` of 0 stands for any. */
 static Frame *find_frame(const Stack *stack, uint64_t sp, uint32_t function, size_t reach)
 {
+    /* Where arguments are pushed, those of a setjmp can reach lower than the frame of a later call. */
+    uint64_t pushed = function && sizeof(void *) < sizeof(uint64_t) ? MOST_PUSHED : 0;
     uint64_t floor = stack->floor, inner_sp = floor;
     for (Frame *frame = stack->top; frame > bottom_of(stack) && reach--; frame--) {
         if (is_marker(frame))
@@ -100,7 +103,7 @@ static Frame *find_frame(const Stack *stack, uint64_t sp, uint32_t function, siz
         if (frame->sp != inner_sp)
             floor = inner_sp < frame->sp ? inner_sp : 0;
         inner_sp = frame->sp;
-        if (floor <= sp && sp <= frame->sp && (!function || frame->function == function))
+        if (floor <= sp + pushed && sp <= frame->sp && (!function || frame->function == function))
             return frame;
     }
     return NULL;
@@ -111,13 +114,13 @@ static Frame *find_frame(const Stack *stack, uint64_t sp, uint32_t function, siz
 static Stack *filed_under(uint64_t key)
 {
     const uint64_t *entry = inlay_map_find(&parked, key);
-    return entry ? (Stack *)*entry : NULL;
+    return entry ? (Stack *)(uintptr_t)*entry : NULL;
 }
 
 static void file_under(Stack *stack, uint64_t *key, uint64_t sp)
 {
     uint64_t *entry = inlay_map_at(&parked, sp / GRANULE);
-    Stack *displaced = (Stack *)*entry;
+    Stack *displaced = (Stack *)(uintptr_t)*entry;
     if (displaced == stack)
         return;
     *entry = (uintptr_t)stack;
@@ -155,7 +158,7 @@ static Stack *unpark(uint64_t sp, uint32_t function, bool takes_bequests)
     Stack *found = NULL;
     inlay_lock(&parked_lock);
     for (int64_t i = 0; parked.count && !found && i <= 2 * STACK_GAP / GRANULE; i++) {
-        Stack *stack = filed_under((sp - sizeof sp) / GRANULE + (uint64_t)(i % 2 ? -(i + 1) / 2 : i / 2));
+        Stack *stack = filed_under((sp - sizeof(void *)) / GRANULE + (uint64_t)(i % 2 ? -(i + 1) / 2 : i / 2));
         if (stack && (takes_bequests || !stack->is_bequest) && find_frame(stack, sp, function, NEAR_FRAMES))
             found = stack;
     }

@@ -57,6 +57,10 @@ INLAY_CONDITION(is_forking, uint64_t number, uint64_t flags)
 
 INLAY_CONDITION(is_ending_handler, uint64_t number)
 {
+#ifdef SYS_sigreturn
+    if (number == SYS_sigreturn)
+        return true;
+#endif
     return number == SYS_rt_sigreturn;
 }
 

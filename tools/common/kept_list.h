@@ -10,29 +10,30 @@
 enum { FIRST_CHUNK_ITEMS = 16, MOST_CHUNK_ITEMS = 1 << 16 };
 
 typedef struct KeptChunk {
-    struct KeptChunk *next;
-    size_t count, capacity;
+    INLAY_POINTER(struct KeptChunk, next);
+    uint64_t count, capacity;
     uint64_t items[];
 } KeptChunk;
 
 /* Zeroed, it is empty. */
 typedef struct {
-    KeptChunk *first, *last;
-    size_t count;
+    INLAY_POINTER(KeptChunk, first);
+    INLAY_POINTER(KeptChunk, last);
+    uint64_t count;
 } KeptList;
 
 /* In the program: a new item, zeroed. */
 static inline void *append_kept(KeptList *list, size_t size)
 {
     if (!list->last || list->last->count == list->last->capacity) {
-        size_t capacity = list->count < MOST_CHUNK_ITEMS ? list->count + FIRST_CHUNK_ITEMS : MOST_CHUNK_ITEMS;
+        size_t capacity = list->count < MOST_CHUNK_ITEMS ? (size_t)list->count + FIRST_CHUNK_ITEMS : MOST_CHUNK_ITEMS;
         KeptChunk *chunk = inlay_keep(sizeof *chunk + capacity * size);
         chunk->capacity = capacity;
         *(list->last ? &list->last->next : &list->first) = chunk;
         list->last = chunk;
     }
     list->count++;
-    return (char *)list->last->items + list->last->count++ * size;
+    return (char *)list->last->items + (size_t)list->last->count++ * size;
 }
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
 /* In the results. The program can have damaged the list, so a walk may end early, but it always ends. */
 static inline KeptWalk walk_kept(const InlayThread *thread, const KeptList *list, size_t size)
 {
-    return list ? (KeptWalk){thread, size, list->count < UINT32_MAX ? list->count : 0, list->first, NULL, NULL}
+    return list ? (KeptWalk){thread, size, list->count < UINT32_MAX ? (size_t)list->count : 0, list->first, NULL, NULL}
                 : (KeptWalk){0};
 }
 
@@ -54,7 +55,7 @@ static inline const void *next_kept(KeptWalk *walk)
 {
     if (walk->left && walk->next == walk->end) {
         const KeptChunk *chunk = inlay_kept(walk->thread, walk->next_chunk, sizeof *chunk);
-        size_t count = chunk && chunk->count <= UINT32_MAX ? chunk->count : 0;
+        size_t count = chunk && chunk->count <= UINT32_MAX ? (size_t)chunk->count : 0;
         chunk = count ? inlay_kept(walk->thread, walk->next_chunk, sizeof *chunk + count * walk->size) : NULL;
         if (!chunk)
             return NULL;

@@ -55,7 +55,7 @@ typedef struct {
 
 static inline LookupEntry *lookup_entry(const Lookup *lookup, uint64_t key)
 {
-    size_t index = key * 0x9e3779b97f4a7c15 >> (64 - __builtin_ctzll(lookup->capacity));
+    size_t index = (size_t)(key * 0x9e3779b97f4a7c15 >> (64 - __builtin_ctzll(lookup->capacity)));
     while (lookup->entries[index].key != key && lookup->entries[index].value)
         index = (index + 1) & (lookup->capacity - 1);
     return &lookup->entries[index];

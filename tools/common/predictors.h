@@ -80,7 +80,7 @@ static inline uint64_t hash_branch(uint64_t address, uint64_t history)
 
 static inline size_t table_index(const Predictor *predictor, uint64_t hash)
 {
-    return hash >> (64 - predictor->shape.bits + TABLE_FEWER_BITS);
+    return (size_t)(hash >> (64 - predictor->shape.bits + TABLE_FEWER_BITS));
 }
 
 static inline void nudge(int8_t *counter, bool is_up, int lowest, int highest)

@@ -17,7 +17,7 @@ static Tally *tally_of(uint64_t key)
         tally->key = key;
         *entry = (uintptr_t)tally;
     }
-    return (Tally *)*entry;
+    return (Tally *)(uintptr_t)*entry;
 }
 
 /* If more of the thread's code runs, a key can get a second tally. */

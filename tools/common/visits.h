@@ -80,7 +80,7 @@ __attribute__((noinline, unused)) static Visit *find_visit(Watcher *watcher, Inl
         return NULL;
     }
     uint64_t *known = lookup_at(&watcher->visits, (uintptr_t)site);
-    Visit *visit = (Visit *)*known;
+    Visit *visit = (Visit *)(uintptr_t)*known;
     if (!visit) {
         uint64_t pc = inlay_address_in(watcher->sampler.thread, site->place);
         visit = watcher->simulator->new_visit(site, pc);
@@ -119,7 +119,7 @@ static inline void end_watcher(InlayThread *thread)
     settle_visits(watcher);
     end_sampler(&watcher->sampler);
     for (size_t i = 0; i < watcher->visits.capacity; i++) {
-        Visit *visit = (Visit *)watcher->visits.entries[i].value;
+        Visit *visit = (Visit *)(uintptr_t)watcher->visits.entries[i].value;
         if (!visit)
             continue;
         visit->site->state = NULL;

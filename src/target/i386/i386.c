@@ -34,7 +34,7 @@ static uint32_t lacks_address(unsigned result)
 
 static uint32_t stack_excess(uint32_t state)
 {
-    return (uint32_t)pushed_bytes(state);
+    return state & WAY_IN_PROBES ? 0 : (uint32_t)pushed_bytes(state);
 }
 
 const Target target_i386 = {
@@ -56,6 +56,7 @@ const Target target_i386 = {
     .near_jump = X86_NEAR_JUMP,
     .far_jump = X86_FAR_JUMP,
     .describer = &x86_narrow_describer,
+    .probes = &i386_probing,
     .relocation_kind = relocation_kind,
     .decode = i386_decode,
     .refine = i386_refine,

@@ -56,6 +56,9 @@ void i386_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Positio
 void i386_put_escape(Code *code, uint64_t address, Position at);
 void i386_put_twin_jump(Code *code, const TwinJump *jump, Position at);
 
+/* probing.c */
+extern const Probing i386_probing;
+
 static inline uint8_t operand_byte(unsigned mod, unsigned reg_field, unsigned rm)
 {
     return (uint8_t)(mod << 6 | reg_field << 3 | rm);

@@ -64,12 +64,22 @@ static unsigned match_name(ZydisMnemonic mnemonic)
     return outcome;
 }
 
+/* call *%gs:0x10 */
+static bool enters_vdso(const Decoded *decoded)
+{
+    enum { SYSINFO = 0x10 };
+    const ZydisDecodedInstruction *info = &decoded->info;
+    return info->mnemonic == ZYDIS_MNEMONIC_CALL && info->machine_mode != ZYDIS_MACHINE_MODE_LONG_64 &&
+           (info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS) && info->raw.modrm.mod == 0 &&
+           info->raw.disp.value == SYSINFO;
+}
+
 static InlayClass class_of(const Decoded *decoded, const Rule *rule, bool stores)
 {
     const ZydisDecodedInstruction *info = &decoded->info;
     if ((info->attributes & ZYDIS_ATTRIB_HAS_LOCK) || (info->mnemonic == ZYDIS_MNEMONIC_XCHG && stores))
         return INLAY_ATOMIC;
-    if (info->mnemonic == ZYDIS_MNEMONIC_SYSCALL || info->mnemonic == ZYDIS_MNEMONIC_INT)
+    if (info->mnemonic == ZYDIS_MNEMONIC_SYSCALL || info->mnemonic == ZYDIS_MNEMONIC_INT || enters_vdso(decoded))
         return INLAY_SYSTEM_CALL;
     if (info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
         info->mnemonic == ZYDIS_MNEMONIC_ENDBR32)

@@ -144,7 +144,7 @@ static size_t list_lanes(const Decoded *decoded, const ZydisDecodedOperand *oper
 size_t x86_accesses(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES])
 {
     Decoded decoded;
-    if (!x86_decode_again(insn, bytes, &decoded) || touches_nothing(&decoded.info))
+    if (insn->flow == FLOW_SYSTEM || !x86_decode_again(insn, bytes, &decoded) || touches_nothing(&decoded.info))
         return 0;
     size_t count = 0;
     for (const ZydisDecodedOperand *operand = decoded.operands; operand < decoded.operands + decoded.info.operand_count;

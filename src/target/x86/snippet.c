@@ -6,14 +6,20 @@
 
 enum { LONGEST_INLINED = 256, LONGEST_SNIPPET = 4096, PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
 
-void x86_use_window(uint8_t *code, size_t size)
+void x86_change_segment(bool is_narrow, uint8_t *code, size_t size)
 {
+    uint8_t own = is_narrow ? PREFIX_GS : PREFIX_FS, window = is_narrow ? PREFIX_FS : PREFIX_GS;
     Decoded decoded;
     for (size_t at = 0, length; at < size; at += length) {
-        length = x86_decode_fully(code + at, size - at, &decoded) ? decoded.info.length : 1;
+        length = x86_decode_either(is_narrow, code + at, size - at, &decoded) ? decoded.info.length : 1;
         for (size_t i = 0; length > 1 && i < decoded.info.raw.prefix_count; i++)
-            code[at + i] = code[at + i] == PREFIX_FS ? PREFIX_GS : code[at + i];
+            code[at + i] = code[at + i] == own ? window : code[at + i];
     }
+}
+
+void x86_use_window(uint8_t *code, size_t size)
+{
+    x86_change_segment(false, code, size);
 }
 
 typedef struct {

@@ -186,6 +186,8 @@ void x86_put_guard(Code *code, Guard guard, const Action *action, Place target);
 void x86_put_capture(Code *code, unsigned reg, Source captured);
 
 /* snippet.c */
+/* From the segment of the thread pointer to that of the window. */
+void x86_change_segment(bool is_narrow, uint8_t *code, size_t size);
 void x86_use_window(uint8_t *code, size_t size);
 Snippet x86_make_snippet(Arena *arena, Slice code, uint64_t address);
 

@@ -1,4 +1,7 @@
-/* system_call.inc: for both runtimes. The vDSO's way in is quicker, but is not always known. */
+/* system_call.S: for both runtimes. The vDSO's way in is quicker, but is not always known. */
+#include "runtime/i386/macros.inc"
+
+    .text
 function system_call
     save ebx, esi, edi, ebp
     .set offset, 20
@@ -10,3 +13,5 @@ function system_call
     restore ebp, edi, esi, ebx
     ret
 end system_call
+
+    .section .note.GNU-stack, "", @progbits
