@@ -108,7 +108,8 @@ static void mark_entries(Flow *flow, uint32_t id)
     unsigned marks = flow_marks(flow, block_address(flow, id));
     if (id == region->first_block || (marks & (MARK_PROVEN | MARK_CALLED | MARK_TAKEN)))
         block->traits |= BLOCK_ENTRY;
-    if (id != region->first_block && (marks & (MARK_TAKEN | MARK_PROVEN)) == MARK_TAKEN)
+    if ((id != region->first_block && (marks & (MARK_TAKEN | MARK_PROVEN)) == MARK_TAKEN) ||
+        (last->flow == FLOW_JUMP_INDIRECT && last->reference_kind == REFERS_TO_ADDRESS))
         region->traits |= REGION_HAS_LABELS;
     enter_if_elsewhere(flow, block, block->taken, last->flow == FLOW_CALL);
     enter_if_elsewhere(flow, block, block->next, flow_is_call(last->flow) || last->flow == FLOW_SYSTEM);

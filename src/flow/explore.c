@@ -151,6 +151,8 @@ static void follow_reference(Discovery *discovery, const Insn *insn, bool is_tru
         add_target(discovery, insn_target_site(insn), insn->flow == FLOW_CALL ? MARK_CALLED : 0, is_trusted);
         return;
     }
+    if (insn->reference_kind == REFERS_TO_ADDRESS && insn->flow == FLOW_JUMP_INDIRECT && is_trusted)
+        add_proven_entry(discovery, address, MARK_TAKEN);
     if (insn->reference_kind == REFERS_TO_NUMBER && image_is_relocatable(flow->image))
         return;
     if (insn->reference_kind != REFERS_TO_NUMBER)

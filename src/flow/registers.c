@@ -15,6 +15,7 @@
 typedef struct {
     uint64_t written, exposed; /* by any of its blocks; `exposed` are read before the block writes them */
     uint64_t owed;
+    uint64_t at_labels; /* live at the blocks whose addresses are taken */
 } Function;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     uint64_t *needs;     /* from the first round, at each block's start */
     uint64_t *live;      /* the same, for the round in hand */
     uint64_t *killed;    /* by each block, whatever its conditions */
-    uint64_t owed_if_pointed_to;
+    uint64_t owed_if_pointed_to, needed_if_pointed_to;
     bool is_second_round, changed;
 } Registers;
 
@@ -66,6 +67,22 @@ static uint64_t live_after_jump(Registers *registers, uint32_t from, uint32_t to
     return registers->live[to];
 }
 
+/* Code without unwinding tables may have conventions of its own, even through pointers. */
+static bool is_conventional(const Registers *registers, uint32_t id)
+{
+    const Flow *flow = registers->flow;
+    return (flow->regions.items[flow->blocks.items[id].region].traits & REGION_HAS_FRAME) || flow->target->mixes_data;
+}
+
+/* What a function that is reached through a pointer may need, and is then owed. */
+static uint64_t follow_pointer(Registers *registers, uint32_t id, uint64_t after)
+{
+    if (is_conventional(registers, id))
+        return 0;
+    add_debt(registers, &registers->owed_if_pointed_to, after);
+    return registers->needed_if_pointed_to;
+}
+
 /* Code that cannot be seen may read a register that was just set, other than the one that led to it. */
 static uint64_t just_set(const Registers *registers, uint32_t id)
 {
@@ -79,13 +96,21 @@ static uint64_t live_after_call(Registers *registers, uint32_t id)
 {
     const Block *block = &registers->flow->blocks.items[id];
     uint64_t passed = ~registers->convention->scratch & ~CAN_RETURN;
+    if (block_last(registers->flow, block)->traits & INSN_CALLS_HELPER)
+        return passed | (block->taken == NO_BLOCK ? 0 : registers->needs[block->taken]) |
+               (block->next == NO_BLOCK ? 0 : registers->live[block->next]);
     uint64_t callee = block->taken == NO_BLOCK ? just_set(registers, id) | registers->convention->arguments | CAN_RETURN
                                                : registers->needs[block->taken];
+    if (block->taken == NO_BLOCK)
+        callee |= follow_pointer(
+            registers, id,
+            block->next == NO_BLOCK ? 0 : registers->needs[block->next] | function_of(registers, id)->owed);
     if (block->next == NO_BLOCK || !(callee & CAN_RETURN))
         return passed | (callee & ~CAN_RETURN);
-    uint64_t after = registers->live[block->next] & ~registers->convention->results;
+    uint64_t after =
+        registers->live[block->next] & ~(is_conventional(registers, id) ? registers->convention->results : 0);
     /* What the callee may have put there is not needed from further back. */
-    if (!registers->is_second_round)
+    if (!registers->is_second_round && is_conventional(registers, id))
         after &= ~(block->taken == NO_BLOCK ? registers->convention->transient
                                             : function_of(registers, block->taken)->written);
     if (block->taken == NO_BLOCK)
@@ -124,9 +149,9 @@ static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
         return never_returns(flow_slot_of(flow, last)->name) ? live & ~CAN_RETURN : live;
     if (flow->target->mixes_data && !ends_frame(flow, block)) /* where its function ends is only a guess */
         return live | at_worst(registers, EVERYTHING);
-    bool may_stay = table || (block->traits & BLOCK_COMPUTED_JUMP) ||
-                    (flow->regions.items[block->region].traits & REGION_HAS_LABELS);
-    return live | at_worst(registers, may_stay ? function_of(registers, id)->exposed : 0);
+    const Function *function = function_of(registers, id);
+    return live | function->at_labels | follow_pointer(registers, id, function->owed) |
+           at_worst(registers, table || (block->traits & BLOCK_COMPUTED_JUMP) ? function->exposed : 0);
 }
 
 static uint64_t live_after_return(const Registers *registers, uint32_t id)
@@ -191,6 +216,24 @@ static uint64_t passed_through(Registers *registers, uint32_t id)
            (live_after_jump(registers, id, block->taken) & ~(uint64_t)written_if[1]);
 }
 
+/* Where there are no unwinding tables, a label may seem to be in another function than the jump to it. The way to the
+ * lazy binder is reached only from stubs. */
+static void note_pointer(Registers *registers, uint32_t id)
+{
+    const Flow *flow = registers->flow;
+    uint64_t address = block_address(flow, id), needs = registers->needs[id] & registers->convention->scratch;
+    if (!(flow->blocks.items[id].traits & BLOCK_ENTRY) || !(flow_marks(flow, address) & MARK_TAKEN))
+        return;
+    Function *function = function_of(registers, id);
+    if (!registers->summaries[id].is_pointed_to)
+        include(registers, &function->at_labels, registers->live[id]);
+    if (registers->summaries[id].is_pointed_to || !is_conventional(registers, id))
+        add_debt(registers, &function->owed, registers->owed_if_pointed_to);
+    const Section *section = needs && !is_conventional(registers, id) ? image_section_at(flow->image, address) : NULL;
+    if (!is_conventional(registers, id) && !(section && section_is_plt(section)))
+        include(registers, &registers->needed_if_pointed_to, needs);
+}
+
 static void settle(Registers *registers)
 {
     Flow *flow = registers->flow;
@@ -203,8 +246,7 @@ static void settle(Registers *registers)
                 flow->live_registers[id].out |= live_after_jump(registers, id, flow->blocks.items[id].next);
             include(registers, &registers->live[id],
                     use->read | (passed_through(registers, id) & ~registers->killed[id]));
-            if (registers->summaries[id].is_pointed_to)
-                add_debt(registers, &function_of(registers, id)->owed, registers->owed_if_pointed_to);
+            note_pointer(registers, id);
         }
     } while (registers->changed);
 }

@@ -20,7 +20,7 @@ typedef enum {
     REFERS_TO_NOTHING,
     REFERS_TO_TARGET,  /* a direct branch */
     REFERS_TO_DATA,    /* it reads or writes there; an indirect branch reads its target there */
-    REFERS_TO_ADDRESS, /* it works the address out from its own */
+    REFERS_TO_ADDRESS, /* it works the address out from its own; an indirect jump is given it as its target */
     REFERS_TO_NUMBER,  /* it holds a number, which may be an address in a file that does not move */
     REFERS_TO_TABLE,   /* flow analysis found its jump table; `reference` is the table's number */
 } ReferenceKind;
@@ -42,6 +42,8 @@ enum {
     INSN_UNLOCKS = 1 << 13,        /* the conditional store that ends it */
     INSN_INDIVISIBLE = 1 << 14,    /* nothing may be put between it and the instruction before */
     INSN_SETS_GLOBAL = 1 << 15,    /* the address that it refers to becomes the global pointer */
+    INSN_CALLS_HELPER = 1 << 16, /* it links through another register, and the callee keeps nearly all */
+    INSN_GUESSES_SLOT = 1 << 17, /* on some other path, its target may come from elsewhere */
     INSN_CONDITIONAL = 1 << 24,    /* a call, a return or an indirect jump that may just go on instead */
     INSN_SWITCHES_MODE = 1 << 25,  /* its target is in the other encoding */
     INSN_READS_CONSTANT = 1 << 26, /* the data that it refers to lies among the code, and cannot change */
@@ -215,7 +217,7 @@ typedef struct Target {
     uint8_t word_size;
     uint32_t page_size;  /* the largest that its kernels use */
     uint8_t alignment;   /* of instructions */
-    uint8_t stub_length; /* the instructions of a stub in the PLT, leaving aside a landing mark */
+    uint8_t stub_length; /* the instructions of a stub in the PLT, leaving aside a landing mark; or 0 */
     bool aligns_loops;
     bool seals_calls;        /* its runtime can redirect a SealedCall */
     bool has_inline_twins;   /* put_twin_jump writes the twin too */

@@ -91,6 +91,8 @@ void a64_refine(Run run, const Surroundings *surroundings, Insn *last)
         MemoryUse memory = a64_memory_use(word);
         refer(last, REFERS_TO_DATA, page + (uint64_t)memory.offset);
         last->data_size = (uint8_t)memory.size;
+    } else if (matches(word, ~(31U << 5), A64_BR) && a64_constant_in(run, index, a64_n(word), &page)) {
+        refer(last, REFERS_TO_ADDRESS, page);
     } else if (ends_with_stub(run)) {
         refer(last, REFERS_TO_DATA, insn_reference(&run.insns[index - 1]));
     }
