@@ -42,8 +42,8 @@ enum {
     INSN_UNLOCKS = 1 << 13,        /* the conditional store that ends it */
     INSN_INDIVISIBLE = 1 << 14,    /* nothing may be put between it and the instruction before */
     INSN_SETS_GLOBAL = 1 << 15,    /* the address that it refers to becomes the global pointer */
-    INSN_CALLS_HELPER = 1 << 16, /* it links through another register, and the callee keeps nearly all */
-    INSN_GUESSES_SLOT = 1 << 17, /* on some other path, its target may come from elsewhere */
+    INSN_CALLS_HELPER = 1 << 16,   /* it links through another register, and the callee keeps nearly all */
+    INSN_GUESSES_SLOT = 1 << 17,   /* on some other path, its target may come from elsewhere */
     INSN_CONDITIONAL = 1 << 24,    /* a call, a return or an indirect jump that may just go on instead */
     INSN_SWITCHES_MODE = 1 << 25,  /* its target is in the other encoding */
     INSN_READS_CONSTANT = 1 << 26, /* the data that it refers to lies among the code, and cannot change */
