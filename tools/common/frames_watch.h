@@ -114,6 +114,20 @@ static bool moves_go_stack(InlayInstruction call)
            strcmp(inlay_function_name(inlay_block_function(callee)), "runtime.memmove") == 0;
 }
 
+/* These call Go's scheduler, which can hand the goroutine to another thread before this one has taken up a new one. */
+static bool leaves_goroutine(InlayInstruction call)
+{
+    static const char *const callers[] = {"runtime.mcall", "runtime.morestack", "runtime.morestack.abi0", NULL};
+    return is_among(inlay_function_name(inlay_block_function(call.block)), callers);
+}
+
+INLAY_PROBE(leave_stack, uint64_t clock)
+{
+    frames_will_change(clock);
+    take_leap();
+    switch_to(new_stack(0));
+}
+
 static void watch_ending(const FrameWatch *watch, InlayInstruction last, InlayValue function)
 {
     InlayClass class = inlay_class(last);
@@ -124,6 +138,8 @@ static void watch_ending(const FrameWatch *watch, InlayInstruction last, InlayVa
         watch_import(watch, last);
     else if (class == INLAY_CALL && moves_go_stack(last))
         inlay_call(inlay_before(last), move_frames, inlay_register(0), inlay_register(3), inlay_register(2));
+    else if (class == INLAY_CALL && leaves_goroutine(last))
+        inlay_call(inlay_before(last), leave_stack, watch->clock);
     else if (is_indirect_jump(last) && inlay_block_count(inlay_block_function(last.block)) <= MOST_BLOCKS_IN_SWITCHER)
         inlay_call(inlay_if(inlay_before(last), jumps_elsewhere, sp), leap_to_stack, sp);
 }
