@@ -127,10 +127,11 @@ static Context *callee_context(Context *caller, uint32_t function)
 
 static inline void charge(uint64_t executed)
 {
-    uint64_t share = executed - charged;
-    IN_ORDER();
-    charged += share;
-    current->instructions += share;
+    uint64_t before = charged;
+    charged = executed;
+    executed -= before;
+    SETTLED(executed);
+    current->instructions += executed;
 }
 
 static void charge_time(void)
@@ -187,10 +188,14 @@ INLAY_CONDITION(try_entering, uint64_t sp, uint64_t function, uint64_t executed)
     frame->function = (uint32_t)function;
     IN_ORDER();
     uint64_t key = key_of(current, function);
+    SETTLED(key);
     const Slot *slot = slot_at(key);
-    for (; RARELY(slot->key != key); slot++)
+    for (; RARELY(slot->key != key); slot++) {
+        IN_ORDER();
         if (!slot->key)
             return true;
+        IN_ORDER();
+    }
     current = frame->state.context = slot->context;
     current->calls++;
     top_frame = frame;

@@ -80,3 +80,12 @@ def test_goroutines(delivery):
                  {"main.first;main.grow;main.leaf": 4, "main.first;main.grow;main.grow;main.leaf": 4 * 99,
                   "main.second;main.grow;main.leaf": 4, "main.second;main.grow;main.grow;main.leaf": 4 * 299,
                   "main.second;main.leaf": 4})
+
+
+def test_generated_code_stays_in_its_context():
+    """LuaJIT's traces call helpers, and leave for the interpreter by jumps."""
+    script = "local t = {} for i = 1, 3000 do t[i % 50] = i % 7 == 0 and tostring(i) or {pcall(math.floor, i)} end"
+    expect_equal("ending", observe("run", "calls", "luajit", "-e", script).ending, "exit 0")
+    stacks = [row["stack"] for row in inlay.rows("stack")]
+    expect(any("[generated]" in stack for stack in stacks), "no generated code ran")
+    expect_equal("outermost functions", len({stack.split(";")[0] for stack in stacks}), 1)

@@ -49,7 +49,8 @@ INLAY_PER_THREAD Stack *running;
 INLAY_PER_THREAD uint64_t thread_serial;
 INLAY_PER_THREAD Leap leap; /* while its marker is on top */
 
-/* Keeps the compiler from loading early or storing late, which would take more registers. */
+/* These keep the compiler from loading early or working a value out late, either of which takes more registers. */
+#define SETTLED(value) __asm__ volatile("" : "+r"(value) : : "memory")
 #define IN_ORDER() __asm__ volatile("" ::: "memory")
 
 /* The usual path of an entry: where the new frame goes, or NULL. After a long run of tail calls, it is the top one. */
@@ -81,7 +82,8 @@ static inline Frame *frame_come_back_to(uint64_t sp, uint32_t function)
     Frame *frame = top_frame;
     sp -= RETURN_ADDRESS_SIZE;
     if (!RARELY(frame->sp != sp))
-        frame = below_run(frame);
+        for (frame--; RARELY(frame->sp == sp);)
+            frame--;
     return RARELY(frame->function != function) || RARELY(frame->sp < sp) ? NULL : frame;
 }
 
@@ -249,7 +251,7 @@ static void jump_within_stack(uint64_t sp, uint32_t function, bool is_at_start)
 }
 
 /* A frame whose entry was not seen would fit any stack, so it comes after those that are parked. */
-static void resume_frame(uint64_t sp, uint32_t function)
+static void resume_frame(uint64_t sp, uint32_t function, bool may_have_switched)
 {
     Frame *frame = find_frame(running_stack(), sp, function, NEAR_FRAMES);
     if (!frame || frame->sp == UNKNOWN_SP) {
@@ -260,6 +262,12 @@ static void resume_frame(uint64_t sp, uint32_t function)
     }
     if (frame) {
         drop_above(frame);
+        return;
+    }
+    /* Hand-written and generated code can come to a function unnoticed, and call from there. */
+    frame = may_have_switched ? NULL : find_frame(running_stack(), sp, 0, NEAR_FRAMES);
+    if (frame && frame->sp - sp < GRANULE) {
+        jump_within_stack(sp, function, false);
         return;
     }
     if (top_frame != bottom_of(running))
@@ -288,7 +296,7 @@ INLAY_PROBE(arrive, uint64_t sp, uint32_t function, unsigned arrivals, uint64_t 
     if (arrivals & INLAY_BY_EXCEPTION || (arrivals & INLAY_BY_JUMP && !may_have_switched))
         jump_within_stack(sp, function, arrivals & ARRIVES_AT_START);
     else
-        resume_frame(sp, function);
+        resume_frame(sp, function, may_have_switched);
 }
 
 INLAY_CONDITION(is_tail_call, uint64_t sp)

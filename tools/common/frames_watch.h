@@ -121,9 +121,10 @@ static bool leaves_goroutine(InlayInstruction call)
     return is_among(inlay_function_name(inlay_block_function(call.block)), callers);
 }
 
+/* The call counts as the goroutine's last instruction. */
 INLAY_PROBE(leave_stack, uint64_t clock)
 {
-    frames_will_change(clock);
+    frames_will_change(clock + 1);
     take_leap();
     switch_to(new_stack(0));
 }
