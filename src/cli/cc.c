@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -155,6 +156,34 @@ static char **with_own_headers(Arena *arena, char **words, size_t count)
     return longer;
 }
 
+typedef struct {
+    Workshop shop;
+    const WrapperOptions *options;
+    int status;
+} Work;
+
+static void *do_work(void *argument)
+{
+    Work *work = argument;
+    work->status = (work->options->emit_folder ? emit_sources : wrap_command)(&work->shop, work->options);
+    return NULL;
+}
+
+/* Parsing recurses, and a generated chain of `else if` can be many thousands deep. */
+static void work_on_large_stack(Work *work)
+{
+    enum { STACK_SIZE = 1 << 30 };
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    if (pthread_create(&thread, &attributes, do_work, work) == 0)
+        pthread_join(thread, NULL);
+    else
+        do_work(work);
+    pthread_attr_destroy(&attributes);
+}
+
 int command_cc(int argc, char **argv)
 {
     static Arena arena; /* libclang has pointers into it until the process ends */
@@ -172,14 +201,13 @@ int command_cc(int argc, char **argv)
         return become_compiler(words);
 
     Error err;
-    Workshop shop = {&arena, &command, .err = &err};
-    status = !open_workshop(&shop) ? OWN_FAILURE
-             : options.emit_folder ? emit_sources(&shop, &options)
-                                   : wrap_command(&shop, &options);
-    close_workshop(&shop);
-    if (status == OWN_FAILURE) {
+    Work work = {{&arena, &command, .err = &err}, &options, OWN_FAILURE};
+    if (open_workshop(&work.shop))
+        work_on_large_stack(&work);
+    close_workshop(&work.shop);
+    if (work.status == OWN_FAILURE) {
         status = report_failure(&err);
-        return shop.spawn_error ? status_of_spawn_error(shop.spawn_error) : status;
+        return work.shop.spawn_error ? status_of_spawn_error(work.shop.spawn_error) : status;
     }
-    return WIFSIGNALED(status) ? STATUS_OF_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+    return WIFSIGNALED(work.status) ? STATUS_OF_SIGNAL + WTERMSIG(work.status) : WEXITSTATUS(work.status);
 }

@@ -6,6 +6,8 @@
 #include "source/syntax.h"
 #include "base/sorted.h"
 
+#include <stdlib.h>
+
 #define UNIT_NAME "unit.c"
 
 typedef struct {
@@ -268,6 +270,7 @@ bool parse_code(Arena *arena, const SourceCode *code, const Compiler *compiler, 
     Parser parser = {.arena = arena, .syntax = syntax};
     /* The unit is never freed: the trees' cursors point into it, and the process is short. */
     CXTranslationUnit unit;
+    setenv("LIBCLANG_NOTHREADS", "1", false); /* its own thread has a small stack */
     if (libclang.parseTranslationUnit2(libclang.createIndex(0, 0), UNIT_NAME, options.items, (int)options.count, &file,
                                        1, CXTranslationUnit_KeepGoing, &unit) == CXError_Success) {
         list_errors(&parser, unit);

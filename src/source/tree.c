@@ -2,7 +2,7 @@
 #include "source/syntax.h"
 
 /* What the walks of a tree can take without running out of stack. */
-enum { DEEPEST_TREE = 8000 };
+enum { DEEPEST_TREE = 100000 };
 
 typedef struct {
     Arena *arena;

@@ -1,8 +1,10 @@
 """`inlay cc -t count`: the counts are those of gcov, or of arithmetic."""
 import re
+from pathlib import Path
 
 from harness import inlay, source
 from harness.checks import expect, expect_equal, expect_same_behaviour, expect_success
+from harness.commands import run, succeed
 from harness.runner import each
 
 FORMS = source.SOURCES / "forms.c"
@@ -47,3 +49,20 @@ def test_openmp(tool):
         want = {("parallel.c", number): int(mark[1]) for number, mark in enumerate(marks, 1) if mark}
         got = source.coverage_by_inlay().lines
         expect_equal("lines", {line: got.get(line) for line in want}, want)
+
+
+@each({f"{compiler}/{tool}": (compiler, tool) for compiler in source.COMPILERS for tool in ("paths", "calls")})
+def test_oddities(compiler, tool):
+    command = (compiler, "-O1", "-w", source.SOURCES / "oddities.c", "-lm")
+    succeed(*command, "-o", "native")
+    expect_same_behaviour(inlay.run_with_profile(source.build(*command, options=("-t", tool))), run("./native"))
+    expect_equal("calls", [int(row["calls"]) for row in inlay.rows("function")], [1] * 13)
+    if tool == "paths":
+        source.expect_paths_to_add_up()
+
+
+def test_a_long_chain():
+    tests = "".join(f"if (n == {i}) return {i % 7};\nelse " for i in range(7000))
+    Path("a.c").write_text(f"static int chain(int n) {{\n{tests}return 9;\n}}\nint main(void) {{ return chain(6300); }}\n")
+    expect_success(inlay.run_with_profile(source.build("tcc", "a.c")), b"")
+    expect_equal("tests that ran", len(inlay.rows("branch")), 6301)
