@@ -35,7 +35,6 @@
 
 /* The same bits in a span that is WAY_IN_PROBES. Probes have 0 in r11, and reach their thread (probes.h) through it. */
 #define X86_PROBE_SAVED_SHIFT 7       /* a bit for each register that is saved there */
-#define X86_PROBE_ON_STACK (1 << 23)  /* r11 is in X86_SLOT_RCX instead */
 #define X86_PROBE_FLAGS (1 << 24)     /* the flags are saved too, as they would be in ax */
 #define X86_PROBE_ONLY_ADDS (1 << 25) /* it only adds constants to words of the window */
 #define X86_PROBE_ASIDE (1 << 26)     /* it is out of line, and leads back */

@@ -54,7 +54,6 @@ _Noreturn void inlay_deliver_signal(const Served *served)
     context->rsp = scratch->saved[RSP];
     context->rip = scratch->back;
     context->flags = now.flags;
-    *register_in(context, R11) = 0;
     if (inlay_header.traits & PROBES_USE_VECTORS)
         refresh_vector_state(context->vector_state);
 

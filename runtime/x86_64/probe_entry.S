@@ -1,4 +1,4 @@
-/* probe_entry.S: the header, and the copy's two ways into the probes' runtime. The copy has saved the flags and r11. */
+/* probe_entry.S: the header, and the copy's two ways into the probes' runtime. The copy has saved the flags. */
 #include "abi/probes.h"
 #include "abi/x86_64.h"
 
@@ -21,27 +21,26 @@ inlay_header:
     .text
 /* Calls the probe in rax, on the probes' stack, and changes only rax and the arithmetic flags. */
 call_probe:
-    .irp register, rcx, rdx, rsi, rdi, r8, r9, r10
+    .irp register, rcx, rdx, rsi, rdi, r8, r9, r10, r11, r11 /* twice, for alignment */
     push %\register
     .endr
     .set offset, PROBE_ARGUMENTS
     .irp register, rdi, rsi, rdx, rcx, r8, r9
-    mov %gs:offset(%r11), %\register
+    mov %gs:offset, %\register
     .set offset, offset + 8
     .endr
     pushfq
     pop %r10
     and $ODD_FLAGS, %r10d
     or inlay_header + PROBES_TRAITS, %r10b
-    cmp %r11, ALTERNATE_SIZE
+    cmpq $0, ALTERNATE_SIZE
     jne 3f
     test $ODD_FLAGS | USES_VECTORS, %r10d
     jnz 2f
     call *%rax
-1:  .irp register, r10, r9, r8, rdi, rsi, rdx, rcx
+1:  .irp register, r11, r11, r10, r9, r8, rdi, rsi, rdx, rcx
     pop %\register
     .endr
-    xor %r11d, %r11d
     ret
 2:  mov %r10, %gs:PROBE_ODD_FLAGS
     call call_carefully
@@ -131,9 +130,10 @@ call_carefully:
     leave
     ret
 
-/* The buffer is full, or a signal is waiting. r11 says where to go on. */
+/* The buffer is full, or a signal is waiting. r11 says where to go on, and its own value is the first argument. */
 serve:
     mov %r11, %gs:PROBE_BACK
+    mov %gs:PROBE_ARGUMENTS, %r11
 serve_again:
     mov %rsp, SAVED_RSP
     lea -X86_RED_ZONE(%rsp), %rsp
@@ -157,8 +157,7 @@ serve_again:
     .endr
     popfq
     mov SAVED_RSP, %rsp
-    xor %r11d, %r11d
-    cmp %r11, %gs:PROBE_LIMIT
+    cmpq $0, %gs:PROBE_LIMIT
     .globl inlay_leaving, inlay_left
 /* A signal that comes after that comparison finds the thread as good as back in the copy. */
 inlay_leaving:

@@ -29,8 +29,6 @@ static void restore_registers(SignalContext *context, uint32_t state)
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         if (state >> X86_PROBE_SAVED_SHIFT >> i & 1)
             *register_in(context, i) = window_word(PROBE_SAVED + i * sizeof(uint64_t));
-    if (state & X86_PROBE_ON_STACK)
-        *register_in(context, R11) = *(const uintptr_t *)(context->rsp + (uintptr_t)X86_SLOT_RCX);
     if (state & X86_PROBE_FLAGS)
         restore_flags(context, window_word(PROBE_FLAGS));
 }

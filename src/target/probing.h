@@ -55,7 +55,6 @@ typedef struct {
     size_t count;
     uint64_t live; /* registers */
     bool keeps_flags;
-    bool has_stack;       /* the stack pointer is sure to be one, and the far end of the red zone is free */
     uint32_t first_label; /* it has labels_for() of them */
 } Sequence;
 

@@ -73,9 +73,7 @@ static void add_alarms(Plan *plan)
 static Sequence start_sequence(const Plan *plan, uint32_t id, uint32_t spot)
 {
     const Flow *flow = plan->flow;
-    Sequence sequence = {.live = UINT64_MAX,
-                         .has_stack =
-                             (plan->region->traits & (REGION_HAS_FRAME | REGION_USES_RED_ZONE)) == REGION_HAS_FRAME};
+    Sequence sequence = {.live = UINT64_MAX};
     if (spot >= SPOT_LEAVE)
         return sequence;
     const Block *source = &plan->source[id];

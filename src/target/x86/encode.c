@@ -141,14 +141,14 @@ size_t x86_encode_with_base(const Decoded *decoded, unsigned base, int64_t displ
     ZydisEncoderRequest request;
     ZyanUSize length = ZYDIS_MAX_INSTRUCTION_LENGTH;
     RegisterUse use = x86_registers_of(decoded);
-    if ((use.read | use.written) >> base & 1 ||
+    if (((use.read | use.written) & x86_register_bit(base)) ||
         !ZYAN_SUCCESS(ZydisEncoderDecodedInstructionToEncoderRequest(&decoded->info, decoded->operands,
                                                                      decoded->info.operand_count_visible, &request)))
         return 0;
     for (ZydisEncoderOperand *operand = request.operands; operand < request.operands + request.operand_count;
          operand++) {
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-            operand->mem.base = (ZydisRegister)(ZYDIS_REGISTER_RAX + base);
+            operand->mem.base = base == NO_REGISTER ? ZYDIS_REGISTER_NONE : (ZydisRegister)(ZYDIS_REGISTER_RAX + base);
             operand->mem.displacement = displacement;
         }
     }

@@ -40,10 +40,8 @@ void x86_put_constant(Code *code, unsigned reg, int64_t value)
     put_uint(&code->bytes, (uint64_t)value, is_wide ? 8 : 4);
 }
 
-Operand x86_slot_of(const Prober *prober, Source source)
+Operand x86_slot_of(Source source)
 {
-    if (source == R11 && prober->sequence->has_stack)
-        return memory_operand(RSP, X86_SLOT_RCX);
     return window_operand(source >= FIRST_CAPTURED ? PROBE_CAPTURED + 8 * (source - FIRST_CAPTURED)
                                                    : PROBE_SAVED + 8 * source);
 }
@@ -55,7 +53,7 @@ static bool is_at_hand(const Prober *prober, Source source)
 
 static Operand operand_of(const Prober *prober, Source source)
 {
-    return is_at_hand(prober, source) ? register_operand(source) : x86_slot_of(prober, source);
+    return is_at_hand(prober, source) ? register_operand(source) : x86_slot_of(source);
 }
 
 /* Gives a register that has the source's value: its own, or else `spare`. */
@@ -63,7 +61,7 @@ static unsigned fetch(Prober *prober, Source source, unsigned spare)
 {
     if (is_at_hand(prober, source))
         return source;
-    x86_put_operation(prober->code, true, OP_LOAD, spare, x86_slot_of(prober, source));
+    x86_put_operation(prober->code, true, OP_LOAD, spare, x86_slot_of(source));
     prober->dirty |= x86_register_bit(spare);
     return spare;
 }
@@ -100,12 +98,6 @@ static void put_sum(Prober *prober, const Formula *formula, unsigned result)
     }
 }
 
-static void put_zero(Prober *prober)
-{
-    x86_put_operation(prober->code, false, OP_XOR, R11, register_operand(R11));
-    prober->has_changed_flags = true;
-}
-
 void x86_put_saved_flags(Code *code)
 {
     x86_put_operation(code, false, OP_LOAD, RAX, window_operand(PROBE_FLAGS));
@@ -115,7 +107,7 @@ void x86_put_saved_flags(Code *code)
 /* `loop` and its kin are taken unless the count comes to 0, and jrcxz only if it is 0. */
 static void put_condition(Prober *prober, const Formula *formula, unsigned result)
 {
-    enum { LOOP_UNLESS_EQUAL = 0xe0, LOOP = 0xe2, EXTEND_COMPARE = 7 };
+    enum { LOOP_UNLESS_EQUAL = 0xe0, LOOP = 0xe2 };
     Code *code = prober->code;
     unsigned opcode = (unsigned)formula->offset;
     if (prober->has_changed_flags)
@@ -134,8 +126,10 @@ static void put_condition(Prober *prober, const Formula *formula, unsigned resul
     x86_put_operation(code, !(formula->traits & FORMULA_IS_NARROW), OP_WITH_BYTE, EXTEND_COMPARE,
                       operand_of(prober, formula->base));
     put_u8(&code->bytes, opcode != SHORT_JUMP_IF_RCX_ZERO);
-    x86_put_operation(code, false, OP_MOVE_IF | (opcode == SHORT_JUMP_IF_RCX_ZERO ? IF_NOT_EQUAL : IF_EQUAL), result,
-                      register_operand(R11));
+    size_t stands =
+        x86_put_short_branch(code, SHORT_JUMP_IF | (opcode == SHORT_JUMP_IF_RCX_ZERO ? IF_EQUAL : IF_NOT_EQUAL));
+    x86_put_constant(code, result, 0);
+    x86_land_short_branch(code, stands);
 }
 
 /* rdx may hold an argument already, so it waits in r11. */
@@ -150,13 +144,13 @@ static void put_time(Prober *prober, unsigned result)
     add_to(prober, RAX, register_operand(RDX));
     x86_put_operation(code, true, OP_LOAD, RDX, register_operand(R11));
     x86_put_operation(code, true, OP_LOAD, result, register_operand(RAX));
-    put_zero(prober);
-    prober->dirty |= x86_register_bit(RAX);
+    prober->dirty |= x86_register_bit(RAX) | x86_register_bit(R11);
 }
 
 uint64_t x86_formula_changes(const Formula *formula)
 {
-    return formula->kind == FORMULA_TIME || formula->kind == FORMULA_TAKEN ? x86_register_bit(RAX) : 0;
+    return (formula->kind == FORMULA_TIME || formula->kind == FORMULA_TAKEN ? x86_register_bit(RAX) : 0) |
+           (formula->kind == FORMULA_TIME || (formula->traits & FORMULA_IN_THREAD) ? x86_register_bit(R11) : 0);
 }
 
 void x86_put_formula(Prober *prober, const Formula *formula, unsigned result)
@@ -194,7 +188,7 @@ void x86_put_formula(Prober *prober, const Formula *formula, unsigned result)
     if (formula->traits & FORMULA_IN_THREAD) {
         PUT(code, 0xf3, 0x49, 0x0f, 0xae, 0xc3); /* rdfsbase %r11 */
         add_to(prober, result, register_operand(R11));
-        put_zero(prober);
+        prober->dirty |= x86_register_bit(R11);
     }
     if (formula->traits & FORMULA_LOADS)
         x86_put_operation(code, true, OP_LOAD, result, memory_operand(result, 0));

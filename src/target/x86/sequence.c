@@ -1,6 +1,6 @@
 /* sequence.c: all the probes at one point, as one piece of code.
  *
- *     save what is live and will be changed; r11 = 0
+ *     save what is live and will be changed
  *     the actions, with what follows a condition out of line
  *     compare with the buffer's limit           a signal up to here is held back, and sets the limit to 0
  *     branch to service; restore                one that comes here has the runtime do the restoring
@@ -65,7 +65,7 @@ static void mark_probes(Code *code, Position at, uint32_t state)
 /* The first of the scratch registers that is not in the set, or `otherwise`. */
 static unsigned register_outside(uint64_t set, unsigned otherwise)
 {
-    static const uint8_t scratch[] = {RCX, RDX, RSI, RDI, R8, R9, R10, R11, RAX};
+    static const uint8_t scratch[] = {R10, R11, R9, R8, RCX, RDX, RSI, RDI, RAX};
     for (size_t i = 0; i < COUNT_OF(scratch); i++)
         if (!(set & x86_register_bit(scratch[i])))
             return scratch[i];
@@ -94,7 +94,7 @@ static uint64_t registers_changed(const Action *action, bool is_aside)
 
 static Prober start_prober(Code *code, const Sequence *sequence)
 {
-    Prober prober = {code, sequence, x86_register_bit(R11), .saves_flags = sequence->keeps_flags};
+    Prober prober = {code, sequence, .saves_flags = sequence->keeps_flags};
     uint64_t needed = sequence->live;
     const Action *aside_end = sequence->actions;
     for (const Action *action = sequence->actions; action < sequence->actions + sequence->count; action++) {
@@ -110,56 +110,63 @@ static Prober start_prober(Code *code, const Sequence *sequence)
     }
     prober.changed |= prober.saves_flags ? x86_register_bit(RAX) : 0;
     if (prober.has_records) {
-        uint64_t taken = (needed & ~prober.changed) | x86_register_bit(R11);
+        uint64_t taken = (needed & ~prober.changed) | (prober.changed & x86_register_bit(R11)); /* formulas use r11 */
         prober.cursor = register_outside(taken | x86_register_bit(RAX), R10);
         prober.spare = register_outside(taken | x86_register_bit(prober.cursor), R9);
         prober.spare = prober.spare == prober.cursor ? R10 : prober.spare;
         prober.changed |= x86_register_bit(prober.cursor) | x86_register_bit(prober.spare);
     }
     prober.saved = prober.changed & needed;
-    prober.dirty = x86_register_bit(R11) | (prober.saves_flags ? x86_register_bit(RAX) : 0);
+    prober.dirty = prober.saves_flags ? x86_register_bit(RAX) : 0;
     return prober;
 }
 
 static uint32_t state_of(const Prober *prober)
 {
-    bool is_on_stack = prober->sequence->has_stack && (prober->saved & x86_register_bit(R11));
-    return (uint32_t)prober->saved << X86_PROBE_SAVED_SHIFT | (is_on_stack ? X86_PROBE_ON_STACK : 0) |
-           (prober->saves_flags ? X86_PROBE_FLAGS : 0);
+    return (uint32_t)prober->saved << X86_PROBE_SAVED_SHIFT | (prober->saves_flags ? X86_PROBE_FLAGS : 0);
 }
 
-static void put_other_registers(const Prober *prober, unsigned opcode)
+static void put_saved_registers(const Prober *prober, unsigned opcode)
 {
-    for (uint64_t rest = prober->saved & ~x86_register_bit(R11); rest; rest &= rest - 1) {
+    for (uint64_t rest = prober->saved; rest; rest &= rest - 1) {
         Source reg = (Source)__builtin_ctzll(rest);
-        x86_put_operation(prober->code, true, opcode, reg, x86_slot_of(prober, reg));
+        x86_put_operation(prober->code, true, opcode, reg, x86_slot_of(reg));
     }
 }
 
 static void put_saves(Prober *prober)
 {
     Code *code = prober->code;
-    Operand slot = x86_slot_of(prober, R11);
-    slot.base = slot.is_in_window ? NO_REGISTER : slot.base;
-    if (prober->saved & x86_register_bit(R11))
-        x86_put_operation(code, true, OP_STORE, R11, slot);
-    if (prober->saves_flags)
-        x86_put_constant(code, R11, 0);
-    else
-        x86_put_operation(code, false, OP_XOR, R11, register_operand(R11));
-    put_other_registers(prober, OP_STORE);
+    put_saved_registers(prober, OP_STORE);
     if (prober->saves_flags) {
         x86_put_flags_to_rax(code);
         x86_put_operation(code, false, OP_STORE, RAX, window_operand(PROBE_FLAGS));
     }
 }
 
+/* Loading what the last sequence has just stored would take longer than most blocks. A register that the program has no
+ * use for often still holds it, and the processor need not wait for a comparison that it can predict. */
+static void put_cursor(Prober *prober)
+{
+    Code *code = prober->code;
+    bool may_hold_it = !((prober->saved | prober->dirty) & x86_register_bit(prober->cursor));
+    size_t kept = 0;
+    if (may_hold_it) {
+        x86_put_operation(code, true, OP_CMP, prober->cursor, window_operand(PROBE_CURSOR));
+        kept = x86_put_short_branch(code, SHORT_JUMP_IF | IF_EQUAL);
+        prober->has_changed_flags = true;
+    }
+    x86_put_operation(code, true, OP_LOAD, prober->cursor, window_operand(PROBE_CURSOR));
+    if (may_hold_it)
+        x86_land_short_branch(code, kept);
+    prober->dirty |= x86_register_bit(prober->cursor);
+}
+
 /* Writes the records that come in a row, with one move of the cursor. Gives the last. */
 static const Action *put_records(Prober *prober, const Action *action, const Action *end)
 {
     Code *code = prober->code;
-    x86_put_operation(code, true, OP_LOAD, prober->cursor, window_operand(PROBE_CURSOR));
-    prober->dirty |= x86_register_bit(prober->cursor);
+    put_cursor(prober);
     int32_t size = 0;
     for (; action < end && action->kind == ACTION_RECORD; action++) {
         x86_put_operation(code, false, OP_MOVE_CONSTANT, 0, memory_operand(prober->cursor, size));
@@ -180,8 +187,6 @@ static void put_inlined(Prober *prober, const Action *action)
         x86_put_formula(prober, &action->values[i], x86_argument_registers[i]);
     put_bytes(&prober->code->bytes, action->snippet->code.data, action->snippet->code.size);
     prober->dirty |= action->snippet->written;
-    if (action->snippet->written & x86_register_bit(R11))
-        x86_put_constant(prober->code, R11, 0);
 }
 
 static void put_call(Prober *prober, const Action *action)
@@ -190,12 +195,12 @@ static void put_call(Prober *prober, const Action *action)
     for (int32_t i = 0; i < action->value_count; i++)
         x86_store_formula(prober, &action->values[i], window_operand(PROBE_ARGUMENTS + 8 * i), RAX);
     x86_put_constant(code, RAX, action->probe);
-    x86_put_operation(code, true, OP_STORE, RSP, x86_slot_of(prober, RSP));
+    x86_put_operation(code, true, OP_STORE, RSP, x86_slot_of(RSP));
     x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE); /* a handler on the alternate stack stays there for now */
-    x86_put_operation(code, true, OP_CMP, R11, window_operand(PROBE_ALTERNATE + 8));
+    put_with_constant(code, EXTEND_COMPARE, window_operand(PROBE_ALTERNATE + 8), 0);
     x86_put_operation(code, true, OP_MOVE_IF | IF_EQUAL, RSP, window_operand(PROBE_STACK));
-    x86_put_operation(code, false, OP_INDIRECT, EXTEND_CALL, memory_operand(R11, PROBES_START + PROBES_CALLER));
-    x86_put_operation(code, true, OP_LOAD, RSP, x86_slot_of(prober, RSP));
+    x86_put_operation(code, false, OP_INDIRECT, EXTEND_CALL, memory_operand(NO_REGISTER, PROBES_START + PROBES_CALLER));
+    x86_put_operation(code, true, OP_LOAD, RSP, x86_slot_of(RSP));
     prober->dirty |= x86_register_bit(RAX);
 }
 
@@ -212,7 +217,7 @@ static const Action *put_actions(Prober *prober, const Action *action, const Act
             (is_inlined(action, is_aside) ? put_inlined : put_call)(prober, action);
         prober->has_changed_flags = true;
         if (action->kind == ACTION_SET) {
-            x86_put_operation(prober->code, true, OP_STORE, RAX, x86_slot_of(prober, (Source)action->subject));
+            x86_put_operation(prober->code, true, OP_STORE, RAX, x86_slot_of((Source)action->subject));
             prober->dirty |= x86_register_bit((unsigned)action->subject);
         } else if (action->kind == ACTION_IF) {
             PUT(prober->code, 0x84, 0xc0); /* test %al, %al */
@@ -240,16 +245,17 @@ void x86_put_sequence(Code *code, const Sequence *sequence, Position at)
     const Action *last = put_actions(&prober, sequence->actions, sequence->actions + sequence->count, false);
     if (prober.has_records && last->kind != ACTION_RECORD)
         x86_put_operation(code, true, OP_LOAD, prober.cursor, window_operand(PROBE_CURSOR));
-    x86_put_operation(code, true, OP_CMP, prober.has_records ? prober.cursor : R11, window_operand(PROBE_LIMIT));
+    if (prober.has_records)
+        x86_put_operation(code, true, OP_CMP, prober.cursor, window_operand(PROBE_LIMIT));
+    else
+        put_with_constant(code, EXTEND_COMPARE, window_operand(PROBE_LIMIT), 0);
 
     mark_probes(code, at, state_of(&prober) | X86_PROBE_TAIL | WAY_MIDWAY);
-    x86_put_jump_if(code, IF_ABOVE_OR_EQUAL, label_of(sequence, LABEL_SERVICE, NULL));
+    x86_put_jump_if(code, prober.has_records ? IF_ABOVE_OR_EQUAL : IF_EQUAL, label_of(sequence, LABEL_SERVICE, NULL));
     bind(&prober, LABEL_TAIL, NULL);
     if (prober.saves_flags)
         x86_put_saved_flags(code);
-    put_other_registers(&prober, OP_LOAD);
-    if (prober.saved & x86_register_bit(R11))
-        x86_put_operation(code, true, OP_LOAD, R11, x86_slot_of(&prober, R11));
+    put_saved_registers(&prober, OP_LOAD);
 }
 
 void x86_put_aside(Code *code, const Sequence *sequence, Position at)
@@ -268,6 +274,7 @@ void x86_put_aside(Code *code, const Sequence *sequence, Position at)
         x86_put_jump(code, label_of(sequence, LABEL_RESUME, action));
     }
     bind(&prober, LABEL_SERVICE, NULL);
+    x86_put_operation(code, true, OP_STORE, R11, window_operand(PROBE_ARGUMENTS));
     x86_put_wide_place(code, OP_LEA, R11, label_of(sequence, LABEL_TAIL, NULL));
     x86_put_operation(code, false, OP_INDIRECT, EXTEND_JUMP,
                       memory_operand(NO_REGISTER, PROBES_START + PROBES_SERVICE));
@@ -276,9 +283,7 @@ void x86_put_aside(Code *code, const Sequence *sequence, Position at)
 void x86_put_guard(Code *code, Guard guard, const Action *action, Place target)
 {
     if (guard == GUARD_ALARM)
-        put_with_constant(code, EXTEND_ADD,
-                          (Operand){NO_REGISTER, NO_REGISTER, 1, action->subject, .is_in_window = true},
-                          -action->amount);
+        put_with_constant(code, EXTEND_ADD, window_operand(action->subject), -action->amount);
     else
         x86_put_window_access(code, OP_CMP, RSP, PROBE_WRAP_LIMIT);
     x86_put_jump_if(code,

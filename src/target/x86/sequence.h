@@ -5,7 +5,7 @@
 #include "abi/probes.h"
 #include "target/x86/x86.h"
 
-enum { OP_MOVE_CONSTANT = 0xc7, OP_MOVE_IF = 0x0f40 };
+enum { OP_MOVE_CONSTANT = 0xc7, OP_MOVE_IF = 0x0f40, EXTEND_COMPARE = 7 };
 
 typedef struct {
     Code *code;
@@ -34,17 +34,16 @@ static inline Operand memory_operand(unsigned base, int32_t offset)
     return (Operand){base, NO_REGISTER, 1, .offset = offset};
 }
 
-/* r11 must be 0. */
 static inline Operand window_operand(int32_t offset)
 {
-    return (Operand){R11, NO_REGISTER, 1, offset, .is_in_window = true};
+    return (Operand){NO_REGISTER, NO_REGISTER, 1, offset, .is_in_window = true};
 }
 
 /* An opcode above 0xff has the escape byte 0f. */
 void x86_put_operation(Code *code, bool is_wide, unsigned opcode, unsigned reg, Operand operand);
 void x86_put_constant(Code *code, unsigned reg, int64_t value);
 /* Where a saved register, or a captured value, waits. */
-Operand x86_slot_of(const Prober *prober, Source source);
+Operand x86_slot_of(Source source);
 /* The registers that working out the formula overwrites, beside its result. */
 uint64_t x86_formula_changes(const Formula *formula);
 void x86_put_formula(Prober *prober, const Formula *formula, unsigned result);

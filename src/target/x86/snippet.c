@@ -1,7 +1,6 @@
 /* snippet.c: fit a compiled probe to stand in the copy.
  *
- * Its returns become jumps to its end. Its variables are reached from r11, which is 0 in probes: that works at any
- * distance. */
+ * Its returns become jumps to its end. Its variables are at low addresses, which it names outright. */
 #include "target/x86/x86.h"
 
 enum { LONGEST_INLINED = 256, LONGEST_SNIPPET = 4096, PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
@@ -34,23 +33,14 @@ enum { NO_BRANCH = -1, ALWAYS = -2 };
 
 typedef VEC(Step) Steps;
 
-static bool is_absolute(const ZydisDecodedOperand *operand)
-{
-    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !operand->mem.index &&
-           (operand->mem.base == ZYDIS_REGISTER_RIP ||
-            (!operand->mem.base && operand->mem.segment == ZYDIS_REGISTER_GS));
-}
-
 static bool rebase(const Decoded *decoded, uint64_t address, Step *step)
 {
-    for (size_t i = 0; i < decoded->info.operand_count_visible; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
-        if (!is_absolute(operand))
-            continue;
-        bool is_relative = operand->mem.base == ZYDIS_REGISTER_RIP;
-        int64_t place = operand->mem.disp.value + (is_relative ? (int64_t)(address + step->from + step->length) : 0);
-        step->length = address || !is_relative ? x86_encode_with_base(decoded, R11, place, step->bytes) : 0;
-    }
+    for (const ZydisDecodedOperand *operand = decoded->operands;
+         operand < decoded->operands + decoded->info.operand_count_visible; operand++)
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP)
+            step->length = x86_encode_with_base(decoded, NO_REGISTER,
+                                                operand->mem.disp.value + (int64_t)(address + step->from + step->size),
+                                                step->bytes);
     return step->length;
 }
 
@@ -85,8 +75,7 @@ static bool fit_instruction(Slice code, uint64_t address, Step *step, Snippet *s
         step->condition = decoded.info.opcode & 0xf;
     if (step->condition != NO_BRANCH)
         return step->to <= code.size && (step->to < code.size || insn.flow == FLOW_RETURN || !address);
-    uint64_t forbidden = x86_register_bit(RSP) | (address ? x86_register_bit(R11) : 0);
-    return insn.flow == FLOW_ON && !((use.read | use.written) & forbidden) && !needs_more_state(&decoded) &&
+    return insn.flow == FLOW_ON && !((use.read | use.written) & x86_register_bit(RSP)) && !needs_more_state(&decoded) &&
            (address ? rebase(&decoded, address, step) : !insn.detail);
 }
 
@@ -142,7 +131,7 @@ static bool read_add(const Decoded *decoded, SnippetAdd *add)
 {
     const ZydisDecodedOperand *word = &decoded->operands[0], *amount = &decoded->operands[1];
     if (decoded->info.mnemonic != ZYDIS_MNEMONIC_ADD || word->type != ZYDIS_OPERAND_TYPE_MEMORY || word->size != 64 ||
-        word->mem.segment != ZYDIS_REGISTER_GS || word->mem.base != ZYDIS_REGISTER_R11 || word->mem.index)
+        word->mem.segment != ZYDIS_REGISTER_GS || word->mem.base || word->mem.index)
         return false;
     *add = (SnippetAdd){.word = (int32_t)word->mem.disp.value};
     if (amount->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
