@@ -13,7 +13,7 @@ Figures = dict[str, float]
 
 def totals(*columns: str) -> Figures:
     report = subprocess.run([INLAY, "report", PROFILE, "--by", "module", "--format", "csv"], check=True,
-                            stdout=subprocess.PIPE, text=True).stdout
+                            capture_output=True, text=True).stdout
     rows = list(csv.DictReader(report.splitlines()))
     return {column: sum(int(row[column]) for row in rows) for column in columns}
 
@@ -50,4 +50,5 @@ def print_figures(by_job: dict[str, Figures]) -> None:
             continue  # a tool that it needs was left out, or failed
         columns[title] = [*(f"{value:.3f}" for value in values), f"**{statistics.geometric_mean(values):.3f}**"]
     if columns:
-        print_table("What the tools found", ["Workload", *columns], zip([*by_job, "**Geometric mean**"], *columns.values()))
+        rows = zip([*by_job, "**Geometric mean**"], *columns.values())
+        print_table("What the tools found", ["Workload", *columns], rows)

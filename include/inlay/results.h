@@ -41,7 +41,7 @@ typedef uint64_t InlayWord __attribute__((aligned(4), may_alias));
 typedef struct {
     InlayThread *thread;
     InlaySiteInfo *site;
-    const InlayWord *values; /* 8 can be read, though those from `count` on mean nothing */
+    const InlayWord *values;
     size_t count;
 } InlayRecord;
 

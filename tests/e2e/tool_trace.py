@@ -68,7 +68,8 @@ def test_filter(name, delivery):
 @each(list(DELIVERIES))
 def test_least_duration(delivery):
     observe_shape(delivery, "trace,min=15ms", "sleeper")
-    expect_equal("calls", calls_among({"main", "sleeper", "nap"}), {"main": 1, "main;sleeper": 1, "main;sleeper;nap": 1})
+    expect_equal("calls", calls_among({"main", "sleeper", "nap"}),
+                 {"main": 1, "main;sleeper": 1, "main;sleeper;nap": 1})
     expect_equal("short calls", [row for row in inlay.rows("call") if int(row["duration"]) < 14_999_000], [])
 
 

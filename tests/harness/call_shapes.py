@@ -54,7 +54,8 @@ def observe(delivery, tool, *command):
 
 def observe_shape(delivery, tool, shape):
     program = build("throw_shapes" if shape == "exceptions" else "call_shapes")
-    expect_equal("ending", observe(delivery, tool, program, shape).ending, "signal 11" if shape == "crash" else "exit 0")
+    ending = "signal 11" if shape == "crash" else "exit 0"
+    expect_equal("ending", observe(delivery, tool, program, shape).ending, ending)
 
 
 def rows(view):
