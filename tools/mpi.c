@@ -15,13 +15,7 @@ typedef struct {
 
 #define UNKNOWN_SIZE UINT64_MAX
 
-enum {
-    MPICH_BASIC = 0x4c,
-    MPICH_MADE = 0x8c,
-    MPICH_MADE_LATER = 0xcc,
-    OPEN_MPI_SIZE_OFFSET = 24,
-    REGISTER_ARGUMENTS = 6
-};
+enum { MPICH_BASIC = 0x4c, MPICH_MADE = 0x8c, MPICH_MADE_LATER = 0xcc, OPEN_MPI_SIZE_OFFSET = 24 };
 
 static InlayLock lock;
 static InlayMap made_sizes;
@@ -55,20 +49,12 @@ static uint64_t read_int(uint64_t address)
     return value;
 }
 
-/* An argument that is on the stack is given by its address. */
-static uint64_t fetch(uint64_t argument, bool is_on_stack)
-{
-    if (is_on_stack)
-        inlay_read(&argument, argument, sizeof argument);
-    return argument;
-}
-
-INLAY_PROBE(note_message, uint64_t site, int count, uint64_t type, int destination, uint64_t type_offset)
+INLAY_PROBE(note_message, uint64_t site, int count, uint64_t type, int destination)
 {
     if (destination < 0)
         return;
     Tally *tally = tally_of(site);
-    uint64_t size = count > 0 ? size_of_type(fetch(type + type_offset - !!type_offset, type_offset)) : 0;
+    uint64_t size = count > 0 ? size_of_type(type) : 0;
     tally->messages++;
     tally->unsized += size == UNKNOWN_SIZE;
     tally->bytes += size == UNKNOWN_SIZE ? 0 : (uint64_t)count * size;
@@ -80,8 +66,7 @@ static uint64_t times_type(uint64_t count, uint64_t type)
     return size == UNKNOWN_SIZE ? size : count * size;
 }
 
-INLAY_VALUE_PROBE(begin_type, uint64_t form, uint32_t count, uint64_t length, uint64_t old, uint64_t made,
-                  uint64_t made_offset)
+INLAY_VALUE_PROBE(begin_type, uint64_t form, uint32_t count, uint64_t length, uint64_t old, uint64_t made)
 {
     uint64_t total = form == MPI_TYPE_OF_BLOCKS ? (uint64_t)count * (uint32_t)length : form == MPI_TYPE_OF_BOX;
     for (uint64_t i = 0; form != MPI_TYPE_OF_BLOCKS && i < count && total != UNKNOWN_SIZE; i++) {
@@ -90,7 +75,7 @@ INLAY_VALUE_PROBE(begin_type, uint64_t form, uint32_t count, uint64_t length, ui
         total = part == UNKNOWN_SIZE ? part : form == MPI_TYPE_OF_BOX ? total * part : total + part;
     }
     new_size = form == MPI_TYPE_OF_FIELDS ? total : times_type(total, old);
-    return fetch(made + made_offset - !!made_offset, made_offset);
+    return made;
 }
 
 INLAY_RETURN_PROBE(end_type, uint64_t result, uint64_t made)
@@ -104,17 +89,7 @@ INLAY_RETURN_PROBE(end_type, uint64_t result, uint64_t made)
 
 static InlayValue argument_or(unsigned number, uint64_t otherwise)
 {
-    return number > REGISTER_ARGUMENTS ? inlay_stack_pointer()
-           : number                    ? inlay_argument(number - 1)
-                                       : inlay_constant(otherwise);
-}
-
-/* Of the seventh argument from the stack pointer, plus 1; or 0 for one in a register. */
-static InlayValue stack_offset(InlayInstruction transfer, unsigned number)
-{
-    return inlay_constant(number <= REGISTER_ARGUMENTS          ? 0
-                          : inlay_class(transfer) == INLAY_CALL ? 1
-                                                                : 1 + sizeof(uint64_t));
+    return number ? inlay_argument(number - 1) : inlay_constant(otherwise);
 }
 
 static void watch_transfer(InlayInstruction transfer)
@@ -127,12 +102,11 @@ static void watch_transfer(InlayInstruction transfer)
     const MpiConstructor *type = find_mpi_constructor(name + strlen("MPI_"));
     if (send)
         inlay_call(inlay_on_taken(transfer), note_message, inlay_site_id(inlay_site(transfer)),
-                   argument_or(send->count, 0), argument_or(send->type, 0), argument_or(send->destination, 0),
-                   stack_offset(transfer, send->type));
+                   argument_or(send->count, 0), argument_or(send->type, 0), argument_or(send->destination, 0));
     else if (type && inlay_class(transfer) != INLAY_BRANCH)
         inlay_wrap(inlay_before(transfer), end_type, begin_type, inlay_constant(type->form),
                    argument_or(type->count, 1), argument_or(type->length, 1), argument_or(type->old, 0),
-                   argument_or(type->made, 0), stack_offset(transfer, type->made));
+                   argument_or(type->made, 0));
 }
 
 static void instrument(InlayModule *module)

@@ -12,7 +12,7 @@
 
 static double *ones(long count)
 {
-    double *numbers = malloc((size_t)count * sizeof *numbers);
+    double *numbers = calloc((size_t)count, sizeof *numbers);
     if (!numbers)
         abort();
     for (long i = 0; i < count; i++)

@@ -1,10 +1,9 @@
 /* scale.c: `inlay scale`. */
 #include "cli/common.h"
 #include "cli/scale_runs.h"
-#include "model/derived.h"
-#include "model/fitted.h"
 #include "model/least_squares.h"
 #include "report/growth/outlook.h"
+#include "report/growth/read.h"
 #include "report/spell.h"
 
 #include <getopt.h>
@@ -251,13 +250,22 @@ static bool find_formulas(Command *command, Error *err)
 {
     Growth *growth = &command->growth;
     const char *kept = command->plan.folder;
-    if (!is_folder(kept))
-        return growth_derive(growth, kept, err);
-    if (!command->plan.command && !kept_runs_find(kept, growth, &command->passes, err))
+    bool is_one_run = !is_folder(kept);
+    if (!is_one_run && !command->plan.command && !kept_runs_find(kept, growth, &command->passes, err))
         return false;
-    return growth->grid.count
-               ? growth_fit(growth, kept, command->passes, err)
-               : growth_derive(growth, kept_run_path(growth->arena, kept, &growth->grid, 0, PASS_FORMULA), err);
+    if (growth->grid.count) {
+        Observations seen = {0};
+        if (!least_squares_load(err) || !read_counts(growth, kept, command->passes, &seen, err))
+            return false;
+        growth_fit(growth, seen);
+        return true;
+    }
+    TermsOfRun run;
+    if (!read_terms(growth, is_one_run ? kept : kept_run_path(growth->arena, kept, &growth->grid, 0, PASS_FORMULA),
+                    &run, err))
+        return false;
+    growth_derive(growth, &run);
+    return true;
 }
 
 static int report_growth(Command *command)

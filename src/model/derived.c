@@ -4,12 +4,8 @@
  * that is released within a loop's pass counts once, and one that outlives the loop counts for every pass. */
 #include "model/derived.h"
 #include "model/meaning.h"
-#include "profile/job.h"
-#include "report/spell.h"
 
 #include <math.h>
-
-#define RANKS_NAME "ranks"
 
 enum { DIGITS = 6 };
 
@@ -169,11 +165,6 @@ static void add_event(Deriver *deriver, const TermNode *event, GrowthMetric metr
     add_to_account(deriver, event, metric, amount, count);
 }
 
-static bool is_floor(const Atom *atom, __attribute__((unused)) const void *context)
-{
-    return atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING;
-}
-
 /* Nothing is sent to MPI_PROC_NULL, which is negative. A remainder, as in a ring, never is. */
 static void add_message(Deriver *deriver, const TermNode *event)
 {
@@ -181,7 +172,7 @@ static void add_message(Deriver *deriver, const TermNode *event)
     Value bytes = value_at(deriver->meanings, event->operands[1], event, DOUBT_SIZE);
     Value destination = value_at(deriver->meanings, event->operands[2], event, DOUBT_CONTROL);
     bytes.conditions = conditions_join(arena, destination.conditions, bytes.conditions);
-    if (!formula_find(destination.formula, is_floor, NULL))
+    if (!formula_find(destination.formula, atom_is_rounding, NULL))
         bytes.conditions = condition_new(arena, destination.formula, AT_LEAST_ZERO, bytes.conditions);
     Value one = {.formula = formula_number(arena, 1), .conditions = bytes.conditions};
     add_event(deriver, event, METRIC_MPI_MESSAGES, one, (double)event->count);
@@ -397,104 +388,13 @@ static void add_rows(Deriver *deriver)
     }
 }
 
-static bool add_parameter(Deriver *deriver, const char *path, const char *name, double size, Error *err)
+void growth_derive(Growth *growth, const TermsOfRun *run)
 {
-    Grid *grid = &deriver->growth->grid;
-    Settings settings = {0};
-    const char *shown = printable(deriver->arena, name);
-    if (!settings_parse(deriver->arena, arena_printf(deriver->arena, "%s=1", name), &settings, err) ||
-        strcmp(settings.items->name, name) != 0)
-        return fail(err, "%s: '%s' is no name for a parameter; use letters, digits and '_' in inlay_param", path,
-                    shown);
-    if (size <= 0)
-        return fail(err, "%s: the parameter '%s' is %.0f, which shows nothing; run with a size such as 20", path, shown,
-                    size);
-    if (!grid_add(grid, name, size, err))
-        return false;
-    return grid->axes[grid_find(grid, name)].count == 1 ||
-           fail(err, "%s: the parameter '%s' had several values; mark each input once, with a name of its own", path,
-                shown);
-}
-
-static bool find_parameters(Deriver *deriver, const char *path, const TermGraph *graph, size_t processes, Error *err)
-{
-    Grid *grid = &deriver->growth->grid;
-    const char *ranks_name = NULL;
-    bool uses_mpi = processes > 1;
-    VEC_EACH (each, graph->nodes) {
-        const TermNode *node = *each;
-        uses_mpi |= node->kind == TERM_RANKS || node->kind == TERM_RANK || node->kind == EVENT_MESSAGE;
-        if (node->kind != TERM_PARAMETER)
-            continue;
-        if (!add_parameter(deriver, path, node->function, (double)node->operands[0].number, err))
-            return false;
-        ranks_name = node->operands[1].is_number ? node->function : ranks_name;
-    }
-    if (uses_mpi && !ranks_name && !add_parameter(deriver, path, ranks_name = RANKS_NAME, (double)processes, err))
-        return false;
-    deriver->ranks = ranks_name ? grid_find(grid, ranks_name) : grid->count;
-    grid_values(grid, 0, deriver->sizes);
-    return grid->count ||
-           fail(err, "%s: the run marked no parameter; mark its inputs, as in n = inlay_param(\"n\", atoi(argv[1]))",
-                path);
-}
-
-static const Slice *stored_terms(const ProfileRun *run)
-{
-    VEC_EACH (chunk, run->tool_chunks)
-        if (chunk->header.kind == CHUNK_TERMS)
-            return &chunk->payload;
-    return NULL;
-}
-
-static bool derive(Deriver *deriver, const char *path, Profile *profile, Error *err)
-{
-    Arena *arena = deriver->arena;
-    ProfileFiles found;
-    if (!job_find_files(arena, (char *const[]){(char *)path}, 1, &found, err))
-        return false;
-    if (found.lost)
-        return fail(err, "%s: the profiles of some ranks are missing; run the job again", path);
-    TermGraph all = {.arena = arena}, highest = all;
-    uint32_t highest_rank = 0;
-    VEC_EACH (file, found.files) {
-        if (!profile_add_file(profile, file->path, err))
-            return false;
-        const ProfileRun *run = &VEC_LAST(profile->runs);
-        const Slice *terms = stored_terms(run);
-        if (!terms)
-            return fail(err,
-                        "%s: has no formulas; build the program with 'inlay cc -t formula', or give sizes with --param",
-                        file->path);
-        if (!terms_add(&all, *terms))
-            return profile_damaged(err, file->path, "its terms are not valid");
-        if (all.peak_bytes > highest.peak_bytes) {
-            highest = (TermGraph){.arena = arena};
-            terms_add(&highest, *terms);
-            highest_rank = run->rank == NO_RANK ? 0 : run->rank;
-        }
-    }
-    if (all.is_cut_short)
-        return fail(err,
-                    "%s: the run took too many different paths to derive formulas from; use a smaller size, or fit "
-                    "with --param",
-                    path);
-    deriver->growth->command = command_line(arena, profile->runs.items[0].command);
-    if (!find_parameters(deriver, path, &all, found.files.count, err))
-        return false;
-    deriver->meanings = meanings_new(arena, &all, &deriver->growth->grid, deriver->ranks);
-    add_events(deriver, &all);
-    add_peak(deriver, &highest, highest_rank);
-    add_rows(deriver);
-    return true;
-}
-
-bool growth_derive(Growth *growth, const char *path, Error *err)
-{
-    Deriver deriver = {.growth = growth, .arena = growth->arena};
-    Profile profile = {.detail = DETAIL_PACKS};
+    Deriver deriver = {.growth = growth, .arena = growth->arena, .ranks = run->ranks};
     growth->is_derived = true;
-    bool is_derived = derive(&deriver, path, &profile, err);
-    profile_free(&profile);
-    return is_derived;
+    grid_values(&growth->grid, 0, deriver.sizes);
+    deriver.meanings = meanings_new(growth->arena, &run->all, &growth->grid, run->ranks);
+    add_events(&deriver, &run->all);
+    add_peak(&deriver, &run->highest, run->highest_rank);
+    add_rows(&deriver);
 }

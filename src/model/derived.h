@@ -3,8 +3,16 @@
 #define INLAY_MODEL_DERIVED_H
 
 #include "model/growth.h"
+#include "model/terms.h"
 
-/* Sets the growth's grid and adds the rows. `path` is the run's profile, or the name of its ranks' profiles. */
-bool growth_derive(Growth *growth, const char *path, Error *err);
+typedef struct {
+    TermGraph all;     /* of all ranks */
+    TermGraph highest; /* of the one whose heap was highest */
+    uint32_t highest_rank;
+    size_t ranks; /* the index of that parameter, or the grid's count */
+} TermsOfRun;
+
+/* Adds the rows and the notes. */
+void growth_derive(Growth *growth, const TermsOfRun *run);
 
 #endif

@@ -6,10 +6,9 @@
 #include "model/fitted.h"
 #include "base/sorted.h"
 #include "model/fit.h"
-#include "model/least_squares.h"
-#include "model/observations.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     uint64_t key; /* the metric and then the function */
@@ -253,14 +252,11 @@ static void charge_callers(Fitting *fitting)
             charge_caller(fitting, function);
 }
 
-bool growth_fit(Growth *growth, const char *folder, PassSet passes, Error *err)
+void growth_fit(Growth *growth, Observations seen)
 {
-    Fitting fitting = {.growth = growth, .points = grid_point_count(&growth->grid)};
-    if (!least_squares_load(err) || !observations_read(growth, folder, passes, &fitting.seen, err))
-        return false;
+    Fitting fitting = {.growth = growth, .seen = seen, .points = grid_point_count(&growth->grid)};
     fitting.fitter = fitter_new(growth->arena, &growth->grid);
     fitting.functions = ARENA_NEW(growth->arena, FunctionFit, fitting.seen.functions.count);
     add_rows(&fitting);
     charge_callers(&fitting);
-    return true;
 }

@@ -75,6 +75,11 @@ bool atom_equals(const Atom *a, const Atom *b)
     return compare_atoms(a, b) == 0;
 }
 
+bool atom_is_rounding(const Atom *atom, const void *variable)
+{
+ return (atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING) && (!variable || atom->variables >> *(const unsigned *)variable & 1);
+}
+
 const Atom *formula_find(Formula a, AtomTest *test, const void *context)
 {
     for (size_t i = 0; i < a.count; i++)

@@ -82,6 +82,8 @@ Formula formula_substitute(Arena *arena, Formula a, unsigned variable, Formula v
 typedef bool AtomTest(const Atom *atom, const void *context);
 /* The first atom that passes, looking inside each before at it; or NULL. */
 const Atom *formula_find(Formula a, AtomTest *test, const void *context);
+/* Of something that mentions the unsigned `variable`; or of anything, if that is NULL. */
+bool atom_is_rounding(const Atom *atom, const void *variable);
 bool atom_equals(const Atom *a, const Atom *b);
 
 /* The coefficient of the term that has no factors. */

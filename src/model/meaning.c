@@ -5,6 +5,7 @@
  * holds now held before. A context before some test, as in a do loop, gets that test's condition for the pass before.
  * A function that calls itself is a loop whose passes are the levels of the recursion. */
 #include "model/meaning.h"
+#include "model/series.h"
 
 #include <math.h>
 
@@ -281,17 +282,11 @@ static Value guarded(Meanings *meanings, const TermNode *node)
     return value;
 }
 
-static bool is_placeholder_rounding(const Atom *atom, const void *placeholder)
-{
-    return (atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING) &&
-           atom->variables >> *(const unsigned *)placeholder & 1;
-}
-
 /* The value after `pass` steps, each of which turns the placeholder x into `next`. */
 static bool solve_recurrence(Arena *arena, Formula first, Formula next, unsigned x, unsigned pass, Formula *value)
 {
     Formula t = formula_variable(arena, pass), rest = formula_substitute(arena, next, x, (Formula){0});
-    const Atom *rounding = formula_find(next, is_placeholder_rounding, &x);
+    const Atom *rounding = formula_find(next, atom_is_rounding, &x);
     Formula scaled = rounding ? rounding->argument : formula_subtract(arena, next, rest);
     double ratio;
     if (!formula_is_number(formula_divide(arena, scaled, formula_variable(arena, x)), &ratio) || ratio <= 0)
@@ -303,7 +298,7 @@ static bool solve_recurrence(Arena *arena, Formula first, Formula next, unsigned
         return denominator_of(1 / ratio, 1) && formula_equals(next, formula_of_factor(arena, (Factor){rounding, 1}));
     }
     if (ratio == 1) {
-        bool is_closed = sum_below(arena, rest, pass, t, value);
+        bool is_closed = sum_between(arena, rest, pass, (Formula){0}, t, value);
         *value = formula_add(arena, first, *value);
         return is_closed;
     }

@@ -253,7 +253,7 @@ bool order_parse(Arena *arena, const char *text, const char *const *names, size_
     *order = (Order){0};
     do {
         OrderTerm term = {0};
-        for (double sign = 1; sign != 0; sign = take(&parser, "*") ? 1 : take(&parser, "/") ? -1 : 0)
+        for (int sign = 1; sign != 0; sign = take(&parser, "*") ? 1 : take(&parser, "/") ? -1 : 0)
             if (!take_factor(&parser, &term, sign))
                 return false;
         VEC_PUSH(arena, *order, term);

@@ -2,13 +2,13 @@
  *
  * Each condition on the variable is solved for it, and so becomes a lower or an upper bound. Where it is not clear
  * which bound is the tightest, or whether the range is empty, the sum splits into cases, with conditions on the
- * variables that remain. Between two bounds, a term t^k * r^t has an antidifference of the same form. A quotient such
- * as floor(t/4) is removed by summing over each remainder in turn. */
+ * variables that remain. A quotient such as floor(t/4) is removed by summing over each remainder in turn. */
 #include "model/sums.h"
+#include "model/series.h"
 
 #include <math.h>
 
-enum { MOST_CASES = 20000, DEEPEST_CASE = 200, GREATEST_MODULUS = 16, HIGHEST_POWER = 12, MOST_BOUNDS = 16 };
+enum { MOST_CASES = 20000, DEEPEST_CASE = 200, GREATEST_MODULUS = 16, MOST_BOUNDS = 16 };
 
 const Condition *condition_new(Arena *arena, Formula formula, Relation relation, const Condition *next)
 {
@@ -40,72 +40,6 @@ bool condition_holds(Condition condition, const double *values)
     return condition.relation == ABOVE_ZERO      ? value > 0
            : condition.relation == AT_LEAST_ZERO ? value >= 0
                                                  : (value == 0) == (condition.relation == IS_ZERO);
-}
-
-/* A term as rest * t^power * ratio^t. */
-typedef struct {
-    Formula rest;
-    double power, ratio;
-} SplitTerm;
-
-static bool split_term(Arena *arena, const Term *term, unsigned variable, SplitTerm *split)
-{
-    *split = (SplitTerm){formula_number(arena, term->coefficient), 0, 1};
-    for (size_t i = 0; i < term->count; i++) {
-        Factor factor = term->factors[i];
-        if (!(factor.atom->variables >> variable & 1))
-            split->rest = formula_multiply(arena, split->rest, formula_of_factor(arena, factor));
-        else if (factor.atom->kind == ATOM_VARIABLE)
-            split->power = factor.exponent;
-        else if (factor.atom->kind == ATOM_EXPONENTIAL &&
-                 formula_equals(factor.atom->argument, formula_variable(arena, variable)))
-            split->ratio *= pow(factor.atom->base, factor.exponent);
-        else
-            return false;
-    }
-    return split->power >= 0 && split->power <= HIGHEST_POWER && split->power == round(split->power);
-}
-
-static double binomial(int n, int k)
-{
-    return k ? binomial(n - 1, k - 1) * n / k : 1;
-}
-
-/* q(end) * ratio^end, for the polynomial q with ratio * q(t+1) - q(t) = t^power. */
-static Formula antidifference(Arena *arena, int power, double ratio, Formula end)
-{
-    double q[HIGHEST_POWER + 2] = {0};
-    int shift = ratio == 1, degree = power + shift;
-    Formula sum = {0};
-    for (int k = power; k >= 0; k--) {
-        double left = k == power;
-        for (int j = k + shift + 1; j <= degree; j++)
-            left -= ratio * q[j] * binomial(j, k);
-        q[k + shift] = fabs(left) < 1e-12 ? 0 : left / (shift ? k + 1 : ratio - 1);
-        sum = formula_add(arena, sum, formula_times(arena, formula_power(arena, end, k + shift), q[k + shift]));
-    }
-    Formula growth = ratio < 1 ? formula_exponential(arena, 1 / ratio, formula_times(arena, end, -1))
-                               : formula_exponential(arena, ratio, end);
-    return formula_multiply(arena, sum, growth);
-}
-
-static bool sum_between(Arena *arena, Formula summand, unsigned variable, Formula start, Formula end, Formula *sum)
-{
-    *sum = (Formula){0};
-    for (size_t i = 0; i < summand.count; i++) {
-        SplitTerm split;
-        if (!split_term(arena, &summand.terms[i], variable, &split))
-            return false;
-        Formula part = formula_subtract(arena, antidifference(arena, (int)split.power, split.ratio, end),
-                                        antidifference(arena, (int)split.power, split.ratio, start));
-        *sum = formula_add(arena, *sum, formula_multiply(arena, split.rest, part));
-    }
-    return true;
-}
-
-bool sum_below(Arena *arena, Formula summand, unsigned variable, Formula end, Formula *sum)
-{
-    return sum_between(arena, summand, variable, (Formula){0}, end, sum);
 }
 
 typedef struct {
@@ -168,12 +102,6 @@ static bool is_step(const Atom *atom, __attribute__((unused)) const void *contex
     return atom->kind == ATOM_STEP;
 }
 
-static bool is_rounding_of(const Atom *atom, const void *variable)
-{
-    return (atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING) &&
-           atom->variables >> *(const unsigned *)variable & 1;
-}
-
 static bool has_negative_term(Formula a)
 {
     for (size_t i = 0; i < a.count; i++)
@@ -231,14 +159,14 @@ static Condition without_rounding(Arena *arena, Condition condition, unsigned va
     for (size_t i = 0; i < whole.count; i++) {
         const Term *term = &whole.terms[i];
         if (term->count != 1 || term->factors->exponent != 1 || fabs(term->coefficient) != 1 ||
-            !is_rounding_of(term->factors->atom, &variable))
+            !atom_is_rounding(term->factors->atom, &variable))
             continue;
         const Atom *atom = term->factors->atom;
         bool rounds_down = (atom->kind == ATOM_FLOOR) == (term->coefficient > 0),
              is_strict = condition.relation == ABOVE_ZERO;
         Formula rest = formula_subtract(arena, whole, formula_term(whole, i));
         Formula exact = formula_add(arena, rest, formula_times(arena, atom->argument, term->coefficient));
-        if (formula_find(exact, is_rounding_of, &variable))
+        if (formula_find(exact, atom_is_rounding, &variable))
             break;
         return (Condition){formula_plus(arena, exact, rounds_down ? -is_strict : !is_strict),
                            rounds_down ? AT_LEAST_ZERO : ABOVE_ZERO, NULL};
@@ -447,7 +375,7 @@ static bool sum_variable(Summer *summer, Case problem, unsigned variable)
                    add_case(summer, with_condition(summer, rest, negative, ABOVE_ZERO));
         }
     }
-    const Atom *rounding = find_atom(own, is_rounding_of, &variable);
+    const Atom *rounding = find_atom(own, atom_is_rounding, &variable);
     if (rounding) {
         own.variables = problem.variables;
         own.conditions = conditions_join(arena, own.conditions, outer.conditions);
@@ -507,11 +435,11 @@ bool count_passes(Arena *arena, Condition condition, unsigned variable, const do
 
 static Formula unround_atom(Arena *arena, const Atom *atom, const void *sizes)
 {
-    bool rounds = atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING;
+    bool rounds = atom_is_rounding(atom, NULL);
     for (size_t i = 0; i < atom->argument.count; i++) {
         const Term *term = &atom->argument.terms[i];
         double number = term->count ? log2(fabs(term->coefficient)) : term->coefficient;
-        rounds &= number == round(number);
+        rounds &= number == round(number) && !formula_find(formula_term(atom->argument, i), atom_is_rounding, NULL);
     }
     double value = rounds ? formula_value(atom->argument, sizes) : 0;
     return rounds && value == round(value) ? atom->argument : formula_of_atom(arena, atom);

@@ -29,8 +29,6 @@ typedef struct {
 
 /* Variables with greater numbers are summed first. False if there is no closed form. */
 bool sum_over(Summation *summation, Formula summand, VariableSet variables, const Condition *conditions, Formula *sum);
-/* Over the values of the variable from 0 up to, but not including, `end`. */
-bool sum_below(Arena *arena, Formula summand, unsigned variable, Formula end, Formula *sum);
 
 /* For how many values from 0 up the condition holds, if it then fails for good. */
 bool count_passes(Arena *arena, Condition condition, unsigned variable, const double *sizes, Formula *count);

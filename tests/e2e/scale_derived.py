@@ -16,7 +16,8 @@ FLOATING = re.compile(r"v?(add|sub|mul|div)sd")
 
 def with_terms(source, *flags, compiler="gcc"):
     def make(folder):
-        result = succeed(places.INLAY, "cc", "-v", "-t", "formula", "--", compiler, *flags, source, "-lm", "-o", folder / "program")
+        result = succeed(places.INLAY, "cc", "-v", "-t", "formula", "--", compiler, *flags, source, "-lm", "-o",
+                         folder / "program")
         expect_equal("messages", result.stderr, b"")
 
     return places.built_once(f"formula-{source.stem}-{compiler}", make) / "program"
@@ -35,22 +36,27 @@ def real_costs(*arguments):
 
     plain = places.built_once("plain-kernels", make) / "kernels"
     listing = succeed("objdump", "-d", "--no-show-raw-insn", plain).text
-    addresses = {int(words[0][:-1], 16) for words in map(str.split, listing.splitlines()) if words[1:] and FLOATING.fullmatch(words[1])}
+    addresses = {int(words[0][:-1], 16) for words in map(str.split, listing.splitlines()) if words[1:]
+                 and FLOATING.fullmatch(words[1])}
     inlay.observe(plain, *arguments)
     flops = sum(count for (_, address), count in inlay.instruction_counts().items() if address in addresses)
     inlay.Rewriting(("-t", "heap")).observe(plain, *arguments)
     sites = inlay.rows("site")
-    return {"flops": flops, "allocated_bytes": inlay.total(sites, "bytes"), "peak_bytes": inlay.total(sites, "peak_bytes")}
+    return {"flops": flops, "allocated_bytes": inlay.total(sites, "bytes"),
+            "peak_bytes": inlay.total(sites, "peak_bytes")}
 
 
 def test_multiplication():
     rows = formulas("--", with_terms(KERNELS, "-O2"), "multiply", 20)
-    expect_equal("formulas", {metric: (row["formula"], row["order"], row["method"]) for (name, metric), row in rows.items() if name == TOTAL},
+    expect_equal("formulas",
+                 {metric: (row["formula"], row["order"], row["method"]) for (name, metric), row in rows.items()
+                  if name == TOTAL},
                  {"iterations": ("n^3 + 4*n^2 + n", "n^3", "derived"), "flops": ("2*n^3", "n^3", "derived"),
                   "allocated_bytes": ("24*n^2", "n^2", "derived"), "peak_bytes": ("24*n^2", "n^2", "derived")})
     expect_equal("line", rows["multiply", "flops"]["line"], line_of(KERNELS, "a[i * n + k]"))
     expect_equal("prediction", formulas(KEPT, "--predict", "n=1e4")[TOTAL, "flops"]["predicted"], 2e12)
-    expect_equal("endings", [scale(KEPT, "--fail-above-order", order).ending for order in ("n^2", "n^3")], ["exit 3", "exit 0"])
+    expect_equal("endings", [scale(KEPT, "--fail-above-order", order).ending for order in ("n^2", "n^3")],
+                 ["exit 3", "exit 0"])
 
 
 @each({"multiply": ("multiply", [20], [37]), "solve": ("solve", [9], [131]), "fourier": ("fourier", [32], [1024]),
@@ -68,10 +74,14 @@ def test_halo_matches_a_real_run():
     copy = inlay.rewrite("-t", "mpi", build("halo"), output="copy")
     succeed(*MPIEXEC.split(), ranks, copy, n, steps, env=SHARED_MEMORY_ONLY | {"INLAY_PROFILE": inlay.PROFILE})
     sent = inlay.rows("function")
-    got = {metric: value(row["formula"], n=n, steps=steps, ranks=ranks) for (name, metric), row in rows.items() if name == TOTAL}
-    expect_equal("traffic", (got["mpi_messages"], got["mpi_bytes"]), (inlay.total(sent, "messages"), inlay.total(sent, "bytes")))
-    expect_equal("bytes", got["mpi_bytes"], steps * (2 * (ranks - 1) * 8 * n + 8 * ranks) + 4 * n * ranks + 4 * (ranks - 1))
-    expect_equal("work and memory", (got["flops"], got["allocated_bytes"]), (5 * steps * n * (n - 2), 8 * n * (n + 2 * ranks)))
+    got = {metric: value(row["formula"], n=n, steps=steps, ranks=ranks) for (name, metric), row in rows.items()
+           if name == TOTAL}
+    expect_equal("traffic", (got["mpi_messages"], got["mpi_bytes"]),
+                 (inlay.total(sent, "messages"), inlay.total(sent, "bytes")))
+    expect_equal("bytes", got["mpi_bytes"],
+                 steps * (2 * (ranks - 1) * 8 * n + 8 * ranks) + 4 * n * ranks + 4 * (ranks - 1))
+    expect_equal("work and memory", (got["flops"], got["allocated_bytes"]),
+                 (5 * steps * n * (n - 2), 8 * n * (n + 2 * ranks)))
 
 
 @each(["gcc", "clang-19"])
@@ -84,14 +94,18 @@ def test_shapes_of_loops(compiler):
     for name, kind, want in functions:
         row = rows[name, "flops"]
         if kind == "data":
-            expect_equal(name, (row["formula"], row["line"]), ("not derived", line_of(DERIVABLE, f"{name} is in doubt")))
+            expect_equal(name, (row["formula"], row["line"]),
+                         ("not derived", line_of(DERIVABLE, f"{name} is in doubt")))
             continue
         sizes = (64, 4096) if kind == "even" else (33, 64, 131, 1000)
         expect_equal(name, [value(row["formula"], n=n) for n in sizes], [value(want, n=n) for n in sizes])
         expect_equal(f"the note on {name}", bool(row["note"]), kind == "even")
     expect_equal("total", rows[TOTAL, "flops"]["order"], "unknown")
-    expect_equal("heap", [rows["holds_rows", metric]["formula"] for metric in ("allocated_bytes", "peak_bytes")], ["5*n^2 + 12*n", "4*n^2 + 12*n"])
-    expect(f"derivable.c:{line_of(DERIVABLE, 'i > 100')}: at other sizes" in scale(KEPT).text, "a way that was never taken has no note")
+    expect_equal("heap", [rows["holds_rows", metric]["formula"] for metric in ("allocated_bytes", "peak_bytes")],
+                 ["5*n^2 + 12*n", "4*n^2 + 12*n"])
+    expect_equal("arrays", rows["sizes_arrays", "allocated_bytes"]["formula"], "2*n^2 + 3*n")
+    expect(f"derivable.c:{line_of(DERIVABLE, 'i > 100')}: at other sizes" in scale(KEPT).text,
+           "a way that was never taken has no note")
 
 
 def test_random_nests():
@@ -102,7 +116,8 @@ def test_random_nests():
     for number, nest in enumerate(nests):
         row = rows.get((f"nest{number}", "flops"))
         if row and not row["note"] and f"program.c:{row['line']}:" not in notes:
-            expect_equal(loop_nests.as_c(nest), [value(row["formula"], n=n) for n in (22, 32, 47)], [loop_nests.count(nest, n) for n in (22, 32, 47)])
+            expect_equal(loop_nests.as_c(nest), [value(row["formula"], n=n) for n in (22, 32, 47)],
+                         [loop_nests.count(nest, n) for n in (22, 32, 47)])
             checked += 1
     expect(checked >= 80, f"only {checked} have exact formulas")
 
@@ -110,14 +125,16 @@ def test_random_nests():
 def test_separate_files_and_a_profile():
     Path("work.c").write_text("double sum;\nvoid work(long n) { while (n--) sum += 2 * sum; }\n")
     Path("main.c").write_text('void work(long);\nint main(void) { work(3 * inlay_param("size", 5)); }\n')
-    for arguments in (["-c", "-fPIC", "work.c"], ["-shared", "work.o", "-o", "work.so"], ["main.c", "./work.so", "-o", "program"]):
+    for arguments in (["-c", "-fPIC", "work.c"], ["-shared", "work.o", "-o", "work.so"],
+                      ["main.c", "./work.so", "-o", "program"]):
         succeed(places.INLAY, "cc", "-t", "formula", "--", "gcc", *arguments)
     inlay.run_with_profile("./program")
     expect_equal("formula", formulas(inlay.PROFILE)["work", "flops"]["formula"], "6*size")
 
 
 @each({"no-parameter": ("", "marked no parameter"), "zero": ('inlay_param("n", 0);', "'n' is 0"),
-       "two-values": ('inlay_param("n", 1); inlay_param("n", 2);', "several values"), "bad-name": ('inlay_param("<n>", 1);', "'<n>' is no name")})
+       "two-values": ('inlay_param("n", 1); inlay_param("n", 2);', "several values"),
+       "bad-name": ('inlay_param("<n>", 1);', "'<n>' is no name")})
 def test_bad_marks(statements, about):
     result = scale("--", from_text(f"#include <inlay/marks.h>\nint main(void) {{ {statements} }}\n"))
     expect_equal("ending", result.ending, "exit 1")

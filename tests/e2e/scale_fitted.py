@@ -30,11 +30,13 @@ def test_textbook():
 
 def test_hidden_quadratic():
     row = fit("hide", "--predict", "n=16000")["hides_quadratic", "instructions"]
-    expect_equal("order, line and error", (row["order"], row["line"], row["error"]), ("n^2", line_of(SOURCE, "// quadratic"), 0))
+    expect_equal("order, line and error", (row["order"], row["line"], row["error"]),
+                 ("n^2", line_of(SOURCE, "// quadratic"), 0))
     quadratic = row["formula"].split(" + ")[0]
     expect(value(quadratic, n=1600) < row["measured"] / 200, "the quadratic term is not hidden")
     crossing = row["overtakes_at"]
-    expect(abs(2 * value(quadratic, n=crossing) / value(row["formula"], n=crossing) - 1) < 1e-3, f"the terms differ at {crossing}")
+    expect(abs(2 * value(quadratic, n=crossing) / value(row["formula"], n=crossing) - 1) < 1e-3,
+           f"the terms differ at {crossing}")
     inlay.observe_tree("./growth", "hide", 16000)
     [real] = inlay.rows("function", inlay.PROFILE, "--function", "hides_quadratic")
     expect_equal("prediction", row["predicted"], int(real["instructions"]))
@@ -52,13 +54,15 @@ def test_limit():
 def test_caller_is_charged():
     rows = fit("scan", tools="calls")
     expect_equal("own order", rows["scans", "instructions"]["order"], "n")
-    expect_equal("charges", [(name, row["order"], row["line"]) for (name, metric), row in rows.items() if metric == "inclusive"],
+    expect_equal("charges",
+                 [(name, row["order"], row["line"]) for (name, metric), row in rows.items() if metric == "inclusive"],
                  [("scans", "n^2", line_of(SOURCE, "// measures again"))])
 
 
 def test_memory():
     rows = formulas("--param", "n=400,800,1200,1600", "--", build("growth"), "memory", "{n}")
-    expect_equal("heap", [rows[key]["formula"] for key in (("keeps_rows", "allocated_bytes"), (TOTAL, "peak_bytes"))], ["3*n^2 + 8*n"] * 2)
+    expect_equal("heap", [rows[key]["formula"] for key in (("keeps_rows", "allocated_bytes"), (TOTAL, "peak_bytes"))],
+                 ["3*n^2 + 8*n"] * 2)
     expect(rows[TOTAL, "stack_depth"]["formula"].startswith("n + "), "the stack does not gain a call for each n")
     expect_equal("order of the stack", rows[TOTAL, "stack_bytes"]["order"], "n")
 
@@ -71,14 +75,17 @@ def test_no_good_fit():
 
 def test_stripped_program():
     """Each time that bash appends to a variable, it measures all that is there."""
-    rows = formulas("--param", "n=200,400,800,1600,3200", "--tools", "calls", "--", "bash", "-c", "for ((i = 0; i < {n}; i++)); do s+=x; done")
+    rows = formulas("--param", "n=200,400,800,1600,3200", "--tools", "calls", "--", "bash", "-c",
+                    "for ((i = 0; i < {n}; i++)); do s+=x; done")
     expect_equal("order", rows[TOTAL, "instructions"]["order"], "n^2")
-    expect(any(metric == "inclusive" and row["order"] == "n^2" and row["module"].endswith("/bash") for (_, metric), row in rows.items()), "bash is not charged")
+    expect(any(metric == "inclusive" and row["order"] == "n^2" and row["module"].endswith("/bash") for (_, metric),
+               row in rows.items()), "bash is not charged")
 
 
 def test_setup_and_input():
     """The setup comes before each run, as this one's input is gone after it."""
-    rows = formulas("--param", "n=1e2,2e2,3e2", "--param", "m=3,5,7", "--tools", "heap", "--setup", "head -c $(({n} * {m})) /dev/zero >'in {m}'",
+    rows = formulas("--param", "n=1e2,2e2,3e2", "--param", "m=3,5,7", "--tools", "heap", "--setup",
+                    "head -c $(({n} * {m})) /dev/zero >'in {m}'",
                     "--stdin", "in {m}", "--", "sh", "-c", f"rm 'in {{m}}' && {build('growth')} read 0")
     expect_equal("order", rows["reads", "instructions"]["order"], "n*m")
 
@@ -90,7 +97,8 @@ def test_arguments_meet_no_shell():
 
 
 def test_launcher():
-    rows = formulas("--param", "p=1,2,3,4", "--tools", "count", "--launcher", f"{MPIEXEC} {{p}}", "--", build("growth"), "hide", 20)
+    rows = formulas("--param", "p=1,2,3,4", "--tools", "count", "--launcher", f"{MPIEXEC} {{p}}", "--", build("growth"),
+                    "hide", 20)
     row = rows["hides_quadratic", "instructions"]
     expect_equal("formula", row["formula"], f"{row['measured'] // 4}*p")
 
@@ -100,13 +108,16 @@ def test_traffic_from_a_users_own_profiles():
     for tool in ("count", "mpi"):
         copy = inlay.rewrite("-t", tool, build("halo"), output="copy")
         for n in (8, 16, 24, 32):
-            succeed(*MPIEXEC.split(), 2, copy, n, 3, env=SHARED_MEMORY_ONLY | {"INLAY_PROFILE": f"{KEPT}/n={n}.{tool}.prof"})
+            succeed(*MPIEXEC.split(), 2, copy, n, 3,
+                    env=SHARED_MEMORY_ONLY | {"INLAY_PROFILE": f"{KEPT}/n={n}.{tool}.prof"})
     rows = formulas(KEPT)
-    expect_equal("traffic", [rows[TOTAL, metric]["formula"] for metric in ("mpi_messages", "mpi_bytes")], ["15", "56*n + 52"])
+    expect_equal("traffic", [rows[TOTAL, metric]["formula"] for metric in ("mpi_messages", "mpi_bytes")],
+                 ["15", "56*n + 52"])
 
 
 def test_formats_and_kept_runs():
-    first = run(places.INLAY, "scale", "--param", SIZES, "--tools", "count", "--format", "csv", "--", build("growth"), "hide", "{n}")
+    first = run(places.INLAY, "scale", "--param", SIZES, "--tools", "count", "--format", "csv", "--", build("growth"),
+                "hide", "{n}")
     expect(b"[5/5] running at n=1600" in first.stderr, "there is no progress")
     [folder] = Path().glob("inlay-scale.*")
     expect_equal("calls in a kept run", inlay.calls("hides_quadratic", folder / "n=400.count.prof"), 1)
@@ -114,9 +125,18 @@ def test_formats_and_kept_runs():
     expect_equal("a second report", scale(folder, "--format", "csv").text, first.text)
     table = list(csv.DictReader(io.StringIO(first.text)))
     expect_equal("columns", list(table[0])[:4], ["function", "metric", "formula", "order"])
-    expect_equal("the first row", [table[0][column] for column in ("function", "method")], ["hides_quadratic", "fitted"])
-    expect_equal("JSON", {key: row["formula"] for key, row in formulas(folder).items()}, {(row["function"], row["metric"]): row["formula"] for row in table})
+    expect_equal("the first row", [table[0][column] for column in ("function", "method")],
+                 ["hides_quadratic", "fitted"])
+    expect_equal("JSON", {key: row["formula"] for key, row in formulas(folder).items()},
+                 {(row["function"], row["metric"]): row["formula"] for row in table})
     expect_one_message(scale(folder, "-o", folder / "n=400.count.prof"), "would overwrite")
+
+
+def test_folder_with_another_series():
+    fit("hide")
+    result = scale("--param", "n=1,2,3,4", "--tools", "count", "--", "true", "{n}")
+    expect_equal("notes on mixing", ["not all of one program" in text for text in (result.text, scale(KEPT).text)],
+                 [False, True])
 
 
 def test_page():
@@ -157,7 +177,8 @@ def test_failed_run():
     result = scale(*command)
     message = result.stderr.decode()
     expect_equal("ending", result.ending, "exit 1")
-    expect(all(part in message for part in ("n=1600", "status 7", "4 finished runs are kept", "that is too much")), message)
+    expect(all(part in message for part in ("n=1600", "status 7", "4 finished runs are kept", "that is too much")),
+           message)
     expect_equal("kept", kept_files(), [f"n={n}.count.prof" for n in (100, 200, 400, 800)])
     expect("n = 100, 200, 400, 800." in scale(KEPT).text, "the finished runs cannot be fitted")
     expect_equal("ending with --ignore-status", scale("--ignore-status", *command).ending, "exit 0")
@@ -176,7 +197,8 @@ def test_timeout():
 
 
 def test_interruption():
-    process = start(places.INLAY, "scale", "--keep", KEPT, "--param", SIZES, "--tools", "count", "--", build("growth"), "hang", "{n}")
+    process = start(places.INLAY, "scale", "--keep", KEPT, "--param", SIZES, "--tools", "count", "--", build("growth"),
+                    "hang", "{n}")
     while b"n=400" not in process.stderr.readline():
         expect(process.poll() is None, "it ended early")
     process.send_signal(signal.SIGTERM)

@@ -11,5 +11,6 @@ def test_textbook_predictions():
 
 
 def test_fitted_traffic():
-    rows = formulas("--param", "n=8,16,24,32", "--tools", "mpi", "--launcher", f"{MPIEXEC} 2", "--", build("halo"), "{n}", 3)
+    rows = formulas("--param", "n=8,16,24,32", "--tools", "mpi", "--launcher", f"{MPIEXEC} 2", "--", build("halo"),
+                    "{n}", 3)
     expect_equal("bytes", rows[TOTAL, "mpi_bytes"]["formula"], "56*n + 52")

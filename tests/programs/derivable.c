@@ -243,11 +243,18 @@ void holds_rows(int n)
     free(rows);
 }
 
+void sizes_arrays(int n)
+{
+    char(*square)[n] = malloc(sizeof(short[n][n]));
+    free(malloc(3 * sizeof *square));
+    free(square);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2)
         return 2;
-    int n = size = inlay_param("n", atoi(argv[1]));
+    int n = size = inlay_param("n", strtol(argv[1], NULL, 10));
     butterflies(n);
     divides(n, 1);
     counts_stages(n);
@@ -272,5 +279,6 @@ int main(int argc, char **argv)
     printf("%g\n", sum);
     changes_late(n);
     holds_rows(n);
+    sizes_arrays(n);
     return 0;
 }

@@ -22,7 +22,7 @@ MEASURED void hides_quadratic(long n)
 MEASURED void scans(const char *text)
 {
     for (size_t i = 0; i < strlen(text); i++) // measures again
-        sink = text[i];
+        sink = (unsigned char)text[i];
 }
 
 MEASURED void keeps_rows(long n)
@@ -57,7 +57,7 @@ MEASURED void reads(void)
 int main(int argc, char **argv)
 {
     const char *mode = argv[1];
-    long n = atol(argv[argc - 1]);
+    long n = strtol(argv[argc - 1], NULL, 10);
     if (strcmp(mode, "hide") == 0)
         hides_quadratic(n);
     if (strcmp(mode, "scan") == 0) {
@@ -76,7 +76,7 @@ int main(int argc, char **argv)
     while (strcmp(mode, "hang") == 0 && n >= 400)
         pause();
     if (strcmp(mode, "fail") == 0 && n >= 1600) {
-        fputs("that is too much\n", stderr);
+        (void)fputs("that is too much\n", stderr);
         return 7;
     }
     puts("this is no part of the report");

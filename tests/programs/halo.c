@@ -65,7 +65,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int n = inlay_param("n", atoi(argv[1])), steps = inlay_param("steps", atoi(argv[2]));
+    int n = inlay_param("n", strtol(argv[1], NULL, 10)), steps = inlay_param("steps", strtol(argv[2], NULL, 10));
     Strip strip = {n / ranks + (rank < n % ranks), n, rank > 0 ? rank - 1 : MPI_PROC_NULL, rank + 1, NULL};
     if (rank == ranks - 1)
         strip.below = MPI_PROC_NULL;

@@ -2,86 +2,7 @@
  * that marks the variables which must then keep their shadows up to date. */
 #include "source/formula/rewriter.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-static bool is_data(const char *term)
-{
-    return !term || strcmp(term, DATA) == 0;
-}
-
-static bool is_literal(const char *term)
-{
-    return !term || *term == '-' || (*term >= '0' && *term <= '9');
-}
-
-void enclose(Rewriter *rewriter, const SyntaxNode *node, const char *before, const char *after)
-{
-    wrap_node(&rewriter->edits, node, before, after);
-    ((SyntaxNode *)node)->depth--;
-}
-
-/* The plus sign makes a bit-field a plain integer. */
-void follow(Rewriter *rewriter, const SyntaxNode *node, const char *statements)
-{
-    TypeClass class = class_of(node);
-    if (class == TYPE_VOID)
-        enclose(rewriter, node, "__extension__({", TEXT("; %s (void)0; })", statements));
-    else
-        enclose(rewriter, node,
-                TEXT("__extension__({ __auto_type __inlay_v = %s(",
-                     class == TYPE_INTEGER || class == TYPE_SMALL ? "+" : ""),
-                TEXT("); %s __inlay_v; })", statements));
-}
-
-const char *new_temporary(Rewriter *rewriter)
-{
-    return TEXT("__inlay_t%u", rewriter->temporaries++);
-}
-
-const char *new_site(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value)
-{
-    uint32_t index = (uint32_t)rewriter->sites.count;
-    VEC_PUSH(rewriter->arena, rewriter->sites, (TermSite){kind, node->start, index, value, rewriter->function->name});
-    return TEXT("__inlay_sites + %u", index);
-}
-
-static const char *call_at_site(Rewriter *rewriter, const char *function, const char *site, const char *a,
-                                const char *b, const char *c)
-{
-    return TEXT("__inlay_%s(%s, %s, %s, %s, %d)", function, site, a, b ? b : DATA, c ? c : DATA,
-                !is_literal(c)   ? 3
-                : !is_literal(b) ? 2
-                                 : 1);
-}
-
-const char *new_node(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value, const char *a,
-                     const char *b, const char *c)
-{
-    return call_at_site(rewriter, kind < EVENT_REPEAT && kind != TERM_CARRIED ? "term" : "node",
-                        new_site(rewriter, node, kind, value), a, b, c);
-}
-
-const char *new_term(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, const char *a, const char *b)
-{
-    return is_data(a) || (b && is_data(b)) ? DATA : new_node(rewriter, node, kind, 0, a, b, NULL);
-}
-
-const char *count_event(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value)
-{
-    return TEXT("%s->count++", call_at_site(rewriter, "at", new_site(rewriter, node, kind, value), HERE, NULL, NULL));
-}
-
-const char *number_term(Rewriter *rewriter, int64_t number)
-{
-    return number > INT64_MAX / 4 || number < INT64_MIN / 4 ? DATA : TEXT("%" PRId64 "L", 2 * number + 1);
-}
-
-const char *origin_term(Rewriter *rewriter, const char *source)
-{
-    enum { ORIGINS = 251 }; /* more would cost the formulas' coefficients their precision */
-    return number_term(rewriter, (int64_t)(name_hash(source) % ORIGINS + 1) * ADDRESS_SPACING);
-}
 
 static bool constant_value(const SyntaxNode *node, double *value)
 {
@@ -126,7 +47,7 @@ const char *integer_term_of(Rewriter *rewriter, const SyntaxNode *node)
 }
 
 /* What one operand does could change what the other's term reads. */
-static void operand_terms(Rewriter *rewriter, const SyntaxNode *node, const char **left, const char **right)
+void operand_terms(Rewriter *rewriter, const SyntaxNode *node, const char **left, const char **right)
 {
     *left = term_of(rewriter, node->first);
     *right = term_of(rewriter, node->last);
@@ -185,188 +106,10 @@ static const char *operate(Rewriter *rewriter, const SyntaxNode *node, int opera
     }
 }
 
-static bool is_comparison(const SyntaxNode *node)
+void visit_children(Rewriter *rewriter, const SyntaxNode *node)
 {
-    return node->kind == CXCursor_BinaryOperator && node->operation >= CXBinaryOperator_LT &&
-           node->operation <= CXBinaryOperator_NE;
-}
-
-static bool is_short_circuit(const SyntaxNode *node)
-{
-    return node->kind == CXCursor_BinaryOperator &&
-           (node->operation == CXBinaryOperator_LAnd || node->operation == CXBinaryOperator_LOr);
-}
-
-static bool is_negation(const SyntaxNode *node)
-{
-    return is_operator(node, CXCursor_UnaryOperator, CXUnaryOperator_LNot);
-}
-
-/* As a branch's site asks it. */
-typedef struct {
-    const char *left, *right;
-    bool is_equality, is_inverted, tests_for_null, is_of_addresses;
-} Question;
-
-static const char *rounded_bound(Rewriter *rewriter, const SyntaxNode *operand, NodeKind kind, const char *term)
-{
-    return class_of(operand) == TYPE_REAL ? new_term(rewriter, operand, kind, term, NULL) : term;
-}
-
-/* An integer is below a real number just if it is below that rounded up. */
-static Question question_of(Rewriter *rewriter, const SyntaxNode *node)
-{
-    const SyntaxNode *a = is_comparison(node) ? node->first : node, *b = is_comparison(node) ? node->last : node;
-    int operation = is_comparison(node) ? node->operation : CXBinaryOperator_NE;
-    Question question = {DATA,
-                         DATA,
-                         operation >= CXBinaryOperator_EQ,
-                         operation == CXBinaryOperator_LE || operation == CXBinaryOperator_GE ||
-                             operation == CXBinaryOperator_NE,
-                         class_of(a) == TYPE_POINTER && (a == b || b->is_constant),
-                         a != b && is_address(a) && is_address(b)};
-    bool has_integer = class_of(a) == TYPE_INTEGER || class_of(b) == TYPE_INTEGER;
-    bool has_real = class_of(a) == TYPE_REAL || class_of(b) == TYPE_REAL;
-    if (question.tests_for_null || !(has_integer || question.is_of_addresses) || (has_real && question.is_equality)) {
-        visit_expression(rewriter, node);
-    } else if (a == b) {
-        question.left = term_of(rewriter, node);
-        question.right = number_term(rewriter, 0);
-    } else {
-        bool swaps = operation == CXBinaryOperator_GT || operation == CXBinaryOperator_LE;
-        operand_terms(rewriter, node, swaps ? &question.right : &question.left,
-                      swaps ? &question.left : &question.right);
-        question.left = rounded_bound(rewriter, swaps ? b : a, TERM_FLOOR, question.left);
-        question.right = rounded_bound(rewriter, swaps ? a : b, TERM_CEILING, question.right);
-    }
-    if (is_data(question.left) || is_data(question.right))
-        question.left = question.right = DATA;
-    return question;
-}
-
-bool visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags)
-{
-    node = unwrapped(node);
-    const char *callee = node->kind == CXCursor_CallExpr ? callee_name(rewriter->arena, node) : NULL;
-    bool is_lost = false;
-    if (node->is_constant || rewriter->is_lost) {
-        visit_expression(rewriter, node);
-        return false;
-    }
-    if (is_short_circuit(node) || is_negation(node)) {
-        EACH_CHILD(child, node)
-        visit_condition(rewriter, child, flags);
-    } else if (is_operator(node, CXCursor_BinaryOperator, CXBinaryOperator_Comma)) {
-        visit_expression(rewriter, node->first);
-        visit_condition(rewriter, node->last, flags);
-    } else if (callee && strcmp(callee, "__builtin_expect") == 0 && node->first->next &&
-               class_of(node->first->next) == TYPE_INTEGER) {
-        visit_condition(rewriter, node->first->next, flags);
-    } else {
-        Question question = question_of(rewriter, node);
-        flags = (flags & ~(question.tests_for_null ? 0U : BRANCH_IS_CHECK)) |
-                (question.is_of_addresses ? BRANCH_OF_ADDRESSES : 0) | (question.is_equality ? BRANCH_EQUALS : 0);
-        const char *yes = new_node(rewriter, node, CONTEXT_BRANCH, flags | !question.is_inverted, HERE, question.left,
-                                   question.right);
-        const char *no =
-            new_node(rewriter, node, CONTEXT_BRANCH, flags | question.is_inverted, HERE, question.left, question.right);
-        VEC_LAST(rewriter->sites).number--;
-        is_lost = is_data(question.left) && rewriter->loop_depth && !(flags & BRANCH_IS_CHECK);
-        enclose(rewriter, node, "((", TEXT(") ? (" HERE " = %s, 1) : (" HERE " = %s, 0))", yes, no));
-    }
-    return is_lost;
-}
-
-const char *join_branches(Rewriter *rewriter, const SyntaxNode *node, const char *before)
-{
-    const char *text = "";
-    ChangedIntegers changes = changed_integers(rewriter, node, node->start);
-    VEC_EACH (change, changes)
-        text = TEXT("%s__inlay_joined = %s; %s = __inlay_joined; ", text,
-                    new_node(rewriter, node, TERM_GUARDED, 0, HERE, change->term, before), change->term);
-    return TEXT("%s" HERE " = %s;", text, before);
-}
-
-static bool is_literal_object(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
-{
-    return node->kind == CXCursor_CompoundLiteralExpr;
-}
-
-static bool may_fault(Rewriter *rewriter, const SyntaxNode *node)
-{
-    return flops_of(node) || node->kind == CXCursor_ArraySubscriptExpr || has_effects(rewriter, node) ||
-           is_operator(node, CXCursor_UnaryOperator, CXUnaryOperator_Deref) ||
-           (node->kind == CXCursor_MemberRefExpr && class_of(node->first) == TYPE_POINTER);
-}
-
-static const char *selected(Rewriter *rewriter, const SyntaxNode *node, const char *test, const char *yes,
-                            const char *no)
-{
-    enum { LONGEST_TERM = 20000 };
-    bool is_lost = is_data(test) || is_data(yes) || is_data(no) || strlen(yes) + strlen(no) > LONGEST_TERM;
-    return is_lost ? DATA : new_node(rewriter, node, TERM_SELECTION, 0, test, yes, no);
-}
-
-/* A term that covers both outcomes, even one that this run never has. */
-static const char *choose(Rewriter *rewriter, const SyntaxNode *condition, const char *yes, const char *no)
-{
-    const SyntaxNode *node = unwrapped(condition);
-    if (is_negation(node))
-        return choose(rewriter, node->first, no, yes);
-    if (is_short_circuit(node) && node->operation == CXBinaryOperator_LAnd)
-        return choose(rewriter, node->first, choose(rewriter, node->last, yes, no), no);
-    if (is_short_circuit(node))
-        return choose(rewriter, node->first, yes, choose(rewriter, node->last, yes, no));
-    Question question = question_of(rewriter, node);
-    if (question.is_of_addresses)
-        return DATA;
-    const char *holds = question.is_inverted ? no : yes, *fails = question.is_inverted ? yes : no;
-    const char *is_below = new_term(rewriter, node, TERM_DIFFERENCE, question.right, question.left);
-    if (!question.is_equality)
-        return selected(rewriter, node, is_below, holds, fails);
-    const char *is_above = new_term(rewriter, node, TERM_DIFFERENCE, question.left, question.right);
-    return selected(rewriter, node, is_below, fails, selected(rewriter, node, is_above, fails, holds));
-}
-
-static void visit_children(Rewriter *rewriter, const SyntaxNode *node)
-{
-    EACH_CHILD(child, node)
-    visit_expression(rewriter, child);
-}
-
-/* For ?: and for an expression whose value is its truth. */
-static const char *visit_choice(Rewriter *rewriter, const SyntaxNode *node, bool wants_term)
-{
-    bool has_arms = node->kind == CXCursor_ConditionalOperator;
-    const char *one = number_term(rewriter, 1), *zero = number_term(rewriter, 0);
-    wants_term &= class_of(node) == TYPE_INTEGER;
-    if (wants_term && !any_node(rewriter, node, may_fault))
-        return has_arms
-                   ? choose(rewriter, node->first, term_of(rewriter, node->first->next), term_of(rewriter, node->last))
-                   : choose(rewriter, node, one, zero);
-    bool is_skipped_sometimes = has_arms ? matters(rewriter, node->first->next) || matters(rewriter, node->last)
-                                         : is_short_circuit(node) && matters(rewriter, node->last);
-    if (rewriter->is_lost || (!wants_term && !is_skipped_sometimes)) {
-        visit_children(rewriter, node);
-        return DATA;
-    }
-    const char *before = new_temporary(rewriter), *result = new_temporary(rewriter), *guard = "";
-    visit_condition(rewriter, has_arms ? node->first : node, 0);
-    for (const SyntaxNode *arm = node->first->next; has_arms && arm; arm = arm->next)
-        if (wants_term)
-            follow(rewriter, arm, TEXT("%s = %s;", result, term_of(rewriter, arm)));
-        else
-            visit_expression(rewriter, arm);
-    if (wants_term)
-        guard = TEXT("%s = %s;", result,
-                     new_node(rewriter, node, TERM_GUARDED, 0, HERE,
-                              has_arms ? result : TEXT("(__inlay_v ? %s : %s)", one, zero), before));
-    /* A compound literal would not outlive a statement expression. The branches then go on without joining. */
-    if (class_of(node) == TYPE_INTEGER || !any_node(rewriter, node, is_literal_object)) {
-        follow(rewriter, node, TEXT("%s%s", guard, join_branches(rewriter, node, before)));
-        enclose(rewriter, node, TEXT("(%s = " HERE ",", before), ")");
-    }
-    return wants_term ? result : DATA;
+    EACH_CHILD (child, node)
+        visit_expression(rewriter, child);
 }
 
 static void need(Rewriter *rewriter, LocalVariable *variable)
@@ -472,6 +215,50 @@ static const char *visit_binary(Rewriter *rewriter, const SyntaxNode *node)
     return operate(rewriter, node, node->operation, left, right);
 }
 
+static enum CXChildVisitResult find_array_type(CXCursor cursor, __attribute__((unused)) CXCursor parent,
+                                               CXClientData type)
+{
+    CXType own = libclang.getCanonicalType(libclang.getCursorType(cursor));
+    if (libclang.isExpression(cursor.kind) && own.kind == CXType_VariableArray)
+        *(CXType *)type = own;
+    return CXChildVisit_Continue;
+}
+
+/* Of the latest local variable with this name. */
+static const char *term_by_name(Rewriter *rewriter, const char *name, uint32_t offset)
+{
+    LocalVariable *found = NULL;
+    VEC_EACH (variable, rewriter->variables)
+        if (variable->offset < offset && (!found || variable->offset > found->offset) &&
+            strcmp(take_string(rewriter->arena, libclang.getCursorSpelling(variable->declaration)), name) == 0)
+            found = variable;
+    if (!found || !has_shadow(found, found->declaration))
+        return DATA;
+    need(rewriter, found);
+    return shadow_name(rewriter, found);
+}
+
+/* libclang gives the lengths of a variable-length array only as text, so each must be a number or a variable. */
+static const char *size_of_array(Rewriter *rewriter, const SyntaxNode *node)
+{
+    CXType type = {0};
+    libclang.visitChildren(node->cursor, find_array_type, &type);
+    const char *source = source_of(rewriter, node), *term = NULL, *element = source;
+    const char *at = type.kind ? take_string(rewriter->arena, libclang.getTypeSpelling(type)) : source;
+    if (strstr(source, "++") || strstr(source, "--"))
+        return DATA;
+    while ((at = strchr(at, '['))) {
+        const char *length = TEXT("%.*s", (int)strcspn(at + 1, "]"), at + 1);
+        at++;
+        if (!length[strspn(length, "0123456789")])
+            continue;
+        const char *factor = term_by_name(rewriter, length, node->start);
+        term = term ? new_term(rewriter, node, TERM_PRODUCT, term, factor) : factor;
+        element = TEXT("%s / (%s ? %s : 1)", element, length, length);
+    }
+    return new_term(rewriter, node, TERM_PRODUCT, term, TEXT("(2 * (long)(%s) + 1)", element));
+}
+
 typedef struct {
     Arena *arena;
     Words names; /* NULL for one that is not a plain value */
@@ -506,8 +293,7 @@ static void visit_initialisers(Rewriter *rewriter, const SyntaxNode *list)
     if (type.kind == CXType_Record)
         libclang.Type_visitFields(type, add_field, &fields);
     size_t next = 0;
-    EACH_CHILD(child, list)
-    {
+    EACH_CHILD (child, list) {
         uint32_t token = code_token_from(code, child->start);
         bool is_designated = child->kind == CXCursor_UnexposedExpr && child->last &&
                              (token_is(code, token, ".") || token_is(code, token, "["));
@@ -533,9 +319,10 @@ static const char *visit_node(Rewriter *rewriter, const SyntaxNode *node, bool w
         return visit_change(rewriter, node, wants_term);
     if (node->kind == CXCursor_CallExpr)
         return visit_call(rewriter, node, wants_term);
-    if (node->kind == CXCursor_ConditionalOperator || is_short_circuit(node) || is_comparison(node) ||
-        is_negation(node))
+    if (is_choice(node))
         return visit_choice(rewriter, node, wants_term);
+    if (node->kind == CXCursor_UnaryExpr && wants_term)
+        return size_of_array(rewriter, node);
     if (node->kind == CXCursor_StmtExpr)
         visit_statement(rewriter, node->first);
     else if (node->kind == CXCursor_InitListExpr)

@@ -55,9 +55,9 @@ bool any_node(Rewriter *rewriter, const SyntaxNode *node, NodeTest *test)
 {
     if (!node || node->is_constant)
         return false;
-    EACH_CHILD(child, node)
-    if (any_node(rewriter, child, test))
-        return true;
+    EACH_CHILD (child, node)
+        if (any_node(rewriter, child, test))
+            return true;
     return test(rewriter, node);
 }
 
@@ -105,6 +105,21 @@ const char *source_of(Rewriter *rewriter, const SyntaxNode *node)
     return (const char *)text.data;
 }
 
+static bool is_label(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
+{
+    return node->kind == CXCursor_LabelStmt || node->kind == CXCursor_CaseStmt || node->kind == CXCursor_DefaultStmt;
+}
+
+bool can_be_copied(Rewriter *rewriter, const SyntaxNode *node)
+{
+    static const char *const words[] = {"static", "asm", "__asm", "__asm__", "inlay_param", NULL};
+    const SourceCode *code = rewriter->syntax->code;
+    for (uint32_t id = code_token_from(code, node->start); code->tokens.items[id].start < node->end; id++)
+        if (token_is_among(code, id, words))
+            return false;
+    return !any_node(rewriter, node, is_label);
+}
+
 /* A complex operation counts as the real ones of its textbook form. */
 uint32_t flops_of(const SyntaxNode *node)
 {
@@ -139,7 +154,7 @@ LocalVariable *local_variable(Rewriter *rewriter, CXCursor declaration)
     VEC_EACH (variable, rewriter->variables)
         if (variable->offset == offset)
             return variable;
-    VEC_PUSH(rewriter->arena, rewriter->variables, (LocalVariable){.offset = offset});
+    VEC_PUSH(rewriter->arena, rewriter->variables, (LocalVariable){.offset = offset, .declaration = declaration});
     return &VEC_LAST(rewriter->variables);
 }
 
@@ -219,17 +234,17 @@ static bool is_changed_in(const SyntaxNode *node, uint32_t declared_at)
     if (target && target->kind == CXCursor_DeclRefExpr &&
         offset_of(libclang.getCursorReferenced(target->cursor)) == declared_at)
         return true;
-    EACH_CHILD(child, node)
-    if (is_changed_in(child, declared_at))
-        return true;
+    EACH_CHILD (child, node)
+        if (is_changed_in(child, declared_at))
+            return true;
     return false;
 }
 
 static void add_changes(Rewriter *rewriter, const SyntaxNode *whole, const SyntaxNode *node, uint32_t offset,
                         ChangedIntegers *changes)
 {
-    EACH_CHILD(child, node)
-    add_changes(rewriter, whole, child, offset, changes);
+    EACH_CHILD (child, node)
+        add_changes(rewriter, whole, child, offset, changes);
     const SyntaxNode *target = target_of(node), *root = target ? root_of(target) : NULL;
     if (!root)
         return;
@@ -262,7 +277,7 @@ static bool is_consequence(Rewriter *rewriter, const SyntaxNode *node)
     const LocalVariable *variable = target ? shadowed_variable(rewriter, target) : NULL;
     uint32_t field;
     return node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt || node->kind == CXCursor_DoStmt ||
-           node->kind == CXCursor_LabelStmt || node->kind == CXCursor_GotoStmt ||
+           node->kind == CXCursor_GotoStmt ||
            node->kind == CXCursor_IndirectGotoStmt || flops_of(node) ||
            (node->kind == CXCursor_InitListExpr &&
             libclang.getCanonicalType(libclang.getCursorType(node->cursor)).kind == CXType_Record) ||
@@ -274,7 +289,7 @@ bool has_consequences(Rewriter *rewriter, const SyntaxNode *node)
     return any_node(rewriter, node, is_consequence);
 }
 
-static bool is_jump(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
+bool is_jump(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
 {
     return node->kind == CXCursor_BreakStmt || node->kind == CXCursor_ContinueStmt || node->kind == CXCursor_ReturnStmt;
 }

@@ -15,8 +15,8 @@ enum { LONGEST_INLINED = 200 };
 static void set_depths(SyntaxNode *node, uint32_t depth)
 {
     node->depth = depth;
-    EACH_CHILD(child, node)
-    set_depths(child, depth + DEPTH_PER_LEVEL);
+    EACH_CHILD (child, node)
+        set_depths(child, depth + DEPTH_PER_LEVEL);
 }
 
 static void survey(Rewriter *rewriter, const SyntaxNode *node, bool is_in_assembly)
@@ -35,8 +35,8 @@ static void survey(Rewriter *rewriter, const SyntaxNode *node, bool is_in_assemb
         variable->has_address |= is_operator(user, CXCursor_UnaryOperator, CXUnaryOperator_AddrOf);
         variable->is_in_assembly |= is_in_assembly;
     }
-    EACH_CHILD(child, node)
-    survey(rewriter, child, is_in_assembly || node->kind == CXCursor_GCCAsmStmt);
+    EACH_CHILD (child, node)
+        survey(rewriter, child, is_in_assembly || node->kind == CXCursor_GCCAsmStmt);
 }
 
 static const char *receive_parameters(Rewriter *rewriter)
@@ -94,19 +94,12 @@ static void begin_function(Rewriter *rewriter, const SourceFunction *function)
 {
     *rewriter = (Rewriter){rewriter->arena,    rewriter->syntax, rewriter->sites,
                            rewriter->is_quiet, function,         .needs_more = true};
+    for (int i = 0; i < libclang.Cursor_getNumArguments(function->cursor); i++)
+        local_variable(rewriter, libclang.Cursor_getArgument(function->cursor, (unsigned)i));
     survey(rewriter, function->body, false);
 }
 
 /* A quiet function's body is there twice, and the calls that want no term take the plain one. */
-static bool can_be_copied(const SourceCode *code, const SyntaxNode *body)
-{
-    static const char *const words[] = {"static", "asm", "__asm", "__asm__", NULL};
-    for (uint32_t id = code_token_from(code, body->start); code->tokens.items[id].start < body->end; id++)
-        if (token_is_among(code, id, words))
-            return false;
-    return true;
-}
-
 static void find_quiet_functions(Rewriter *rewriter)
 {
     const Syntax *syntax = rewriter->syntax;
@@ -114,7 +107,7 @@ static void find_quiet_functions(Rewriter *rewriter)
         VEC_EACH (function, syntax->functions) {
             bool *is_quiet = &rewriter->is_quiet[function - syntax->functions.items];
             if (*is_quiet || function->obstacle || function->is_replaceable ||
-                !can_be_copied(syntax->code, function->body))
+                !can_be_copied(rewriter, function->body))
                 continue;
             begin_function(rewriter, function);
             *is_quiet = !has_consequences(rewriter, function->body);

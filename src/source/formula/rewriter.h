@@ -19,6 +19,7 @@ enum { PASSED_ARGUMENTS = 12 };
 
 typedef struct {
     uint32_t offset; /* of its name where it is declared */
+    CXCursor declaration;
     bool has_address, is_in_assembly, is_needed;
 } LocalVariable;
 
@@ -66,6 +67,10 @@ const SyntaxNode *target_of(const SyntaxNode *node);
 bool has_effects(Rewriter *rewriter, const SyntaxNode *node);
 /* On one line. */
 const char *source_of(Rewriter *rewriter, const SyntaxNode *node);
+/* Whether a second copy of its source would compile, and do the same. */
+bool can_be_copied(Rewriter *rewriter, const SyntaxNode *node);
+/* A break, a continue or a return. */
+bool is_jump(Rewriter *rewriter, const SyntaxNode *node);
 /* The floating-point operations of this operator alone. */
 uint32_t flops_of(const SyntaxNode *node);
 /* NULL unless the declaration is of a variable that lives for one call. */
@@ -93,7 +98,10 @@ bool has_consequences(Rewriter *rewriter, const SyntaxNode *node);
 /* Whether running it or not makes a difference to any count or term. */
 bool matters(Rewriter *rewriter, const SyntaxNode *node);
 
-/* expressions.c */
+/* nodes.c */
+
+bool is_data(const char *term);
+bool is_literal(const char *term);
 
 /* Each wrap of a node goes around the earlier ones. */
 void enclose(Rewriter *rewriter, const SyntaxNode *node, const char *before, const char *after);
@@ -111,17 +119,27 @@ const char *number_term(Rewriter *rewriter, int64_t number);
 /* For a pointer that is known only by how it is spelled. */
 const char *origin_term(Rewriter *rewriter, const char *source);
 
-/* These edit an expression. The last two also give its term, the second in a form that can be evaluated later. */
+/* expressions.c. These edit an expression, and some also give its term. */
+
 void visit_expression(Rewriter *rewriter, const SyntaxNode *node);
+void visit_children(Rewriter *rewriter, const SyntaxNode *node);
 const char *term_of(Rewriter *rewriter, const SyntaxNode *node);
 const char *integer_term_of(Rewriter *rewriter, const SyntaxNode *node);
+void operand_terms(Rewriter *rewriter, const SyntaxNode *node, const char **left, const char **right);
+/* The node's term, in a form that can be evaluated later. */
 const char *saved_term(Rewriter *rewriter, const SyntaxNode *node, const char *term);
+void visit_declaration(Rewriter *rewriter, const SyntaxNode *declaration);
+
+/* conditions.c */
+
+/* It is ?:, or an expression whose value is its truth. */
+bool is_choice(const SyntaxNode *node);
+const char *visit_choice(Rewriter *rewriter, const SyntaxNode *node, bool wants_term);
 /* Edits a condition so that each comparison in it moves to a new context. `flags` are BRANCH_*. True if
  * that leaves the code in either arm lost. */
 bool visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags);
 /* Statements that end the branches within `node`, and go back to the context `before`. */
 const char *join_branches(Rewriter *rewriter, const SyntaxNode *node, const char *before);
-void visit_declaration(Rewriter *rewriter, const SyntaxNode *variable);
 
 /* calls.c */
 

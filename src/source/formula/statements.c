@@ -104,8 +104,8 @@ static void visit_switch(Rewriter *rewriter, const SyntaxNode *node)
 }
 
 /* An expression for the start of each pass. The first makes a symbol for each integer that changes. The others note
- * what has become of it, and go back to the symbol. */
-static const char *start_pass(Rewriter *rewriter, const SyntaxNode *node, const char *loop, ChangedIntegers changes)
+ * what has become of it, and go back to the symbol. The second also makes the `rest`, if there is one. */
+static const char *start_pass(Rewriter *rewriter, const SyntaxNode *node, const char *loop, ChangedIntegers changes, const char *rest)
 {
     const char *first = TEXT("%s = %s", loop, new_node(rewriter, node, CONTEXT_LOOP, 0, HERE, NULL, NULL));
     const char *later = new_node(rewriter, node, EVENT_REPEAT, 0, HERE, loop, NULL), *each = TEXT(HERE " = %s", loop);
@@ -115,6 +115,8 @@ static const char *start_pass(Rewriter *rewriter, const SyntaxNode *node, const 
         later = TEXT("%s, __inlay_step(%s, %s)", later, symbol, change->term);
         each = TEXT("%s, %s = %s", each, change->term, symbol);
     }
+    if (rest)
+        later = TEXT("%s, __extension__(%s)", later, rest);
     return TEXT("(%s ? (void)(%s) : (void)(%s), %s)", loop, later, first, each);
 }
 
@@ -123,6 +125,35 @@ static ChangedIntegers carried_integers(Rewriter *rewriter, const SyntaxNode *no
     SyntaxNode rest = *node;
     rest.first = parts.start ? parts.start->next : node->first;
     return changed_integers(rewriter, &rest, parts.body->start);
+}
+
+static bool keeps_from_hurrying(Rewriter *rewriter, const SyntaxNode *node)
+{
+    const SyntaxNode *target = target_of(node);
+    uint32_t field;
+    return is_jump(rewriter, node) || is_loop(node) || (target && is_tracked_in_memory(rewriter, target, &field));
+}
+
+/* If the sites from `first_site` on only make terms and count, all passes of the loop are alike. This is then a
+ * statement that makes the remaining ones as the plain loop would, which the compiler can vectorise; else it is NULL. */
+static const char *hurry(Rewriter *rewriter, LoopParts parts, size_t first_site, const char *context)
+{
+    const SyntaxNode *pieces[] = {parts.condition, parts.step, parts.body};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        if (pieces[i] && (!can_be_copied(rewriter, pieces[i]) || any_node(rewriter, pieces[i], keeps_from_hurrying)))
+            return NULL;
+    if (has_effects(rewriter, parts.condition) || matters(rewriter, parts.condition))
+        return NULL;
+    const char *counting = "";
+    for (size_t i = first_site; i < rewriter->sites.count; i++) {
+        NodeKind kind = rewriter->sites.items[i].kind;
+        if (kind == EVENT_ITERATION || kind == EVENT_FLOPS)
+            counting = TEXT("%s __inlay_at(__inlay_sites + %zu, %s, 0, 0, 1)->count += __inlay_passes;", counting, i, context);
+        else if (kind >= CONTEXT_ROOT)
+            return NULL;
+    }
+    return TEXT("{ unsigned long __inlay_passes = 0; for (; %s; %s) { __inlay_passes++; %s }%s }", source_of(rewriter, parts.condition),
+                parts.step ? source_of(rewriter, parts.step) : "", source_of(rewriter, parts.body), counting);
 }
 
 static void visit_loop(Rewriter *rewriter, const SyntaxNode *node)
@@ -141,8 +172,8 @@ static void visit_loop(Rewriter *rewriter, const SyntaxNode *node)
     rewriter->loop_depth++;
     if (has_test)
         rewriter->is_lost |= visit_condition(rewriter, parts.condition, BRANCH_MAY_LEAVE) && tests_first;
-    if (parts.step)
-        visit_expression(rewriter, parts.step);
+    size_t first_site = rewriter->sites.count;
+ if (parts.step) visit_expression(rewriter, parts.step);
     visit_statement(rewriter, parts.body);
     rewriter->loop_depth--;
     const char *counting = count_event(rewriter, node, EVENT_ITERATION, 0);
@@ -153,10 +184,11 @@ static void visit_loop(Rewriter *rewriter, const SyntaxNode *node)
 
     const char *before = new_temporary(rewriter), *loop = new_temporary(rewriter), *after = "";
     ChangedIntegers changes = carried_integers(rewriter, node, parts);
-    const char *pass = start_pass(rewriter, node, loop, changes);
+    const char *inner = new_temporary(rewriter), *rest = tests_first ? hurry(rewriter, parts, first_site, inner) : NULL;
+    const char *pass = start_pass(rewriter, node, loop, changes, rest);
     if (tests_first)
         enclose(rewriter, parts.condition, TEXT("(%s,", pass), ")");
-    enclose(rewriter, parts.body, TEXT("{ %s; %s;", tests_first ? "" : pass, counting), "}");
+    enclose(rewriter, parts.body, TEXT("{ %s; %s;", tests_first ? TEXT("%s = " HERE, inner) : pass, counting), "}");
     VEC_EACH (change, changes)
         if (change->declared_at < node->start)
             after = TEXT("%s__inlay_joined = %s; %s = __inlay_joined; ", after,

@@ -1,11 +1,12 @@
-/* observations.c: a function is known across runs by its module's path and its address. If the module was rebuilt
+/* read_counts.c: a function is known across runs by its module's path and its address. If the module was rebuilt
  * between them, as for a size that is fixed at compile time, it is known by its name. The largest point is read first,
  * and alone with its lines. */
-#include "model/observations.h"
 #include "report/calls.h"
+#include "report/growth/read.h"
 #include "report/spell.h"
 #include "report/views.h"
 
+#include <ctype.h>
 #include <math.h>
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     VEC(uint64_t) module_hashes;
     VEC(uint32_t) by_address, by_name;
     size_t point;
+    const char *program; /* of the first run, without digits */
     const Report *report;
     VEC(uint32_t) known; /* for each of the report's functions: its index plus 1, or 0 */
 } Collector;
@@ -214,6 +216,21 @@ static void describe_largest_run(Growth *growth, const Report *report, Pass pass
         growth_note(growth, *note);
 }
 
+/* A folder can hold what an earlier series left. A program for each size differs from the others only in digits. */
+static void check_program(Collector *collector, const ProfileRun *run)
+{
+    Arena *arena = collector->growth->arena;
+    char *program = arena_printf(arena, "%.*s", (int)run->command.size, run->command.data), *end = program;
+    for (const char *at = program; *at; at++)
+        if (!isdigit((unsigned char)*at))
+            *end++ = *at;
+    *end = 0;
+    collector->program = collector->program ? collector->program : program;
+    if (strcmp(program, collector->program) != 0)
+        growth_note(collector->growth,
+                    "These runs are not all of one program; keep each series in a folder of its own.");
+}
+
 static bool read_run(Collector *collector, const char *folder, Pass pass, Error *err)
 {
     Growth *growth = collector->growth;
@@ -229,6 +246,7 @@ static bool read_run(Collector *collector, const char *folder, Pass pass, Error 
     if (is_sound) {
         collector->report = &report;
         collector->known.count = 0;
+        check_program(collector, report.profile.runs.items);
         add_pass(collector, pass);
         if (is_largest)
             describe_largest_run(growth, &report, pass);
@@ -238,7 +256,7 @@ static bool read_run(Collector *collector, const char *folder, Pass pass, Error 
     return is_sound;
 }
 
-bool observations_read(Growth *growth, const char *folder, PassSet passes, Observations *out, Error *err)
+bool read_counts(Growth *growth, const char *folder, PassSet passes, Observations *out, Error *err)
 {
     Collector collector = {.growth = growth, .out = out};
     bool is_sound = true;
