@@ -77,7 +77,8 @@ bool atom_equals(const Atom *a, const Atom *b)
 
 bool atom_is_rounding(const Atom *atom, const void *variable)
 {
- return (atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING) && (!variable || atom->variables >> *(const unsigned *)variable & 1);
+    return (atom->kind == ATOM_FLOOR || atom->kind == ATOM_CEILING) &&
+           (!variable || atom->variables >> *(const unsigned *)variable & 1);
 }
 
 const Atom *formula_find(Formula a, AtomTest *test, const void *context)

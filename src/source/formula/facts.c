@@ -277,8 +277,7 @@ static bool is_consequence(Rewriter *rewriter, const SyntaxNode *node)
     const LocalVariable *variable = target ? shadowed_variable(rewriter, target) : NULL;
     uint32_t field;
     return node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt || node->kind == CXCursor_DoStmt ||
-           node->kind == CXCursor_GotoStmt ||
-           node->kind == CXCursor_IndirectGotoStmt || flops_of(node) ||
+           node->kind == CXCursor_GotoStmt || node->kind == CXCursor_IndirectGotoStmt || flops_of(node) ||
            (node->kind == CXCursor_InitListExpr &&
             libclang.getCanonicalType(libclang.getCursorType(node->cursor)).kind == CXType_Record) ||
            (variable ? variable->is_needed : target && is_tracked_in_memory(rewriter, target, &field));

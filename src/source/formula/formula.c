@@ -106,8 +106,7 @@ static void find_quiet_functions(Rewriter *rewriter)
     for (int round = 0; round < QUIET_CALL_DEPTH; round++)
         VEC_EACH (function, syntax->functions) {
             bool *is_quiet = &rewriter->is_quiet[function - syntax->functions.items];
-            if (*is_quiet || function->obstacle || function->is_replaceable ||
-                !can_be_copied(rewriter, function->body))
+            if (*is_quiet || function->obstacle || function->is_replaceable || !can_be_copied(rewriter, function->body))
                 continue;
             begin_function(rewriter, function);
             *is_quiet = !has_consequences(rewriter, function->body);

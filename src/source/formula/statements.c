@@ -35,8 +35,8 @@ static unsigned escapes_of(const SyntaxNode *node, bool ignores_checks)
         node->first->next == node->last)
         return 0;
     unsigned escapes = 0;
-    EACH_CHILD(child, node)
-    escapes |= escapes_of(child, ignores_checks);
+    EACH_CHILD (child, node)
+        escapes |= escapes_of(child, ignores_checks);
     return is_loop(node)                       ? escapes & LEAVES_ALL
            : node->kind == CXCursor_SwitchStmt ? escapes & ~(unsigned)BREAKS
                                                : escapes;
@@ -105,7 +105,8 @@ static void visit_switch(Rewriter *rewriter, const SyntaxNode *node)
 
 /* An expression for the start of each pass. The first makes a symbol for each integer that changes. The others note
  * what has become of it, and go back to the symbol. The second also makes the `rest`, if there is one. */
-static const char *start_pass(Rewriter *rewriter, const SyntaxNode *node, const char *loop, ChangedIntegers changes, const char *rest)
+static const char *start_pass(Rewriter *rewriter, const SyntaxNode *node, const char *loop, ChangedIntegers changes,
+                              const char *rest)
 {
     const char *first = TEXT("%s = %s", loop, new_node(rewriter, node, CONTEXT_LOOP, 0, HERE, NULL, NULL));
     const char *later = new_node(rewriter, node, EVENT_REPEAT, 0, HERE, loop, NULL), *each = TEXT(HERE " = %s", loop);
@@ -135,7 +136,8 @@ static bool keeps_from_hurrying(Rewriter *rewriter, const SyntaxNode *node)
 }
 
 /* If the sites from `first_site` on only make terms and count, all passes of the loop are alike. This is then a
- * statement that makes the remaining ones as the plain loop would, which the compiler can vectorise; else it is NULL. */
+ * statement that makes the remaining ones as the plain loop would, which the compiler can vectorise; else it is NULL.
+ */
 static const char *hurry(Rewriter *rewriter, LoopParts parts, size_t first_site, const char *context)
 {
     const SyntaxNode *pieces[] = {parts.condition, parts.step, parts.body};
@@ -148,12 +150,14 @@ static const char *hurry(Rewriter *rewriter, LoopParts parts, size_t first_site,
     for (size_t i = first_site; i < rewriter->sites.count; i++) {
         NodeKind kind = rewriter->sites.items[i].kind;
         if (kind == EVENT_ITERATION || kind == EVENT_FLOPS)
-            counting = TEXT("%s __inlay_at(__inlay_sites + %zu, %s, 0, 0, 1)->count += __inlay_passes;", counting, i, context);
+            counting =
+                TEXT("%s __inlay_at(__inlay_sites + %zu, %s, 0, 0, 1)->count += __inlay_passes;", counting, i, context);
         else if (kind >= CONTEXT_ROOT)
             return NULL;
     }
-    return TEXT("{ unsigned long __inlay_passes = 0; for (; %s; %s) { __inlay_passes++; %s }%s }", source_of(rewriter, parts.condition),
-                parts.step ? source_of(rewriter, parts.step) : "", source_of(rewriter, parts.body), counting);
+    return TEXT("{ unsigned long __inlay_passes = 0; for (; %s; %s) { __inlay_passes++; %s }%s }",
+                source_of(rewriter, parts.condition), parts.step ? source_of(rewriter, parts.step) : "",
+                source_of(rewriter, parts.body), counting);
 }
 
 static void visit_loop(Rewriter *rewriter, const SyntaxNode *node)
@@ -173,7 +177,8 @@ static void visit_loop(Rewriter *rewriter, const SyntaxNode *node)
     if (has_test)
         rewriter->is_lost |= visit_condition(rewriter, parts.condition, BRANCH_MAY_LEAVE) && tests_first;
     size_t first_site = rewriter->sites.count;
- if (parts.step) visit_expression(rewriter, parts.step);
+    if (parts.step)
+        visit_expression(rewriter, parts.step);
     visit_statement(rewriter, parts.body);
     rewriter->loop_depth--;
     const char *counting = count_event(rewriter, node, EVENT_ITERATION, 0);
@@ -243,7 +248,7 @@ void visit_statement(Rewriter *rewriter, const SyntaxNode *node)
     } else if (node->kind != EXPRESSION_STATEMENT && libclang.isExpression(node->cursor.kind)) {
         visit_expression(rewriter, node);
     } else {
-        EACH_CHILD(child, node)
-        visit_statement(rewriter, child);
+        EACH_CHILD (child, node)
+            visit_statement(rewriter, child);
     }
 }
