@@ -96,11 +96,13 @@ enum {
 
 /* Declares a member `Type *name` that takes 8 bytes in a 32-bit program too, for a structure that the results read.
  * Its other members need types of a fixed size. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a declaration
 #define INLAY_POINTER(Type, name)                                                                                      \
     union {                                                                                                            \
         Type *name;                                                                                                    \
         uint64_t name##_room_;                                                                                         \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A variable that `configure` sets with INLAY_SET, and that probes read. */
 #define INLAY_SETTING __attribute__((used)) static
@@ -160,7 +162,7 @@ bool inlay_map_next(const InlayMap *map, size_t *cursor, uint64_t *key, uint64_t
 size_t inlay_read(void *to, uint64_t address, size_t size);
 
 /* Writes to standard error, in one piece of up to 4,096 bytes. It has printf's conversions d, i, u, x, X, o, c, s, p
- * and f, with widths, precisions, lengths and the flags - and 0. */
+ * and f, with flags, widths, precisions and lengths. */
 void inlay_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 enum { INLAY_MOST_VALUES = 31 };

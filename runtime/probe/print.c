@@ -7,6 +7,8 @@ enum { DEFAULT_PRECISION = 6, MOST_PRECISION = 18, LONGEST_NUMBER = 64 };
 
 typedef struct {
     bool is_left, has_zeros, has_prefix, is_long;
+    const char *plus;     /* the sign of a number that is not negative */
+    unsigned halvings;    /* how many times 'h' is given */
     int width, precision; /* the second is negative if there is none */
 } Conversion;
 
@@ -42,12 +44,16 @@ static void add_integer(Text *out, const Conversion *how, char kind, uint64_t nu
     bool is_signed = kind == 'd' || kind == 'i';
     if (!how->is_long && kind != 'p')
         number = is_signed ? (uint64_t)(int32_t)number : (uint32_t)number;
+    if (how->halvings)
+        number = how->halvings == 1 ? (is_signed ? (uint64_t)(int16_t)number : (uint16_t)number)
+                                    : (is_signed ? (uint64_t)(int8_t)number : (uint8_t)number);
     bool is_negative = is_signed && (int64_t)number < 0;
     unsigned base = is_signed || kind == 'u' ? 10 : kind == 'o' ? 8 : 16;
     int least = how->precision < 0 ? 1 : how->precision < LONGEST_NUMBER ? how->precision : LONGEST_NUMBER;
     const char *first = put_digits(end, is_negative ? -number : number, base, kind == 'X' ? 'A' : 'a', least);
     add_field(out, how,
               is_negative                                                ? "-"
+              : is_signed                                                ? how->plus
               : kind == 'p' || (how->has_prefix && base == 16 && number) ? (kind == 'X' ? "0X" : "0x")
                                                                          : "",
               first, (size_t)(end - first));
@@ -57,7 +63,7 @@ static void add_integer(Text *out, const Conversion *how, char kind, uint64_t nu
 static void add_double(Text *out, const Conversion *how, uint64_t bits)
 {
     enum { FRACTION_BITS = 52, EXPONENTS = 0x7ff, BIAS = 1023, WIDEST = 63 };
-    const char *sign = bits >> WIDEST ? "-" : "";
+    const char *sign = bits >> WIDEST ? "-" : how->plus;
     int exponent = (int)(bits >> FRACTION_BITS & EXPONENTS) - BIAS;
     uint64_t fraction = bits & ((UINT64_C(1) << FRACTION_BITS) - 1);
     if (exponent >= WIDEST) {
@@ -98,16 +104,26 @@ static int read_number(const char **format, va_list *arguments)
 
 static Conversion read_conversion(const char **format, va_list *arguments)
 {
-    Conversion how = {.precision = -1};
-    for (; **format == '-' || **format == '0' || **format == '#'; ++*format)
-        *(**format == '-' ? &how.is_left : **format == '0' ? &how.has_zeros : &how.has_prefix) = true;
+    Conversion how = {.plus = "", .precision = -1};
+    for (;; ++*format) {
+        if (**format == '-' || **format == '0' || **format == '#')
+            *(**format == '-' ? &how.is_left : **format == '0' ? &how.has_zeros : &how.has_prefix) = true;
+        else if (**format == '+' || **format == ' ')
+            how.plus = **format == '+' || *how.plus == '+' ? "+" : " ";
+        else
+            break;
+    }
     how.width = read_number(format, arguments);
+    how.is_left |= how.width < 0;
+    how.width = how.width < -PAGE ? PAGE : how.width < 0 ? -how.width : how.width;
     if (**format == '.') {
         ++*format;
         how.precision = read_number(format, arguments);
     }
-    for (; **format == 'l' || **format == 'z' || **format == 'j' || **format == 't' || **format == 'h'; ++*format)
-        how.is_long |= **format != 'h' && (sizeof(long) == sizeof(uint64_t) || **format == 'j' || (*format)[1] == 'l');
+    for (; **format == 'h'; ++*format)
+        how.halvings++;
+    for (; **format == 'l' || **format == 'z' || **format == 'j' || **format == 't'; ++*format)
+        how.is_long |= sizeof(long) == sizeof(uint64_t) || **format == 'j' || (*format)[1] == 'l';
     return how;
 }
 

@@ -31,7 +31,9 @@ static inline __attribute__((always_inline)) void save_doubles(Doubles *doubles)
     __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovq %%xmm\\n, 8 * \\n(%1)\n.endr"
                      : "=m"(doubles->in_registers)
                      : "r"(doubles));
-    doubles->used = 0;
+    /* Probes that only pass doubles on compile without vector registers, and then put them all on the stack. */
+    extern const ProbeHeader inlay_header;
+    doubles->used = inlay_header.traits & PROBES_USE_VECTORS ? 0 : sizeof doubles->in_registers / sizeof(uint64_t);
 }
 
 static inline uint64_t next_double(Doubles *doubles, va_list *arguments)

@@ -124,6 +124,12 @@ int command_rewrite(int argc, char **argv)
     int status = load_tool(&arena, target_of_file(request.inputs[0]), tool, &loaded);
     if (status == STATUS_OK && !rewrite_all(&arena, &request, &err))
         status = report_failure(&err);
+    const char *import = status == STATUS_OK ? tool_missed_import() : NULL;
+    if (import)
+        (void)fprintf(stderr,
+                      "inlay: the tool looks for %s, which is in a library; rewrite that too, or match the "
+                      "stub '%s@plt'\n",
+                      import, import);
     arena_free(&arena);
     return status;
 }

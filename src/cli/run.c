@@ -3,12 +3,15 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
+#include "cli/tools.h"
 #include "profile/job.h"
 #include "report/spell.h"
 #include "report/summary.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { STATUS_INLAY_FAILED = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
@@ -106,6 +109,18 @@ static bool summarise(const ProfileWriter *writer, const Destination *destinatio
     return true;
 }
 
+/* A probe's fault ends the program just as one of its own would. */
+static void suspect_probes(const Tool *tool, int wait_status)
+{
+    int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    if (is_users_tool(tool->identity) &&
+        (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE))
+        (void)fprintf(stderr,
+                      "inlay: the program crashed with SIG%s; if it does not with '-t none', check the probes of "
+                      "'%s', and read the program's memory with inlay_read\n",
+                      sigabbrev_np(number), tool->definition->name);
+}
+
 static int run(const RunOptions *request, const Destination *destination, bool is_quiet)
 {
     Error err;
@@ -140,6 +155,8 @@ static int run(const RunOptions *request, const Destination *destination, bool i
     }
     if (!check_patterns(&request->selection, result.matched_patterns))
         return STATUS_INLAY_FAILED;
+    if (!is_quiet)
+        suspect_probes(request->tool, result.wait_status);
     end_like(result.wait_status);
 }
 
@@ -167,14 +184,13 @@ static int parse_and_run(int argc, char **argv)
             return code == 'h' ? print_help() : report_bad_option(argv, code);
         }
     }
-    Error err;
     if (optind == argc)
         return report_usage(argv[0], "name a program to run");
     Arena arena = {0};
     Tool loaded;
     request.tool = &loaded;
-    if (!tool_load(&arena, tool, &loaded, &err))
-        return report_usage(argv[0], "%s", err.message);
+    if (load_tool(&arena, host_target(), tool, &loaded) != STATUS_OK)
+        return STATUS_INLAY_FAILED;
     request.command = argv + optind;
     Destination destination = choose_destination(&arena, output);
     request.profile_path = file_is_same(destination.path, "/dev/null") ? NULL : destination.path;

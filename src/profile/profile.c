@@ -291,15 +291,28 @@ uint64_t *profile_threads_by_process(Arena *arena, const Profile *profile)
     return threads;
 }
 
+const char *tool_of_run(const Profile *profile, const ProfileRun *run)
+{
+    for (size_t i = 0; i < run->module_count; i++)
+        if (run->modules[i])
+            return profile->modules.items[run->modules[i] - 1].map.tool;
+    return NULL;
+}
+
 const char *profile_tool(const Profile *profile)
 {
     return profile->modules.count ? profile->modules.items[0].map.tool : NULL;
 }
 
 /* Such a tool is known by its path, a '#', its fingerprint and its options. */
+bool is_users_tool(const char *tool)
+{
+    return *tool == '/' && strchr(tool, '#');
+}
+
 static const char *without_path(const char *tool)
 {
-    return *tool == '/' && strchr(tool, '#') ? strchr(tool, '#') : tool;
+    return is_users_tool(tool) ? strchr(tool, '#') : tool;
 }
 
 bool is_same_tool(const char *a, const char *b)

@@ -121,6 +121,9 @@ Profile profile_part(Arena *arena, const Profile *whole, const uint32_t *parts, 
 uint64_t *profile_threads_by_process(Arena *arena, const Profile *profile);
 /* The tool, with its options, that the first module was instrumented with; NULL if there is no module. */
 const char *profile_tool(const Profile *profile);
+const char *tool_of_run(const Profile *profile, const ProfileRun *run);
+/* Rather than a stock one. */
+bool is_users_tool(const char *tool);
 /* A user's tool is the same wherever its source lies. */
 bool is_same_tool(const char *a, const char *b);
 

@@ -94,7 +94,8 @@ static const char *explain_emptiness(const Report *report)
     bool has_no_rows = report->table.columns && !report->table.rows.count;
     const char *nothing_counted = explain_nothing_counted(report->arena, &report->counts);
     if (nothing_counted && results_are_empty(&report->results))
-        return nothing_counted;
+        return is_users_tool(profile_tool(&report->profile)) ? "The tool has added nothing to the reports."
+                                                             : nothing_counted;
     if (!has_no_rows)
         return NULL;
     if (has_filters(report->request))

@@ -24,6 +24,23 @@ static const char *describe_origin(Arena *arena, const Profile *profile)
                                          run->is_repeatable ? "; repeatable" : "", others));
 }
 
+/* Each tool keeps its figures in its own way, so a sum would leave some out. `none` has none to lose. */
+static bool check_tools(const Profile *profile, Error *err)
+{
+    const char *first_tool = NULL, *first_path = NULL;
+    VEC_EACH (run, profile->runs) {
+        const char *tool = tool_of_run(profile, run);
+        if (!tool || strcmp(tool, "none") == 0)
+            continue;
+        if (first_tool && !is_same_tool(tool, first_tool))
+            return fail(err, "%s: was made with '-t %s', but %s with '-t %s'; report on the two apart", run->path, tool,
+                        first_path, first_tool);
+        first_tool = tool;
+        first_path = run->path;
+    }
+    return true;
+}
+
 static bool gather_files(Report *report, Error *err)
 {
     const ReportRequest *request = report->request;
@@ -36,7 +53,7 @@ static bool gather_files(Report *report, Error *err)
     VEC_EACH (file, found.files)
         if (!gather_file(&report->profile, file->path, request->tool_source, &report->results, err))
             return false;
-    return true;
+    return check_tools(&report->profile, err);
 }
 
 bool report_read(const ReportRequest *request, Report *report, Error *err)

@@ -17,6 +17,19 @@ typedef struct {
     char *path; /* to be freed */
 } Mapping;
 
+/* The kernel writes a line break as \012, but a backslash as it is. So a file that has this very name keeps it. */
+static void restore_line_breaks(char *path)
+{
+    static const char escape[] = "\\012";
+    char *at = strstr(path, escape);
+    if (!at || access(path, F_OK) == 0)
+        return;
+    for (; at; at = strstr(at, escape)) {
+        *at++ = '\n';
+        memmove(at, at + strlen(escape) - 1, strlen(at + strlen(escape) - 1) + 1);
+    }
+}
+
 static bool parse_mapping(char *line, uint64_t address, Mapping *out)
 {
     static const char deleted[] = " (deleted)";
@@ -34,6 +47,8 @@ static bool parse_mapping(char *line, uint64_t address, Mapping *out)
     if (length >= sizeof deleted && strncmp(at + length - strlen(deleted), deleted, strlen(deleted)) == 0)
         length -= strlen(deleted);
     out->path = strndup(at, length);
+    if (out->path)
+        restore_line_breaks(out->path);
     return out->path != NULL;
 }
 

@@ -1,4 +1,5 @@
 /* code.c: walk a module's functions, blocks and instructions, for inlay/code.h. */
+#include "profile/profile.h"
 #include "tool/code_knowledge.h"
 
 const char *inlay_module_path(const InlayModule *module)
@@ -46,6 +47,41 @@ const char *inlay_function_name(InlayFunction function)
     return flow_region_name(function.module->arena, function.module->flow, region_of(function));
 }
 
+/* What a user's tool has looked for in the files that are being rewritten. */
+static struct {
+    Arena arena;
+    NameList found, imported;
+} sought;
+
+/* Gives the function that a stub leads to, and any other name as it is. */
+static const char *without_stub(Arena *arena, const char *name)
+{
+    const char *mark = strstr(name, "@plt");
+    return arena_printf(arena, "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)), name);
+}
+
+static void note_search(InlayModule *module, const NameList *names, const char *glob, bool is_found)
+{
+    VEC_EACH (name, *names) {
+        if (is_found)
+            VEC_PUSH(&sought.arena, sought.found, without_stub(&sought.arena, *name));
+        else if (strstr(*name, "@plt") && name_matches(glob, without_stub(module->arena, *name)))
+            VEC_PUSH(&sought.arena, sought.imported, without_stub(&sought.arena, *name));
+    }
+}
+
+const char *tool_missed_import(void)
+{
+    VEC_EACH (import, sought.imported) {
+        size_t i = 0;
+        while (i < sought.found.count && strcmp(sought.found.items[i], *import) != 0)
+            i++;
+        if (i == sought.found.count)
+            return *import;
+    }
+    return NULL;
+}
+
 bool inlay_function_matches(InlayFunction function, const char *glob)
 {
     InlayModule *module = function.module;
@@ -55,10 +91,12 @@ bool inlay_function_matches(InlayFunction function, const char *glob)
     NameList *names = &knowledge->names[function.id];
     if (!names->count)
         *names = region_names(module->arena, module->flow, region_of(function));
+    bool is_found = false;
     VEC_EACH (name, *names)
-        if (name_matches(glob, *name))
-            return true;
-    return false;
+        is_found = is_found || name_matches(glob, *name);
+    if (!module->flow->options.is_hosted && is_users_tool(module->tool->identity))
+        note_search(module, names, glob, is_found);
+    return is_found;
 }
 
 size_t inlay_block_count(InlayFunction function)

@@ -172,21 +172,13 @@ static void replay_users(Replay *replay, const ThreadChunks *chunks)
         replay_thread(replay, number, chunks, &blocks);
 }
 
-static const char *tool_of(const Profile *profile, const ProfileRun *run)
-{
-    for (size_t i = 0; i < run->module_count; i++)
-        if (run->modules[i])
-            return profile->modules.items[run->modules[i] - 1].map.tool;
-    return NULL;
-}
-
 static _Noreturn void replay_run(const Profile *profile, const ProfileRun *run, const char *request)
 {
     static Replay replay;
     Tool tool;
     Error err;
     replay.run = run;
-    if (!tool_load_again(&replay.arena, tool_of(profile, run), request, &tool, &err))
+    if (!tool_load_again(&replay.arena, tool_of_run(profile, run), request, &tool, &err))
         apart_fail(&err);
     if (!tool.probes)
         stop_at_damage(&replay, "it has records, and its tool makes none");
@@ -206,7 +198,7 @@ bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, co
                  Error *err)
 {
     *results = (Slice){0};
-    if (run->is_tree || !run->tool_chunks.count || !tool_of(profile, run))
+    if (run->is_tree || !run->tool_chunks.count || !tool_of_run(profile, run))
         return true;
     int ends[2];
     (void)fflush(NULL);

@@ -28,6 +28,9 @@ bool tool_inspect(Arena *arena, const char *request, Tool *out, Error *err);
  * That is NULL, or as for tool_load, and then any options in it must be the profile's. */
 bool tool_load_again(Arena *arena, const char *identity, const char *request, Tool *out, Error *err);
 
+/* A function that a user's tool has looked for by name, and that the rewritten files only import; or NULL. */
+const char *tool_missed_import(void);
+
 /* False, with the message, if inlay_fail has been called. */
 bool tool_is_sound(Error *err);
 

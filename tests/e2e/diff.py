@@ -212,6 +212,14 @@ def test_inclusive_counts_a_clone_once():
     expect_equal("rows", values("--inclusive", "--function", "work"), {"work": (own + 202, own + 202)})
 
 
+def test_run_against_a_rewritten_program():
+    record_rebuilt()
+    inlay.observe(f"{build('rebuilt')}.new")
+    os.replace(inlay.PROFILE, NEW)
+    expect_refusal("has the whole process", "--fail-above", "1")
+    expect_equal("parse", values("--function", "parse"), {"parse": PARSE})
+
+
 def test_metric_of_a_tool():
     record_rebuilt("-t", "branch")
     metric = next(column for column in inlay.rows("function", OLD)[0] if "mispredict" in column)

@@ -84,6 +84,13 @@ def expect_refusal(about, *arguments, **options):
     expect(contents() == before, "a file changed")
 
 
+def test_report_refuses_two_tools():
+    inputs = [profile_of(f"{tool}.prof", inlay.modes_for(tool)["run"], build("endings")) for tool in ("count", "calls")]
+    result = run(places.INLAY, "report", *inputs)
+    expect_equal("ending and output", (result.ending, result.stdout), ("exit 1", b""))
+    expect_one_message(result, "calls.prof: was made with '-t calls'")
+
+
 def test_refusals():
     program = build("endings")
     good, other = (profile_of(f"{tool}.prof", inlay.MODES[tool], program) for tool in ("count", "none"))

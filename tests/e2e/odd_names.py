@@ -3,12 +3,16 @@ import csv
 import io
 import json
 import re
+import shutil
+from pathlib import Path
 
 from harness import inlay, odd_names, places
 from harness.checks import expect, expect_equal
 from harness.commands import run, succeed
+from harness.programs import build
+from harness.runner import each
 
-OF_OTHER_TOOLS = {"stack", "call"}
+OF_OTHER_TOOLS = {"stack", "call", "module-caller", "path"}
 
 
 def views():
@@ -37,3 +41,13 @@ def test_every_view():
             cells = {cell.removeprefix("'") for row in rows for cell in row}
             lacking = [name for name in odd_names.NAMES.values() if name not in cells or name not in text]
             expect_equal(f"names that {view} lacks", lacking, [])
+
+
+@each({"line_break": ("two\nlines",), "its_escape": ("two\\012lines",)})
+def test_path_of_the_program(name):
+    """The kernel lists the two alike among a process's mappings."""
+    program = Path(shutil.copy(build("covered"), name)).absolute()
+    inlay.observe_tree(program)
+    modules = [row["module"] for row in json.loads(inlay.report(inlay.PROFILE, "--by", "module", "--format", "json"))]
+    expect(str(program) in modules, f"the modules are {modules}")
+    expect(inlay.rows("coverage"), "it has no lines")

@@ -64,8 +64,8 @@ def test_services(mode):
 @each(["rewrite", "run"])
 def test_printing_outlasts_standard_error(delivery):
     """coreutils close it as they exit. A shell that closes it gives its number to the next file."""
-    mode = modes("farewell")[delivery]
-    expect_equal("echo", mode.observe("/bin/echo").stderr, b"farewell\n")
+    mode, farewell = modes("farewell")[delivery], b"farewell +5| 6|1|a  |+0.25|7"
+    expect_equal("echo", mode.observe("/bin/echo").stderr, farewell + b"\n")
     result = mode.observe("/bin/bash", "-c", "ls /proc/$$/fd >before; exec 2>&-; exec 2>file; echo own >&2")
-    expect_equal("bash", (result.stderr.splitlines()[-1], Path("file").read_text()), (b"farewell", "own\n"))
+    expect_equal("bash", (result.stderr.splitlines()[-1], Path("file").read_text()), (farewell, "own\n"))
     expect(max(map(int, Path("before").read_text().split())) < 20, "it had a copy while standard error was open")

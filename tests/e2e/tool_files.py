@@ -207,3 +207,22 @@ def test_stock_tools_are_listed_and_documented():
     for name in names:
         expect(succeed(INLAY, "tools", name).text in listed, f"{name} is described otherwise alone")
         expect(f"`{name}`" in (places.ROOT / "docs/tools.md").read_text(), f"docs/tools.md lacks {name}")
+
+
+@each({"function": ("geteuid", True), "stub": ("geteuid@plt", False), "both": ("geteuid*", False)})
+def test_function_in_a_library(glob, is_missed):
+    Path("user.c").write_text(f"""#include <inlay/tool.h>
+INLAY_VALUE_PROBE(other, void) {{ return 4321; }}
+static void function(InlayFunction at) {{ if (inlay_function_matches(at, "{glob}")) inlay_replace(at, other); }}
+INLAY_TOOL(user, .function = function);
+""")
+    said = succeed(INLAY, "rewrite", "-t", "user.c", "/usr/bin/id", "-o", "id").stderr.decode()
+    expect_equal("advice", "'geteuid@plt'" in said, is_missed)
+    expect_equal("user", int(inlay.run_with_profile("./id", "-u").text), os.geteuid() if is_missed else 4321)
+
+
+def test_crash_in_a_probe():
+    Path("bad.c").write_text(probe_with("kept = *(void *volatile *)pc"))
+    result = run(INLAY, "run", "-t", "bad.c", "-o", inlay.PROFILE, "true")
+    expect_equal("ending", result.ending, "signal 11")
+    expect("check the probes of 'bad'" in result.stderr.decode(), result.tail())

@@ -62,6 +62,22 @@ static bool check_tools(const Diff *diff, Error *err)
                 diff->request->paths[NEW], new, diff->request->paths[OLD], old);
 }
 
+/* Only `inlay run` notes the processor. It sees the libraries too, so their loss would make up for a regression. */
+static bool check_scopes(const Diff *diff, Error *err)
+{
+    const DiffRequest *request = diff->request;
+    bool sees_all[SIDES];
+    for (Side side = OLD; side < SIDES; side++)
+        sees_all[side] = *diff->reports[side].profile.runs.items->processor;
+    bool has_same_files = diff->reports[OLD].profile.modules.count == diff->reports[NEW].profile.modules.count;
+    return sees_all[OLD] == sees_all[NEW] || has_same_files || !request->has_limit || request->functions.count ||
+           request->modules.count || request->allows_unobserved ||
+           fail(err,
+                "%s: has the whole process, but %s only the instrumented files, so their totals differ; make both "
+                "in one way, or choose with --module or --function",
+                request->paths[sees_all[OLD] ? OLD : NEW], request->paths[sees_all[OLD] ? NEW : OLD]);
+}
+
 static void note_surroundings(Diff *diff)
 {
     Arena *arena = &diff->arena;
@@ -193,7 +209,7 @@ static bool choose_rows(Diff *diff, uint32_t *const rows[SIDES], Error *err)
 bool diff_make(const DiffRequest *request, Diff *diff, Error *err)
 {
     *diff = (Diff){.request = request, .total = {"", "total", "", .ran = {true, true}}};
-    if (!read_side(diff, OLD, err) || !read_side(diff, NEW, err) || !check_tools(diff, err))
+    if (!read_side(diff, OLD, err) || !read_side(diff, NEW, err) || !check_tools(diff, err) || !check_scopes(diff, err))
         return false;
     diff->metric = request->metric ? request->metric : default_metric(&diff->reports[NEW]);
     Measure measures[SIDES];
