@@ -176,6 +176,20 @@ static void frames_resumed(Frame *bottom, Frame *top, bool is_foreign)
     current = top->state.context;
 }
 
+/* As find_slot for the current context, in few registers. False if the slot is empty. */
+IN_LINE bool find_callee(uint64_t function, const Slot **slot)
+{
+    uint64_t key = key_of(current, function);
+    SETTLED(key);
+    for (*slot = slot_at(key); RARELY((*slot)->key != key); ++*slot) {
+        IN_ORDER();
+        if (!(*slot)->key)
+            return false;
+        IN_ORDER();
+    }
+    return true;
+}
+
 /* What this does before it gives up, the slow path does again or does not see. */
 INLAY_CONDITION(try_entering, uint64_t sp, uint64_t function, uint64_t executed)
 {
@@ -187,15 +201,9 @@ INLAY_CONDITION(try_entering, uint64_t sp, uint64_t function, uint64_t executed)
     frame->sp = sp;
     frame->function = (uint32_t)function;
     IN_ORDER();
-    uint64_t key = key_of(current, function);
-    SETTLED(key);
-    const Slot *slot = slot_at(key);
-    for (; RARELY(slot->key != key); slot++) {
-        IN_ORDER();
-        if (!slot->key)
-            return true;
-        IN_ORDER();
-    }
+    const Slot *slot;
+    if (!find_callee(function, &slot))
+        return true;
     current = frame->state.context = slot->context;
     current->calls++;
     top_frame = frame;
@@ -246,10 +254,11 @@ static inline void charge_stub(Context *stub, uint64_t instructions, uint64_t ca
 
 INLAY_CONDITION(try_passing_stub, uint64_t function, uint64_t instructions)
 {
-    Context *stub = find_slot(key_of(current, function))->context;
-    if (stub)
-        charge_stub(stub, instructions, 1);
-    return !stub;
+    const Slot *slot;
+    if (!find_callee(function, &slot))
+        return true;
+    charge_stub(slot->context, instructions, 1);
+    return false;
 }
 
 INLAY_PROBE(pass_stub, uint32_t function, uint64_t instructions, uint64_t calls)
