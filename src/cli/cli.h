@@ -9,6 +9,7 @@ enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2, STATUS_THRESHOLD = 3 
 int command_run(int argc, char **argv);
 int command_cache(int argc, char **argv);
 int command_rewrite(int argc, char **argv);
+int command_collect(int argc, char **argv);
 int command_cc(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);

@@ -15,6 +15,7 @@ static const struct {
 } commands[] = {
     {"run", "run a program and count all that it and its children do", command_run},
     {"rewrite", "make instrumented copies of programs and libraries", command_rewrite},
+    {"collect", "make a profile of what rewritten firmware has counted", command_collect},
     {"cc", "compile C with probes in its source, with any compiler", command_cc},
     {"report", "show the counts in a profile", command_report},
     {"diff", "compare two profiles, and fail on a regression", command_diff},

@@ -2,6 +2,7 @@
 #include "rewrite/rewrite.h"
 
 #include "cli/cli.h"
+#include "cli/firmware.h"
 #include "cli/tools.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ typedef struct {
     char **inputs;
     size_t count;
     const char *output;
-} Request;
+} Command;
 
 static int print_help(void)
 {
@@ -27,8 +28,10 @@ static int print_help(void)
                 "                    automatically for programs known to read them\n"
                 "      --shared-counters\n"
                 "                    count atomically, for all threads together; much slower, and needed\n"
-                "                    only for the libraries of a program that uses the %gs register\n",
+                "                    only for the libraries of a program that uses the %gs register,\n"
+                "                    or %fs on i386\n",
                 stdout);
+    print_firmware_help();
     print_tools();
     (void)fputs("\nExample:\n"
                 "  inlay rewrite /usr/bin/xz /usr/lib/x86_64-linux-gnu/liblzma.so.5 -o counted\n"
@@ -43,7 +46,7 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool check_outputs(const Request *request, const char **paths, Error *err)
+static bool check_outputs(const Command *request, const char **paths, Error *err)
 {
     for (size_t i = 0; i < request->count; i++) {
         for (size_t j = 0; j < request->count; j++) {
@@ -57,20 +60,24 @@ static bool check_outputs(const Request *request, const char **paths, Error *err
     return true;
 }
 
-static bool write_all(Arena *arena, const Request *request, const char **paths, Error *err)
+static bool write_all(Arena *arena, const Command *request, const char **paths, Error *err)
 {
     OutputFile *outputs = ARENA_NEW(arena, OutputFile, request->count);
+    FirmwareUse use = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < request->count; i++)
-        ok = rewrite_file(request->inputs[i], paths[i], &request->options, &outputs[i], err) && tool_is_sound(err);
+        ok =
+            rewrite_file(request->inputs[i], paths[i], &request->options, &outputs[i], &use, err) && tool_is_sound(err);
     for (size_t i = 0; i < request->count; i++) {
         ok = ok && output_commit(&outputs[i], err);
         output_discard(&outputs[i]);
     }
+    if (ok && use.ram)
+        print_firmware_use(paths[0], &request->options.firmware, &use);
     return ok;
 }
 
-static bool rewrite_all(Arena *arena, const Request *request, Error *err)
+static bool rewrite_all(Arena *arena, const Command *request, Error *err)
 {
     const char *output = request->output, **paths = ARENA_NEW(arena, const char *, request->count);
     bool has_slash = output[strlen(output) - 1] == '/',
@@ -93,11 +100,22 @@ static bool rewrite_all(Arena *arena, const Request *request, Error *err)
 int command_rewrite(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"tool", required_argument, NULL, 't'},
-        {"precise", no_argument, NULL, 'p'},      {"shared-counters", no_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"output", required_argument, NULL, 'o'},
+        {"tool", required_argument, NULL, 't'},
+        {"precise", no_argument, NULL, 'p'},
+        {"shared-counters", no_argument, NULL, 's'},
+        {"flash", required_argument, NULL, OPTION_FLASH},
+        {"ram", required_argument, NULL, OPTION_RAM},
+        {"vectors", required_argument, NULL, OPTION_VECTORS},
+        {"write", required_argument, NULL, OPTION_WRITE},
+        {"include", required_argument, NULL, OPTION_FUNCTIONS + PATTERN_INCLUDE},
+        {"exclude", required_argument, NULL, OPTION_FUNCTIONS + PATTERN_EXCLUDE},
+        {"dump-at", required_argument, NULL, OPTION_FUNCTIONS + PATTERN_WITHIN},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
-    Request request = {0};
+    Command request = {.options.firmware.vectors = ANY_ADDRESS};
+    Error err;
     const char *tool = "count";
     for (int code; (code = getopt_long(argc, argv, ":o:t:h", options, NULL)) != -1;) {
         if (code == 'o')
@@ -108,12 +126,15 @@ int command_rewrite(int argc, char **argv)
             request.options.shares_counters = true;
         else if (code == 'p')
             request.options.precise = true;
-        else
+        else if (code < OPTION_FLASH)
             return code == 'h' ? print_help() : report_bad_option(argv, code);
+        else if (!take_firmware_option(code, optarg, &request.options.firmware, &err))
+            return report_usage(argv[0], "%s", err.message);
     }
     request.inputs = argv + optind;
     request.count = (size_t)(argc - optind);
-    Error err;
+    if (request.options.firmware.is_given && request.count > 1)
+        return report_usage(argv[0], "rewrite one firmware image at a time");
     if (!request.count)
         return report_usage(argv[0], "name an executable or a shared library to rewrite");
     if (!request.output || !*request.output)

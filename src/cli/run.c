@@ -167,11 +167,9 @@ static int parse_and_run(int argc, char **argv)
     const char *tool = "count", *output = NULL;
     bool is_quiet = false;
     for (int code; (code = getopt_long(argc, argv, "+:o:t:qh", options, NULL)) != -1;) {
-        if (code >= OPTION_PATTERN && selection->count == MOST_PATTERNS)
-            return report_usage(argv[0], "there can be at most %d patterns", MOST_PATTERNS);
         if (code >= OPTION_PATTERN) {
-            selection->patterns[selection->count].kind = (PatternKind)(code - OPTION_PATTERN);
-            selection->patterns[selection->count++].glob = optarg;
+            if (!selection_add(selection, (PatternKind)(code - OPTION_PATTERN), optarg))
+                return report_usage(argv[0], "there can be at most %d patterns", MOST_PATTERNS);
         } else if (code == 'o') {
             output = optarg;
         } else if (code == 't') {

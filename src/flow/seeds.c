@@ -159,7 +159,7 @@ static void add_data_words(Discovery *discovery)
 {
     const Image *image = discovery->flow->image;
     VEC_EACH (segment, image->segments) {
-        bool is_only_code = (segment->p_flags & PF_X) && segment->p_offset;
+        bool is_only_code = (segment->p_flags & PF_X) && segment->p_offset && !image->firmware;
         for (uint64_t at = -segment->p_vaddr % image->word_size;
              segment->p_type == PT_LOAD && !is_only_code && at + image->word_size <= segment->p_filesz;
              at += image->word_size) {

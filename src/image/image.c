@@ -1,5 +1,6 @@
 /* image.c: open an ELF file and check that its headers stay within it, so that later code can trust them. */
 #include "base/sorted.h"
+#include "image/firmware.h"
 #include "image/tables.h"
 
 #include <limits.h>
@@ -30,17 +31,29 @@ static bool check_kind(const Image *image, Error *err)
     return true;
 }
 
-static bool add_loaded_segment(Image *image, const GElf_Phdr *segment, Error *err)
+static bool check_loaded_segment(const Image *image, const GElf_Phdr *segment, Error *err)
 {
     if (!is_in_file(image, segment->p_offset, segment->p_filesz))
         return fail_malformed(image, "a segment runs past the end of the file", err);
     if (segment->p_filesz > segment->p_memsz || segment->p_vaddr >= ADDRESS_LIMIT || segment->p_memsz >= ADDRESS_LIMIT)
         return fail_malformed(image, "a segment has an impossible address or size", err);
-    if (segment->p_vaddr < image->end)
-        return fail_malformed(image, "its segments overlap or are out of order", err);
+    return true;
+}
+
+static bool measure_segments(Image *image, Error *err)
+{
+    if (image->firmware)
+        arrange_firmware_segments(image);
     if (!image_segment(image, PT_LOAD))
-        image->base = segment->p_vaddr;
-    image->end = segment->p_vaddr + segment->p_memsz;
+        return fail_malformed(image, "it has no segment to load", err);
+    image->base = image_segment(image, PT_LOAD)->p_vaddr;
+    VEC_EACH (segment, image->segments) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (segment->p_vaddr < image->end)
+            return fail_malformed(image, "its segments overlap or are out of order", err);
+        image->end = segment->p_vaddr + segment->p_memsz;
+    }
     return true;
 }
 
@@ -54,11 +67,11 @@ static bool read_segments(Image *image, Error *err)
         GElf_Phdr segment;
         if (!gelf_getphdr(image->elf, i, &segment))
             return fail_malformed(image, "its program headers cannot be read", err);
-        if (segment.p_type == PT_LOAD && !add_loaded_segment(image, &segment, err))
+        if (segment.p_type == PT_LOAD && !check_loaded_segment(image, &segment, err))
             return false;
         VEC_PUSH(image->arena, image->segments, segment);
     }
-    return image_segment(image, PT_LOAD) || fail_malformed(image, "it has no segment to load", err);
+    return true;
 }
 
 static bool read_sections(Image *image, Error *err)
@@ -104,7 +117,10 @@ bool image_open(Arena *arena, const char *path, Slice file, Image *image, Error 
                     image->header.e_type == ET_REL ? "an object file" : "an ELF file that cannot be run");
     image->word_size = gelf_fsize(image->elf, ELF_T_ADDR, 1, EV_CURRENT);
     image->mode_mask = mode_mask_of(&image->header);
-    return read_segments(image, err) && read_sections(image, err);
+    if (!read_segments(image, err) || !read_sections(image, err))
+        return false;
+    image->firmware = firmware_kind(image);
+    return measure_segments(image, err);
 }
 
 Elf_Data *image_table_at(const Image *image, uint64_t address, uint64_t size, Elf_Type type)

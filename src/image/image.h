@@ -23,6 +23,8 @@ typedef struct {
     uint8_t mode; /* the bits that a pointer to it has beside the address */
 } Symbol;
 
+typedef enum { NOT_FIRMWARE, FIRMWARE_THUMB_1, FIRMWARE_THUMB_2 } FirmwareKind;
+
 /* A word that the loader fills in. */
 typedef struct {
     uint64_t address;
@@ -49,6 +51,7 @@ typedef struct {
     VEC(const char *) imports;
     VEC(Relocation) relocations; /* by address */
     bool is_go;
+    FirmwareKind firmware;
     uint8_t mode_mask; /* the bits of a pointer to code that say how it is encoded, and are no part of its address */
 } Image;
 

@@ -2,6 +2,7 @@
  *
  * The program may still be running. So each header is copied before it is checked, and the chunks are read only as
  * far as the file's header reached at first sight. */
+#include "abi/firmware.h"
 #include "base/sorted.h"
 #include "profile/byte_order.h"
 #include "profile/file_reader.h"
@@ -41,6 +42,8 @@ static bool read_header(FileReader *in)
     if (!size)
         return fail(in->err, "%s: the file is empty, not a profile; run the instrumented program to make one",
                     in->path);
+    if (size >= sizeof(uint64_t) && load_uint(in->bytes.data, sizeof(uint64_t)) == DUMP_MAGIC)
+        return fail(in->err, "%s: is a dump from firmware; make a profile of it with 'inlay collect'", in->path);
     if (memcmp(in->bytes.data, PROFILE_MAGIC, size < sizeof header->magic ? size : sizeof header->magic) != 0)
         return fail(in->err, "%s: not an Inlay profile; name the file that the instrumented program wrote", in->path);
     if (size < PROFILE_PAGE)

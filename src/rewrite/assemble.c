@@ -52,7 +52,13 @@ static void find_vacant_space(const Assembly *assembly, TableSpace *space)
     }
 }
 
-static void put_runtime(Assembly *assembly)
+bool open_runtime(Arena *arena, const Target *target, Image *runtime, Error *err)
+{
+    return image_open(arena, "Inlay's runtime", target_file(target, "runtime.elf"), runtime, err) &&
+           image_read_tables(runtime, err);
+}
+
+uint64_t put_runtime(const Image *runtime, ElfOutput *out, Placement *placement)
 {
     static const char *const entries[RUNTIME_ENTRY_COUNT] = {
         [RUNTIME_FILL] = "inlay_fill",
@@ -63,44 +69,46 @@ static void put_runtime(Assembly *assembly)
         [RUNTIME_CHECK_THREAD] = "inlay_check_thread",
         [RUNTIME_CHECK_POINTER] = "inlay_check_pointer",
         [RUNTIME_CHECK_FORK] = "inlay_check_fork",
+        [RUNTIME_SEMIHOSTING] = "inlay_semihosting",
+        [RUNTIME_DUMP] = "inlay_dump",
     };
-    Slice code = image_bytes_at(&assembly->runtime, 0);
-    assembly->origin = elf_output_here(assembly->out);
-    put_bytes(&assembly->out->segment, code.data, code.size);
-    VEC_EACH (symbol, assembly->runtime.symbols) {
-        uint64_t address = assembly->origin + symbol->address;
+    Slice code = image_bytes_at(runtime, 0);
+    uint64_t origin = elf_output_here(out);
+    put_bytes(&out->segment, code.data, code.size);
+    VEC_EACH (symbol, runtime->symbols) {
+        uint64_t address = origin + symbol->address;
         for (size_t i = 0; i < RUNTIME_ENTRY_COUNT; i++)
             if (strcmp(symbol->name, entries[i]) == 0)
-                assembly->placement.runtime[i] = address;
+                placement->runtime[i] = address;
         /* With a prefix, none of these can be taken for one of the program's own functions. */
         const char *prefix = strncmp(symbol->name, "inlay_", strlen("inlay_")) == 0 ? "" : "inlay_";
         if (symbol->is_function)
-            VEC_PUSH(assembly->arena, assembly->out->symbols,
-                     (NewSymbol){arena_printf(assembly->arena, "%s%s", prefix, symbol->name), address | symbol->mode,
+            VEC_PUSH(out->segment.arena, out->symbols,
+                     (NewSymbol){arena_printf(out->segment.arena, "%s%s", prefix, symbol->name), address | symbol->mode,
                                  symbol->size});
     }
-    if (!assembly->placement.runtime[RUNTIME_CHECK_FORK])
-        assembly->placement.runtime[RUNTIME_CHECK_FORK] = assembly->placement.runtime[RUNTIME_CHECK];
+    if (!placement->runtime[RUNTIME_CHECK_FORK])
+        placement->runtime[RUNTIME_CHECK_FORK] = placement->runtime[RUNTIME_CHECK];
+    return origin;
 }
 
-static void reserve_copy(Assembly *assembly)
+void reserve_copy(const Translation *translation, size_t alignment, ElfOutput *out, Placement *placement)
 {
     enum { LONGEST_PROLOGUE = 8 };
-    const Flow *flow = assembly->translation->flow;
-    put_padding(&assembly->out->segment, COPY_ALIGNMENT);
-    assembly->placement.copy = elf_output_here(assembly->out);
-    put_space(&assembly->out->segment, assembly->translation->size);
+    const Flow *flow = translation->flow;
+    put_padding(&out->segment, alignment);
+    placement->copy = elf_output_here(out);
+    put_space(&out->segment, translation->size);
     for (size_t id = 0; id < flow->regions.count; id++) {
-        const RegionCode *code = &assembly->translation->regions[id];
-        const char *name = flow_region_name(assembly->arena, flow, &flow->regions.items[id]);
+        const RegionCode *code = &translation->regions[id];
+        const char *name = flow_region_name(out->segment.arena, flow, &flow->regions.items[id]);
         /* A breakpoint on the name must be where all calls meet, past the door and any prologue. */
-        uint32_t entry = assembly->translation->blocks[flow->regions.items[id].first_block].entry;
+        uint32_t entry = translation->blocks[flow->regions.items[id].first_block].entry;
         uint32_t start = entry - code->aligned_offset <= LONGEST_PROLOGUE ? entry : code->aligned_offset;
         uint64_t mode = flow_site_at(flow, flow->regions.items[id].address) & flow->site_bits;
-        if (*name)
-            VEC_PUSH(
-                assembly->arena, assembly->out->symbols,
-                (NewSymbol){name, (assembly->placement.copy + code->offset + start) | mode, code->code.size - start});
+        if (*name && code->code.size)
+            VEC_PUSH(out->segment.arena, out->symbols,
+                     (NewSymbol){name, (placement->copy + code->offset + start) | mode, code->code.size - start});
     }
 }
 
@@ -123,6 +131,21 @@ static void put_tables(Assembly *assembly)
     }
 }
 
+void move_exception_index(const FrameSources *sources, ElfOutput *out)
+{
+    const Flow *flow = sources->translation->flow;
+    const ExceptionIndex *index = &flow->unwind->index;
+    elf_output_begin(out, PART_ARM_TABLES, 1);
+    if (!index->entries.count)
+        return;
+    out->parts[PART_ARM_INDEX] = put_exception_index(&out->segment, out->address, sources);
+    if (index->start_word) {
+        store_uint(image_bytes_in(flow->image, out->original, index->start_word),
+                   out->address + out->parts[PART_ARM_INDEX], 4);
+        store_uint(image_bytes_in(flow->image, out->original, index->end_word), elf_output_here(out), 4);
+    }
+}
+
 static void put_frames(Assembly *assembly)
 {
     ElfOutput *out = assembly->out;
@@ -134,16 +157,7 @@ static void put_frames(Assembly *assembly)
     FrameTables tables = put_frame_tables(&out->segment, out->address, &sources);
     out->parts[PART_FRAMES] = tables.frames;
     out->parts[PART_FRAME_INDEX] = tables.index;
-    elf_output_begin(out, PART_ARM_TABLES, 1);
-    const ExceptionIndex *index = &assembly->translation->flow->unwind->index;
-    if (!index->entries.count)
-        return;
-    out->parts[PART_ARM_INDEX] = put_exception_index(&out->segment, out->address, &sources);
-    if (index->start_word) {
-        store_uint(image_bytes_in(assembly->image, out->original, index->start_word),
-                   out->address + out->parts[PART_ARM_INDEX], 4);
-        store_uint(image_bytes_in(assembly->image, out->original, index->end_word), elf_output_here(out), 4);
-    }
+    move_exception_index(&sources, out);
 }
 
 static uint64_t reserve_data(ElfOutput *out, uint64_t size, uint64_t alignment)
@@ -241,14 +255,12 @@ bool assemble_module(Arena *arena, const ModuleParts *parts, ElfOutput *out, Err
     const Flow *flow = parts->translation->flow;
     const Target *target = flow->target;
     Assembly assembly = {arena, parts, parts->translation, flow->image, .out = out};
-    Slice runtime = target_file(target, "runtime.elf");
-    if (!image_open(arena, "Inlay's runtime", runtime, &assembly.runtime, err) ||
-        !image_read_tables(&assembly.runtime, err))
+    if (!open_runtime(arena, target, &assembly.runtime, err))
         return false;
     elf_output_start(arena, flow->image, target->page_size, first_used_address(flow), out);
     elf_output_begin(out, PART_CODE, COPY_ALIGNMENT);
-    put_runtime(&assembly);
-    reserve_copy(&assembly);
+    assembly.origin = put_runtime(&assembly.runtime, out, &assembly.placement);
+    reserve_copy(parts->translation, COPY_ALIGNMENT, out, &assembly.placement);
     assembly.descriptor.flags = module_flags(&assembly);
     elf_output_begin(out, PART_TABLES, 1);
     put_tables(&assembly);

@@ -113,6 +113,11 @@ static bool is_proven_entry(const Flow *flow, uint32_t id)
            ((marks & MARK_TRUSTED) && (flow->blocks.items[id].traits & BLOCK_OPEN_RETURN));
 }
 
+static bool has_copy(const Planner *planner, uint32_t id)
+{
+    return !planner->options.is_left_out || !planner->options.is_left_out[planner->flow->blocks.items[id].region];
+}
+
 static bool can_jump_from(const Planner *planner, uint32_t id)
 {
     const Flow *flow = planner->flow;
@@ -170,7 +175,8 @@ static uint64_t make_island(Planner *planner, uint64_t from)
                           ? flow_block_at(flow, address)
                           : NO_BLOCK;
         uint64_t room = id == NO_BLOCK ? 0 : room_at(planner, address);
-        if (room < 2 * jump_size || !has_proven_arrival(flow, id) || !can_jump_from(planner, id))
+        if (room < 2 * jump_size || !has_proven_arrival(flow, id) || !can_jump_from(planner, id) ||
+            !has_copy(planner, id))
             continue;
         set_use(planner, address, room, BYTE_SPARE);
         add_door(planner, id, address);
@@ -192,7 +198,7 @@ Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options)
     VEC_EACH (block, flow->blocks)
         find_padding(&planner, block);
     for (uint32_t id = 0; id < flow->blocks.count; id++)
-        if ((flow->blocks.items[id].traits & BLOCK_ENTRY) && !ends_handler(flow, id))
+        if ((flow->blocks.items[id].traits & BLOCK_ENTRY) && !ends_handler(flow, id) && has_copy(&planner, id))
             try_direct_door(&planner, id);
     VEC_EACH (id, planner.cramped) {
         uint64_t island = make_island(&planner, block_address(flow, *id));

@@ -22,6 +22,7 @@ typedef struct {
     bool precise;
     bool copies_own_code; /* the program copies its frameless code elsewhere, where a jump would go astray */
     bool is_spread; /* the copy is out of a far jump's reach, so that serves as the near one, and leads to a veneer */
+    const bool *is_left_out; /* as in a TranslateRequest */
 } DoorOptions;
 
 Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options);

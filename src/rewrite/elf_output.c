@@ -28,19 +28,38 @@ static void match_offset_to_address(ElfOutput *out)
         out->offset = out->address - bias;
 }
 
-void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, uint64_t first_used, ElfOutput *out)
+static void start(Arena *arena, const Image *image, uint64_t page_size, uint64_t address, ElfOutput *out)
 {
     *out = (ElfOutput){image,
                        page_size,
                        arena_copy(arena, image->file.data, image->file.size),
+                       image->file.size,
                        image->header.e_entry,
                        .segment.arena = arena,
-                       .address = align_up(image->end, page_size),
+                       .address = address,
                        align_up(image->file.size, page_size)};
     VEC_EACH (section, image->sections)
         VEC_PUSH(arena, out->sections, section->header);
     put_string(&out->segment, REWRITTEN_MARK INLAY_VERSION);
     elf_output_begin(out, PART_MOVED, image->word_size);
+}
+
+void elf_output_start_at(Arena *arena, const Image *image, uint64_t address, ElfOutput *out)
+{
+    enum { ALIGNMENT = 8 };
+    start(arena, image, ALIGNMENT, address, out);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++)
+        VEC_PUSH(arena, out->segments, segment);
+    out->headers_offset = out->offset;
+    out->offset = align_up(out->offset + (out->segments.count + NEW_SEGMENTS) * image->header.e_phentsize, ALIGNMENT);
+    out->original = memcpy(ARENA_NEW(arena, uint8_t, out->offset), image->file.data, image->file.size);
+    out->original_size = out->offset;
+}
+
+void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, uint64_t first_used, ElfOutput *out)
+{
+    start(arena, image, page_size, align_up(image->end, page_size), out);
     size_t headers_size = keep_segments(out);
     if (can_grow_headers(out, headers_size, first_used)) {
         out->headers_offset = image->header.e_phoff;
@@ -100,8 +119,8 @@ void elf_output_write(ElfOutput *out, FILE *stream)
     Slice appended = appended_data(image);
     put_bytes(&trailer, appended.data, appended.size);
 
-    (void)fwrite(out->original, 1, image->file.size, stream);
-    write_zeros(stream, out->offset - image->file.size);
+    (void)fwrite(out->original, 1, out->original_size, stream);
+    write_zeros(stream, out->offset - out->original_size);
     (void)fwrite(out->segment.data, 1, out->segment.size, stream);
     write_zeros(stream, trailer_offset - segment_end);
     if (trailer.size)

@@ -11,6 +11,9 @@ typedef struct {
     uint64_t address, size;
 } NewSymbol;
 
+#define CODE_SECTION ".inlay.text"
+#define MAP_SECTION ".inlay.map"
+
 /* The parts of the read-only segment, in their order. */
 typedef enum {
     PART_MARK,
@@ -29,6 +32,7 @@ typedef struct {
     const Image *image;
     uint64_t page_size;
     uint8_t *original; /* the original file's bytes, to be patched */
+    size_t original_size;
     uint64_t entry;
     VEC(GElf_Phdr) segments; /* the original ones that are kept */
     VEC(GElf_Shdr) sections;
@@ -38,10 +42,13 @@ typedef struct {
     size_t parts[PART_COUNT + 1];     /* where each part starts; without frames, those after the tables are empty */
     uint64_t data_address, data_size; /* of the writable segment, which starts as zeros */
     VEC(NewSymbol) symbols;
+    Slice map; /* firmware: the contents of MAP_SECTION */
 } ElfOutput;
 
 /* Chooses the segment's place and fills its first two parts. Nothing from `first_used` on is moved. */
 void elf_output_start(Arena *arena, const Image *image, uint64_t page_size, uint64_t first_used, ElfOutput *out);
+/* The same for firmware, whose segment must be at `address`, and whose program headers are not loaded. */
+void elf_output_start_at(Arena *arena, const Image *image, uint64_t address, ElfOutput *out);
 /* Ends the part that is being written, and starts this one. */
 void elf_output_begin(ElfOutput *out, Part part, size_t alignment);
 /* Errors are left for the stream to report. */
@@ -59,6 +66,8 @@ static inline uint64_t part_size(const ElfOutput *out, Part part)
 }
 
 /* elf_segments.c */
+enum { NEW_SEGMENTS = 2 };
+
 /* Keeps the original program headers that still hold, and gives the most bytes that the table can come to. */
 size_t keep_segments(ElfOutput *out);
 /* Whether the table can grow where it is, if the sections in its way move. */

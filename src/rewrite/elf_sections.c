@@ -112,7 +112,8 @@ static void add_sections(Trailer *trailer)
     const Image *image = out->image;
 
     trailer->names = reopen(trailer, image->section_names);
-    for (size_t i = 0; part_size(out, PART_FRAMES) && i < image->sections.count; i++) {
+    for (size_t i = 0; (part_size(out, PART_FRAMES) || part_size(out, PART_ARM_INDEX)) && i < image->sections.count;
+         i++) {
         const char *name = image->sections.items[i].name;
         GElf_Shdr *header = &trailer->out->sections.items[i];
         bool is_old_index = is_exception_index(image, header->sh_type) && part_size(out, PART_ARM_INDEX);
@@ -122,7 +123,7 @@ static void add_sections(Trailer *trailer)
             header->sh_type = SHT_PROGBITS;
     }
     add_part(trailer, ".inlay.mark", PART_MARK, SHT_PROGBITS, 1);
-    size_t code_section = add_part(trailer, ".inlay.text", PART_CODE, SHT_PROGBITS, 1);
+    size_t code_section = add_part(trailer, CODE_SECTION, PART_CODE, SHT_PROGBITS, 1);
     add_part(trailer, ".inlay.tables", PART_TABLES, SHT_PROGBITS, 1);
     add_part(trailer, ".inlay.except_table", PART_HANDLERS, SHT_PROGBITS, 1);
     add_part(trailer, ".eh_frame", PART_FRAMES, SHT_PROGBITS, image->word_size);
@@ -139,6 +140,9 @@ static void add_sections(Trailer *trailer)
                             align_up(out->offset + out->segment.size, out->page_size),
                             out->data_size,
                             .sh_addralign = out->page_size});
+    if (out->map.size)
+        replace(trailer, add_section(trailer, MAP_SECTION, (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_addralign = 1}),
+                &(Buffer){.data = (uint8_t *)out->map.data, .size = out->map.size});
     add_symbols(trailer, code_section);
     replace(trailer, image->section_names, &trailer->names);
     put_padding(trailer->bytes, image->word_size);

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-enum { NEW_SEGMENTS = 2 };
-
 /* The copy has no landing marks for indirect branches, so the file must not go on claiming them. */
 static bool states_properties(const Image *image, const GElf_Phdr *segment)
 {
@@ -154,6 +152,8 @@ Buffer program_headers(const ElfOutput *out)
     code.p_flags |= PF_X;
     data.p_flags |= PF_W;
     data.p_memsz = out->data_size;
+    if (image->firmware) /* tools that write flash would take it for something to store */
+        data.p_type = PT_NULL;
 
     const GElf_Phdr *last_load = NULL;
     VEC_EACH (segment, out->segments)

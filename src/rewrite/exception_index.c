@@ -54,6 +54,8 @@ size_t put_exception_index(Buffer *out, uint64_t address, const FrameSources *so
         const RegionCode *region = &translation->regions[id];
         const IndexEntry *original = index_entry_at(&flow->unwind->index, flow->regions.items[id].address);
         IndexEntry entry = original ? *original : barrier;
+        if (!region->code.size)
+            continue;
         if (entry.handlers)
             entry.table = put_table(out, address, sources, region, &entry);
         add_entry(&index, sources->copy + region->offset, entry);

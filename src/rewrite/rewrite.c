@@ -22,6 +22,8 @@ static bool open_for_target(Arena *arena, const char *path, Slice file, Image *i
         return false;
     *target =
         image->header.e_ident[EI_DATA] == ELFDATA2LSB ? find_target(image->header.e_machine, image->word_size) : NULL;
+    if (image->firmware)
+        *target = firmware_target(*target);
     if (!*target)
         return refuse_architecture(arena, image, err);
     return target_file(*target, "runtime.elf").size ||
@@ -98,13 +100,19 @@ static void translate_with_doors(Arena *arena, TranslateRequest request, DoorOpt
     }
 }
 
-static bool translate_and_write(Arena *arena, const Image *image, const Target *target, const RewriteOptions *options,
-                                FILE *stream, Error *err)
+static bool translate_and_write(Arena *arena, Image *image, const Target *target, const RewriteOptions *options,
+                                FILE *stream, FirmwareUse *use, Error *err)
 {
     if (options->tool->probes && options->tool->probes->target != target)
         return fail(err,
                     "%s: is for %s, unlike the first file; rewrite each target's files with a command of their own",
                     image->path, target->name);
+    if (image->firmware)
+        return rewrite_firmware(image, target, options->tool, options->precise, &options->firmware, stream, use, err);
+    if (options->firmware.is_given)
+        return fail(err,
+                    "%s: is not firmware for a Cortex-M, by its build attributes; leave out the options for firmware",
+                    image->path);
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
     flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
@@ -112,7 +120,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
     if (flow.uses_window && options->tool->probes)
         return fail(
             err,
-            "%s: the tool '%s' needs the %%gs register, which this file or --shared-counters rules out; use -t count",
+            "%s: the tool '%s' needs a segment register, which this file or --shared-counters rules out; use -t count",
             image->path, options->tool->definition->name);
     bool has_frames = can_translate_frames(&flow);
     bool has_v8 = holds_text(image, "v8::Isolate::");
@@ -139,7 +147,7 @@ static bool translate_and_write(Arena *arena, const Image *image, const Target *
 }
 
 bool rewrite_file(const char *path, const char *output_path, const RewriteOptions *options, OutputFile *output,
-                  Error *err)
+                  FirmwareUse *use, Error *err)
 {
     MappedFile file;
     if (!file_map(path, &file, err))
@@ -150,7 +158,7 @@ bool rewrite_file(const char *path, const char *output_path, const RewriteOption
     /* The output belongs to whoever made it, so it does not inherit set-user-id. */
     bool written = open_input(&arena, path, file.bytes, &image, &target, err) &&
                    output_open(output, output_path, (file.status.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR, err) &&
-                   translate_and_write(&arena, &image, target, options, output->stream, err) &&
+                   translate_and_write(&arena, &image, target, options, output->stream, use, err) &&
                    output_flush(output, err);
     image_close(&image);
     arena_free(&arena);

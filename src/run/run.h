@@ -3,7 +3,7 @@
 #define INLAY_RUN_RUN_H
 
 #include "profile/writer.h"
-#include "run/selection.h"
+#include "translate/selection.h"
 
 typedef struct {
     const Tool *tool;

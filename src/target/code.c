@@ -3,9 +3,9 @@
 void code_start(Code *code, Arena *arena, const Layout *layout, uint32_t label_count)
 {
     *code = (Code){.arena = arena, .layout = layout, .bytes.arena = arena, .label_count = label_count};
-    code->labels = ARENA_NEW(arena, uint32_t, label_count);
-    code->label_bounds = ARENA_NEW(arena, uint32_t, label_count);
-    code->earlier_label_bounds = ARENA_NEW(arena, uint32_t, label_count);
+    code->labels = ARENA_NEW(arena, uint32_t, label_count + 1);
+    code->label_bounds = ARENA_NEW(arena, uint32_t, label_count + 1);
+    code->earlier_label_bounds = ARENA_NEW(arena, uint32_t, label_count + 1);
 }
 
 void code_start_pass(Code *code, bool is_last_pass)

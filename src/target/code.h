@@ -39,6 +39,8 @@ typedef enum {
     RUNTIME_CHECK_THREAD,  /* the same, without trusting the thread pointer */
     RUNTIME_CHECK_POINTER, /* the same, after the program has set that */
     RUNTIME_CHECK_FORK,    /* the same, after a call that may have forked; a runtime may leave this to the first */
+    RUNTIME_SEMIHOSTING,   /* firmware is about to ask the debugger for something, perhaps to end it */
+    RUNTIME_DUMP,          /* firmware is to send its counts out */
     RUNTIME_ENTRY_COUNT,
 } RuntimeEntry;
 
@@ -88,6 +90,7 @@ typedef struct {
     bool packs_table;         /* MODULE_PACKS_TABLE */
     bool shares_counters;     /* all threads count in the module's data */
     bool is_spread;           /* the target's far jump does not reach across the module and its copy */
+    bool calls_by_doors;      /* firmware: every function has a door, so a call through a pointer can stay as it is */
 } Layout;
 
 typedef struct {
@@ -100,14 +103,14 @@ typedef struct {
     bool is_last_pass;  /* only then are fixups and spans kept */
     bool uses_red_zone; /* the region may keep data below the stack pointer */
     /* For a target with a Convention. These are set for each thing that is written. */
-    uint64_t free;           /* the registers that are dead just before it, and all through a twin jump */
-    uint64_t live_after;     /* those that are live after the block's last instruction */
-    const uint8_t *source;   /* the bytes of that instruction */
-    uint8_t base;            /* the region's register for the address of its counters, or NO_REGISTER */
-    uint32_t counters, page; /* as in a Carry (translate/translate.h) */
-    bool is_based;           /* it holds that address here, and is not among the free ones */
-    uint32_t *labels;        /* offsets in the bytes */
-    uint32_t label_count;
+    uint64_t free;                   /* the registers that are dead just before it, and all through a twin jump */
+    uint64_t live_after;             /* those that are live after the block's last instruction */
+    const uint8_t *source;           /* the bytes of that instruction */
+    uint8_t base;                    /* the region's register for the address of its counters, or NO_REGISTER */
+    uint32_t counters, page;         /* as in a Carry (translate/translate.h) */
+    bool is_based;                   /* it holds that address here, and is not among the free ones */
+    uint32_t *labels;                /* offsets in the bytes */
+    uint32_t label_count;            /* the label with this number is the target's own */
     uint8_t mode;                    /* of the region's instructions */
     uint8_t callee_mode;             /* of the place that put_call is given */
     uint32_t group_start, group_end; /* for the target: instructions that share a context, which the next may join */

@@ -3,9 +3,9 @@
 #include <elf.h>
 #include <link.h>
 
-extern const Target target_i386, target_x86_64, target_aarch64, target_arm;
+extern const Target target_i386, target_x86_64, target_aarch64, target_arm, target_cortex_m;
 
-static const Target *const targets[] = {&target_x86_64, &target_aarch64, &target_i386, &target_arm};
+static const Target *const targets[] = {&target_x86_64, &target_aarch64, &target_i386, &target_arm, &target_cortex_m};
 
 const Target *target_at(size_t index)
 {
@@ -16,6 +16,14 @@ const Target *find_target(unsigned machine, size_t word_size)
 {
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (targets[i]->machine == machine && targets[i]->word_size == word_size)
+            return targets[i];
+    return NULL;
+}
+
+const Target *firmware_target(const Target *target)
+{
+    for (size_t i = 0; target && i < COUNT_OF(targets); i++)
+        if (targets[i]->machine == target->machine && targets[i]->is_firmware)
             return targets[i];
     return NULL;
 }

@@ -218,6 +218,7 @@ typedef struct Target {
     uint32_t page_size;  /* the largest that its kernels use */
     uint8_t alignment;   /* of instructions */
     uint8_t stub_length; /* the instructions of a stub in the PLT, leaving aside a landing mark; or 0 */
+    bool is_firmware;    /* there is no system, and so no loader and no window */
     bool aligns_loops;
     bool seals_calls;        /* its runtime can redirect a SealedCall */
     bool has_inline_twins;   /* put_twin_jump writes the twin too */
@@ -308,9 +309,9 @@ typedef struct Target {
     /* Calls one of the RUNTIME_CHECK entries, and changes nothing that the program can see. */
     void (*put_check)(Code *code, RuntimeEntry check, Position at);
 
-    /* Hosted code only. */
+    /* Hosted code and firmware only. */
     void (*put_hook)(Code *code, Hook hook, Position at);
-    /* Leaves the copy unless the original instructions are still as they were. */
+    /* Hosted code only. Leaves the copy unless the original instructions are still as they were. */
     void (*put_verification)(Code *code, Run run, bool keeps_flags, Position at);
 
     /* By how many bytes the stack pointer is below the original one in a state. */
@@ -324,6 +325,8 @@ typedef struct Target {
 
 /* The target for an ELF machine number and word size, or NULL. */
 const Target *find_target(unsigned machine, size_t word_size);
+/* The one for the same machine without a system, or NULL. */
+const Target *firmware_target(const Target *target);
 /* Each in turn, and then NULL. */
 const Target *target_at(size_t index);
 /* The one that `inlay` itself runs on, if that is one. */

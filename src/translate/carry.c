@@ -17,10 +17,15 @@ static void survey_region(void *context, size_t index, Arena *kept, Arena *scrat
 {
     (void)kept;
     const Survey *survey = context;
+    const TranslateRequest *request = survey->request;
     Plan plan;
-    plan_graph(scratch, survey->request, (uint32_t)index, &plan);
+    if (is_left_out(request, index))
+        return;
+    plan_graph(scratch, request, (uint32_t)index, &plan);
     plan_placement(&plan);
-    survey->carries[index] = (Carry){plan.counter_count, .is_carried = plan.is_carried};
+    survey->carries[index] =
+        (Carry){plan.counter_count,
+                .is_carried = plan.is_carried && !(request->hooks && request->hooks[plan.region->first_block])};
 }
 
 /* So far, `counters` holds each region's number of them. */

@@ -803,7 +803,7 @@ static void emit_pass(Emitter *emitter)
     emit_stop_asides(emitter);
     if (emitter->target->put_last)
         emitter->target->put_last(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
-    if (plan->base != NO_REGISTER) {
+    if (plan->base != NO_REGISTER && emitter->target->put_base_note) {
         code_mark(&emitter->code, (Position){plan->region->address, WAY_OPAQUE});
         emitter->target->put_base_note(&emitter->code);
     }

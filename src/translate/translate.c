@@ -14,6 +14,9 @@ static void translate_region(void *context, size_t index, Arena *kept, Arena *sc
     const Batch *batch = context;
     RegionCode *out = &batch->translation->regions[index];
     Plan plan;
+    out->alignment = 1;
+    if (is_left_out(batch->request, index))
+        return;
     plan_graph(scratch, batch->request, (uint32_t)index, &plan);
     plan_placement(&plan);
     emit_region(&plan, kept, batch->translation, out);
@@ -37,7 +40,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
                    image_is_relocatable(flow->image), .is_hosted = flow->options.is_hosted,
                    .is_far = flow->options.fragment_entry != 0, .watches_stack = request->watches_stack,
                    .packs_table = !request->precise && !flow->site_bits, .shares_counters = flow->uses_window,
-                   .is_spread = request->is_spread},
+                   .is_spread = request->is_spread, .calls_by_doors = request->calls_by_doors},
         .regions = ARENA_NEW(arena, RegionCode, flow->regions.count),
         .blocks = ARENA_NEW(arena, BlockCode, flow->blocks.count),
     };
@@ -81,6 +84,10 @@ uint32_t translation_door(const Translation *translation, uint32_t block)
 static uint64_t address_of(const Translation *translation, const Placement *placement, const RegionCode *region,
                            PlaceKind kind, uint64_t value)
 {
+    const Flow *flow = translation->flow;
+    if ((kind == PLACE_ENTRY || kind == PLACE_CALLEE) &&
+        !translation->regions[flow->blocks.items[value].region].code.data)
+        return block_address(flow, (uint32_t)value);
     switch (kind) {
     case PLACE_LABEL:
         return placement->copy + region->offset + value;
@@ -114,6 +121,8 @@ bool translation_link(const Translation *translation, const Placement *placement
     size_t written = 0;
     for (size_t id = 0; id < translation->flow->regions.count; id++) {
         const RegionCode *region = &translation->regions[id];
+        if (!region->code.data)
+            continue;
         memset(out + written, target->filler, region->offset - written);
         memcpy(out + region->offset, region->code.data, region->code.size);
         written = region->offset + region->code.size;

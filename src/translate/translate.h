@@ -22,12 +22,19 @@ typedef struct {
     bool precise; /* every call pushes its original return address */
     /* For each block: give it a door, a way in for code that was not translated. May be NULL. */
     const bool *has_door;
-    /* Hosted code only. For each block, the Hook for when it is entered; or NULL. */
+    /* For each block, the Hook for when it is entered; or NULL. */
     const uint8_t *hooks;
     bool watches_stack;
-    bool is_spread;       /* as in a Layout */
-    const Carry *carries; /* for each region; `translate` fills this in */
+    bool is_spread;          /* as in a Layout */
+    bool calls_by_doors;     /* the same */
+    const bool *is_left_out; /* for each region: it gets no copy, and runs where it is. May be NULL. */
+    const Carry *carries;    /* for each region; `translate` fills this in */
 } TranslateRequest;
+
+static inline bool is_left_out(const TranslateRequest *request, size_t region)
+{
+    return request->is_left_out && request->is_left_out[region];
+}
 
 /* An address in a twin table. */
 typedef struct {

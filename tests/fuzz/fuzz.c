@@ -31,7 +31,7 @@ static void translate_file(Arena *arena, Slice bytes)
     if (!tool_load_for(arena, target, bytes.size % 2 ? "memtrace" : "count", &tool, &err))
         return;
     OutputFile output;
-    if (rewrite_file("input", "output", &(RewriteOptions){.tool = &tool}, &output, &err))
+    if (rewrite_file("input", "output", &(RewriteOptions){.tool = &tool}, &output, &(FirmwareUse){0}, &err))
         output_discard(&output);
     Image image;
     if (image_open(arena, "input", bytes, &image, &err) && image.header.e_machine == EM_X86_64 &&

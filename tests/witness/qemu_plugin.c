@@ -1,4 +1,4 @@
-/* qemu_plugin.c: count each instruction of a single-threaded program under qemu-user.
+/* qemu_plugin.c: count each instruction of a single-threaded program under qemu-user, or of firmware.
  *
  *     qemu-MACHINE -plugin qemu_plugin.so,tally=FILE PROGRAM ARG...
  *
@@ -15,6 +15,11 @@
 /* Debian ships no header for version 1 of QEMU's plugin interface. */
 typedef struct QemuBlock QemuBlock;
 typedef struct QemuInstruction QemuInstruction;
+typedef struct {
+    const char *machine;
+    int versions[2];
+    bool is_system;
+} QemuInfo;
 enum { QEMU_INLINE_ADD_U64 = 0, QEMU_CALLBACK_USES_NO_REGISTERS = 0 };
 void qemu_plugin_register_vcpu_init_cb(uint64_t id, void (*callback)(uint64_t, unsigned));
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, QemuBlock *));
@@ -27,10 +32,11 @@ QemuInstruction *qemu_plugin_tb_get_insn(const QemuBlock *block, size_t index);
 const void *qemu_plugin_insn_data(const QemuInstruction *instruction);
 size_t qemu_plugin_insn_size(const QemuInstruction *instruction);
 void *qemu_plugin_insn_haddr(const QemuInstruction *instruction);
+uint64_t qemu_plugin_insn_vaddr(const QemuInstruction *instruction);
 
 const int qemu_plugin_version = 1;
 
-static bool is_x86, has_host_calls;
+static bool is_x86, has_host_calls, is_system;
 
 /* Where in QEMU's own memory the latest repeated instruction is, and how many others have run since. */
 static const void *latest_repeated;
@@ -71,7 +77,8 @@ static void on_translation(uint64_t id, QemuBlock *block)
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
         QemuInstruction *instruction = qemu_plugin_tb_get_insn(block, i);
         const void *address = qemu_plugin_insn_haddr(instruction);
-        uint64_t *counter = tally_add_counter(pid, (uintptr_t)address);
+        uint64_t *counter = is_system ? tally_add_plain_counter(qemu_plugin_insn_vaddr(instruction))
+                                      : tally_add_counter(pid, (uintptr_t)address);
         if (is_x86 &&
             is_repeated_string_instruction(qemu_plugin_insn_data(instruction), qemu_plugin_insn_size(instruction))) {
             watch_repeated(instruction, (Repeated){address, counter});
@@ -101,10 +108,11 @@ static void on_thread(uint64_t id, unsigned cpu)
     }
 }
 
-int qemu_plugin_install(uint64_t id, const char *const *machine, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const QemuInfo *info, int argc, char **argv)
 {
-    has_host_calls = strcmp(*machine, "x86_64") == 0;
-    is_x86 = has_host_calls || strcmp(*machine, "i386") == 0;
+    is_system = info->is_system;
+    has_host_calls = strcmp(info->machine, "x86_64") == 0;
+    is_x86 = has_host_calls || strcmp(info->machine, "i386") == 0;
     static const char option[] = "tally=";
     if (argc != 1 || strncmp(argv[0], option, strlen(option)) != 0)
         return -1;

@@ -121,11 +121,20 @@ static const Mapping *mapping_at(pid_t pid, uint64_t address)
     return &known[known_count++];
 }
 
-uint64_t *tally_add_counter(pid_t pid, uint64_t address)
+static uint64_t *add_counter(const Mapping *mapping, uint64_t address)
 {
-    const Mapping *mapping = mapping_at(pid, address);
     require_room(tally->record_count, MAX_RECORDS);
     Record *record = &tally->records[tally->record_count++];
     *record = (Record){.file = mapping->file, .offset = address - mapping->start + mapping->offset};
     return &record->count;
+}
+
+uint64_t *tally_add_counter(pid_t pid, uint64_t address)
+{
+    return add_counter(mapping_at(pid, address), address);
+}
+
+uint64_t *tally_add_plain_counter(uint64_t address)
+{
+    return add_counter(&(Mapping){.file = file_number("")}, address);
 }

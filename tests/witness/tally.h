@@ -14,6 +14,9 @@ void tally_create(const char *path);
 /* A new counter for the instruction that is now at `address` in process `pid`. Counters of one instruction add up. */
 uint64_t *tally_add_counter(pid_t pid, uint64_t address);
 
+/* The same for a machine that has no files. Its path is empty. */
+uint64_t *tally_add_plain_counter(uint64_t address);
+
 /* To be called whenever the process may have changed its mappings. */
 void tally_forget_mappings(void);
 

@@ -28,9 +28,12 @@ def compile_witness(source, *flags):
     return places.built_once(source, build) / "witness"
 
 
+def plugin_options():
+    return ["-plugin", f"{compile_witness('qemu_plugin.c', '-shared', '-fPIC')},tally={TALLY}"]
+
+
 def under_qemu(file, argv0, emulator=("qemu-x86_64", "-cpu", "max")):
-    plugin = compile_witness("qemu_plugin.c", "-shared", "-fPIC")
-    return [*emulator, "-plugin", f"{plugin},tally={TALLY}", "-0", argv0, file]
+    return [*emulator, *plugin_options(), "-0", argv0, file]
 
 
 def under_stepper(file, argv0):

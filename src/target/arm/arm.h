@@ -1,4 +1,4 @@
-/* arm.h: what the files of the ARM targets share. Only linux.c assumes an operating system.
+/* arm.h: what the files of the ARM targets share. What depends on the system is in linux.c and firmware.c.
  *
  * What is odd about this machine:
  * - There are two encodings, and the lowest bit of a code pointer says which. A region's copy keeps its encoding.
@@ -151,6 +151,16 @@ uint32_t arm_stack_excess(uint32_t state);
 
 enum { ARM_LOW_REGISTERS = 0xff, ARM_USABLE = 0x5fff, ARM_CALLER_SAVED = 0x500f };
 
+/* count.c */
+typedef struct {
+    void (*put_page)(Code *code, unsigned reg, uint32_t page);
+    void (*put_addition)(Code *code, unsigned reg, bool sets_flags); /* of 1 */
+} ArmCounting;
+
+void arm_put_count(Code *code, const ArmCounting *counting, uint32_t counter, bool keeps_flags, Position at,
+                   Position after);
+void arm_put_base_step(Code *code, unsigned result, unsigned from, int32_t distance);
+
 /* move.c */
 void arm_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
 /* Writes an operation with no condition. Any PC that it reads is first worked out in `scratch`. */
@@ -164,6 +174,7 @@ void arm_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const 
 void arm_put_indirect_detour(Code *code, const Lookup *lookup, Position at);
 void arm_put_search(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
 void arm_put_escape(Code *code, uint64_t pointer, Position at);
+void arm_put_check(Code *code, RuntimeEntry check, Position at);
 
 /* tables.c */
 JumpKind arm_classify_jump(Run run, Dispatch *out);
@@ -186,10 +197,10 @@ extern const Convention arm_convention;
     .register_use = arm_register_use, .may_store = arm_may_store, .classify_jump = arm_classify_jump,                  \
     .constant_argument = arm_constant_argument, .put_copy = arm_put_copy, .put_padding = arm_put_padding,              \
     .put_jump = arm_put_jump, .put_branch = arm_put_branch, .put_call = arm_put_call,                                  \
-    .put_callee_prologue = arm_put_callee_prologue, .put_indirect = arm_put_indirect,                                  \
-    .put_indirect_detour = arm_put_indirect_detour, .put_search = arm_put_search, .put_escape = arm_put_escape,        \
-    .put_twin_jump = arm_put_twin_jump, .stack_excess = arm_stack_excess, .is_relative_field = arm_is_relative_field,  \
-    .write_jump = arm_write_jump
+    .put_callee_prologue = arm_put_callee_prologue, .base_reach = ARM_COUNTER_PAGE,                                    \
+    .put_base_step = arm_put_base_step, .put_indirect_detour = arm_put_indirect_detour, .put_search = arm_put_search,  \
+    .put_escape = arm_put_escape, .put_twin_jump = arm_put_twin_jump, .stack_excess = arm_stack_excess,                \
+    .is_relative_field = arm_is_relative_field, .write_jump = arm_write_jump
 
 /* describe.c */
 extern const Describer arm_describer;

@@ -225,3 +225,12 @@ void arm_put_escape(Code *code, uint64_t pointer, Position at)
     close_slot(&loan, result);
     arm_put_jump(code, search);
 }
+
+void arm_put_check(Code *code, RuntimeEntry check, Position at)
+{
+    code_mark(code, with_state(at, WAY_OPAQUE));
+    arm_put_push(code, arm_bit(ARM_LR));
+    code_mark(code, with_state(at, WAY_OPAQUE | ARM_WAY_SLOT));
+    arm_put_link(code, (Place){PLACE_RUNTIME, check}, false);
+    arm_put_pop(code, arm_bit(ARM_LR));
+}

@@ -7,7 +7,6 @@
 #include "target/arm/arm.h"
 
 #include <elf.h>
-#include <stdlib.h>
 
 /* A halfword that ends with the offset of a slot in the directory. */
 enum { FIELD_SLOT = ARM_FIELD_OWN };
@@ -46,15 +45,6 @@ static void put_base(Code *code, Position at)
     put_page(code, code->base, code->page);
 }
 
-static void put_base_step(Code *code, unsigned result, unsigned from, int32_t distance)
-{
-    for (uint32_t rest = (uint32_t)abs(distance), part; rest; rest -= part, from = result) {
-        part = rest & 0xffU << (__builtin_ctz(rest) & ~1);
-        arm_put_immediate(code, distance < 0 ? ARM_SUB : ARM_ADD, result, from, part, false);
-    }
-    arm_put_move(code, result, from);
-}
-
 static void put_base_note(Code *code)
 {
     put_uint(&code->bytes, ARM_BASE_NOTE, 8);
@@ -62,63 +52,14 @@ static void put_base_note(Code *code)
     add_slot(code, 2, code->page);
 }
 
-/* A signal handler may add to the same counter. So once that is loaded, the count must start again, or else its span
- * says how far back the load is. */
-static void put_increment(Code *code, const ArmLoan *loan, unsigned value, unsigned page, int32_t offset,
-                          bool sets_flags)
+static void put_addition(Code *code, unsigned reg, bool sets_flags)
 {
-    for (uint32_t step = 0; step < 3; step++) {
-        if (loan && (loan->at.state & WAY_OPAQUE))
-            code_mark(code, with_state(loan->at, WAY_OPAQUE | loan->state | step << ARM_WAY_LOADED_SHIFT));
-        else if (loan && step == 1)
-            arm_mark_step(loan);
-        if (step == 1)
-            arm_put_immediate(code, ARM_ADD, value, value, 1, sets_flags);
-        else
-            arm_put_transfer(code, step == 0, value, page, offset);
-    }
+    arm_put_immediate(code, ARM_ADD, reg, reg, 1, sets_flags);
 }
 
 static void put_count(Code *code, uint32_t counter, bool keeps_flags, Position at, Position after)
 {
-    uint32_t offset = code->counters + counter * (uint32_t)sizeof(uint64_t), in_page = offset % ARM_COUNTER_PAGE;
-    bool tests_zero = keeps_flags && code->mode, saves_flags = keeps_flags && !code->mode;
-    bool has_page = code->is_based && offset - in_page == code->page;
-    ArmLoan loan = arm_start_loan(code, at.state & WAY_PENDING ? with_state(at, WAY_OPAQUE) : at, 0);
-    unsigned value = arm_borrow(&loan, tests_zero ? ARM_LOW_REGISTERS : ARM_USABLE);
-    unsigned page = has_page ? code->base : arm_borrow(&loan, ARM_USABLE);
-    unsigned flags = saves_flags ? arm_borrow(&loan, ARM_USABLE) : ARM_NONE;
-    arm_save(&loan);
-    if (saves_flags) {
-        arm_put_flags_to(code, flags);
-        loan.state |= (flags + 1) << ARM_WAY_FLAGS_SHIFT;
-    }
-    if (code->is_based)
-        put_base_step(code, page, code->base, (int32_t)(offset - in_page - code->page));
-    else
-        put_page(code, page, offset - in_page);
-    put_increment(code, &loan, value, page, (int32_t)in_page, !tests_zero);
-
-    loan.at = after;
-    arm_commit(&loan);
-    size_t skip = tests_zero ? arm_put_skip_unless_zero(code, value) : arm_put_skip(code, ARM_CC);
-    put_increment(code, NULL, value, page, (int32_t)in_page + 4, false);
-    arm_land(code, skip);
-    loan.at = after;
-    if (loan.state)
-        arm_mark_step(&loan);
-    if (saves_flags)
-        arm_put_flags_from(code, flags);
-    arm_give_back(&loan);
-}
-
-static void put_check(Code *code, RuntimeEntry check, Position at)
-{
-    code_mark(code, with_state(at, WAY_OPAQUE));
-    arm_put_push(code, arm_bit(ARM_LR));
-    code_mark(code, with_state(at, WAY_OPAQUE | ARM_WAY_SLOT));
-    arm_put_link(code, (Place){PLACE_RUNTIME, check}, false);
-    arm_put_pop(code, arm_bit(ARM_LR));
+    arm_put_count(code, &(ArmCounting){put_page, put_addition}, counter, keeps_flags, at, after);
 }
 
 static void put_system(Code *code, Run run, Position at)
@@ -129,7 +70,7 @@ static void put_system(Code *code, Run run, Position at)
     arm_put_copy(code, insn, run_bytes(run, run.count - 1), at);
     if (!number.kind || number.value == SYS_CLONE || number.value == SYS_CLONE3 || number.value == SYS_FORK ||
         number.value == SYS_VFORK)
-        put_check(code, RUNTIME_CHECK_THREAD, (Position){insn_end(insn), 0});
+        arm_put_check(code, RUNTIME_CHECK_THREAD, (Position){insn_end(insn), 0});
 }
 
 /* The lazy binder learns from ip which slot was used. */
@@ -222,15 +163,14 @@ const Target target_arm = {
     .decode = decode,
     .refine = refine,
     .put_count = put_count,
-    .base_reach = ARM_COUNTER_PAGE,
+    .put_indirect = arm_put_indirect,
     .put_base = put_base,
-    .put_base_step = put_base_step,
     .put_base_note = put_base_note,
     .put_slot_test = put_slot_test,
     .put_slot_branch = put_slot_branch,
     .put_slot_shortcut = put_slot_shortcut,
     .put_system = put_system,
-    .put_check = put_check,
+    .put_check = arm_put_check,
     .apply_fixup = apply_fixup,
     ARM_COMMON_MEMBERS,
 };

@@ -114,8 +114,8 @@ static bool read_miscellany(ArmOp *op)
     case 0x6: /* SETEND and CPS */
         op->kind = ARM_SYSTEM;
         return field(op, 6, 2) == 1;
-    case 0xe: /* a debugger may look at any register, and answer in r0 */
-        op->kind = ARM_SYSTEM;
+    case 0xe: /* a debugger may look at any register, and answer in r0; 0xab asks it for a system call */
+        op->kind = field(op, 0, 8) == 0xab ? ARM_SVC : ARM_SYSTEM;
         op->read = (uint16_t)(arm_bit(ARM_PC) - 1);
         writes(op, ARM_R0);
         return true;

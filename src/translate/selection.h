@@ -1,6 +1,6 @@
 /* selection.h: which part of a run is measured. */
-#ifndef INLAY_RUN_SELECTION_H
-#define INLAY_RUN_SELECTION_H
+#ifndef INLAY_TRANSLATE_SELECTION_H
+#define INLAY_TRANSLATE_SELECTION_H
 
 #include "tool/probes.h"
 
@@ -21,6 +21,8 @@ typedef struct {
     size_t count;
 } Selection;
 
+/* False if there are too many. */
+bool selection_add(Selection *selection, PatternKind kind, const char *glob);
 bool selection_has(const Selection *selection, PatternKind kind);
 
 /* Takes back the probes of what is not selected, and gives the Hook of each block, or NULL if there are none.

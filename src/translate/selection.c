@@ -2,11 +2,20 @@
  *
  * What is included or excluded is settled here, for good. Functions and marks that switch counting on get a hook, and
  * the runtime moves each thread between real counters and ones that nobody reads. */
-#include "run/selection.h"
+#include "translate/selection.h"
 
 #include "image/demangle.h"
 
 #include <fnmatch.h>
+
+bool selection_add(Selection *selection, PatternKind kind, const char *glob)
+{
+    if (selection->count == MOST_PATTERNS)
+        return false;
+    selection->patterns[selection->count].kind = kind;
+    selection->patterns[selection->count++].glob = glob;
+    return true;
+}
 
 bool selection_has(const Selection *selection, PatternKind kind)
 {
