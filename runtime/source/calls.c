@@ -53,8 +53,11 @@ static OUT_OF_LINE void compare_clocks(Calls *calls)
     uint64_t least = calls->settings.least_nanoseconds;
     if (calls->settings.limit && calls->span_count >= calls->settings.limit && least < LONG_CALL)
         least = LONG_CALL;
-    uint64_t rate = quotient((record->latest.ticks - record->first.ticks) << FRACTION_BITS,
-                             record->latest.nanoseconds - record->first.nanoseconds);
+    uint64_t ticks = record->latest.ticks - record->first.ticks;
+    uint64_t nanoseconds = record->latest.nanoseconds - record->first.nanoseconds;
+    for (; ticks >> (63 - FRACTION_BITS); nanoseconds /= 2)
+        ticks /= 2;
+    uint64_t rate = nanoseconds ? quotient(ticks << FRACTION_BITS, nanoseconds) : 1 << FRACTION_BITS;
     calls->least_ticks = least * rate >> FRACTION_BITS;
 }
 
@@ -259,6 +262,7 @@ static OUT_OF_LINE void leave_on(Thread *thread, const struct inlay_frame *frame
 static void measure_costs(SourceThread *measures, Thread *thread)
 {
     static Context around, within;
+    static struct inlay_frame frame;
     static SourceSpan spans[SOURCE_COST_CALLS];
     Calls *calls = &thread->calls;
     SpanBlock block = {spans, 0, SOURCE_COST_CALLS};
@@ -270,7 +274,6 @@ static void measure_costs(SourceThread *measures, Thread *thread)
         mark_event(calls);
         around.record.ticks = within.record.ticks = block.used = 0;
         for (int i = 0; i < SOURCE_COST_CALLS; i++) {
-            struct inlay_frame frame;
             enter_on(thread, &frame, within.record.function);
             leave_on(thread, &frame);
         }
@@ -335,7 +338,8 @@ void inlay_enter(struct inlay_frame *frame, const struct inlay_unit *unit, unsig
 {
     Thread *thread = inlay_system_calling_thread();
     frame->thread = NULL;
-    if (!SELDOM(!thread || !thread->calls.context || !*unit->module) || prepare(thread, unit))
+    bool is_ready = thread && thread->calls.context && *unit->module;
+    if (!SELDOM(!is_ready) || (prepare(thread, unit) && *unit->module))
         enter_on(thread, frame, function_key(*unit->module, address));
 }
 

@@ -89,7 +89,7 @@ static Routes add_routes(Table *table, const Report *report)
         if ((request->one_thread && cells[PATH_THREAD].number != request->thread) || !function_passes(report, function))
             continue;
         uint32_t row = key_number(table->arena, &keys, KEY_OF(function, cells[PATH_NUMBER].number));
-        if (row == routes.count) {
+        if (row >= routes.count) {
             Route route = follow_path(table->arena, report, place, cells[PATH_BLOCKS].text);
             VEC_PUSH(table->arena, routes, route);
             TABLE_ADD(table, {.text = module_path(report, place.module)}, {.text = function_label(report, function)},

@@ -28,7 +28,7 @@ static const struct {
     {FOR_ALL, PATTERNS("-mllvm", "-masm=*", "-undef")},
     {FOR_TARGET, PATTERNS("-m*", "-target", "--target=*", "--sysroot*", "-isysroot*", "-specs*", "--specs*", "-B*",
                           "--gcc-*", "--config*", "-E[BL]", "-fshort-*", "-fcf-protection*", "-DINLAY_*")},
-    {FOR_PREPROCESSOR, PATTERNS("-[DUI]*", "-include*", "-imacros*", "--include*", "-Wp,*", "-Xpreprocessor",
+    {FOR_PREPROCESSOR, PATTERNS("-[DU]*", "-include*", "-imacros*", "--include*", "-Wp,*", "-Xpreprocessor",
                                 "-finput-charset=*")},
     {FOR_LINKER, PATTERNS("-[lLTuz]*", "-e", "-Wl,*", "-Xlinker", "-shared", "-rdynamic", "-rpath", "-soname")},
 };

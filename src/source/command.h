@@ -7,7 +7,7 @@
 typedef enum {
     FOR_ALL = 1 << 0,
     FOR_TARGET = 1 << 1,       /* it says what to compile for, and so holds for the runtime too */
-    FOR_PREPROCESSOR = 1 << 2, /* but for the next */
+    FOR_PREPROCESSOR = 1 << 2, /* but not -I, which the assembler uses too, and not the next */
     FOR_DEPENDENCIES = 1 << 3,
     FOR_MESSAGES = 1 << 4, /* it has the compiler say or keep more, or changes the form of preprocessed text */
     FOR_LINKER = 1 << 5,

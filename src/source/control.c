@@ -25,6 +25,7 @@ static void add_exit(Arena *arena, RegionGraph *graph, const ControlWay *way)
 RegionGraph control_graph(Arena *arena, const Control *control, uint64_t address)
 {
     RegionGraph graph = {0};
+    VEC_RESERVE(arena, graph.blocks, control->blocks.count);
     VEC_EACH (block, control->blocks)
         VEC_PUSH(arena, graph.blocks,
                  (GraphBlock){.address = address + block->first_step,

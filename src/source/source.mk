@@ -2,7 +2,8 @@
 LIBCLANG_INCLUDE ?= /usr/lib/llvm-19/include
 HOST_FLAGS += -isystem $(LIBCLANG_INCLUDE)
 
-$(BUILD)/src/source/runtime_code.o: $(wildcard runtime/source/*) abi/profile.h abi/rank.h abi/source.h abi/terms.h
+$(BUILD)/src/source/runtime_code.o: $(wildcard runtime/source/*) runtime/profile_naming.h \
+    abi/profile.h abi/rank.h abi/source.h abi/terms.h
 $(BUILD)/src/source/formula/formula.o: runtime/source/formula.h
 
 # The kernel's and Cortex-M's files are checked by the tests that compile them.

@@ -2,7 +2,7 @@
 import os
 from pathlib import Path
 
-from harness import inlay, places
+from harness import inlay, places, source
 from harness.checks import expect, expect_equal
 from harness.commands import succeed
 from harness.programs import build
@@ -27,12 +27,28 @@ def test_whatever_the_umask(mode):
     expect_private([*Path().glob(f"{PROFILE}*"), *inlay.CACHE.parent.rglob("*")])
 
 
-@each({f"{owner}/{delivery}": (owner, mode) for owner in ("own", "another's") for delivery, mode in inlay.modes_for("count").items()})
-def test_empty_file_in_the_way(owner, mode):
+OWNERS = ("own", "another's")
+
+
+def leave_empty_file(owner):
     PROFILE.touch()
     PROFILE.chmod(0o666)
     if owner != "own" and is_root():
         os.chown(PROFILE, NOBODY, NOBODY)
+
+
+@each(OWNERS)
+def test_empty_file_in_the_way_of_source(owner):
+    leave_empty_file(owner)
+    Path("a.c").write_text("int main(void) { return 0; }\n")
+    inlay.run_with_profile(source.build("gcc", "a.c"))
+    expect_equal("calls", inlay.calls("main"), 1)
+    expect_private([PROFILE])
+
+
+@each({f"{owner}/{delivery}": (owner, mode) for owner in OWNERS for delivery, mode in inlay.modes_for("count").items()})
+def test_empty_file_in_the_way(owner, mode):
+    leave_empty_file(owner)
     mode.observe(build("workers"))
     expect_equal("calls", inlay.calls("work"), 20_000)
     expect_private([PROFILE])

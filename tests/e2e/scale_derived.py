@@ -103,7 +103,7 @@ def test_shapes_of_loops(compiler):
     expect_equal("total", rows[TOTAL, "flops"]["order"], "unknown")
     expect_equal("heap", [rows["holds_rows", metric]["formula"] for metric in ("allocated_bytes", "peak_bytes")],
                  ["5*n^2 + 12*n", "4*n^2 + 12*n"])
-    expect_equal("arrays", rows["sizes_arrays", "allocated_bytes"]["formula"], "2*n^2 + 3*n")
+    expect_equal("arrays", rows["sizes_arrays", "allocated_bytes"]["formula"], "2*n^2 + 6*n")
     expect(f"derivable.c:{line_of(DERIVABLE, 'i > 100')}: at other sizes" in scale(KEPT).text,
            "a way that was never taken has no note")
 

@@ -245,7 +245,9 @@ void holds_rows(int n)
 
 void sizes_arrays(int n)
 {
-    char(*square)[n] = malloc(sizeof(short[n][n]));
+    if (n < 1)
+        return;
+    short(*square)[n] = calloc(1, sizeof(short[n][n])); // NOLINT(clang-analyzer-unix.MallocSizeof)
     free(malloc(3 * sizeof *square));
     free(square);
 }
