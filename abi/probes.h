@@ -159,6 +159,8 @@ typedef struct {
     WideSlot identity, traits;                          /* `inlay` fills these in */
 } ProbeHeader;
 
+extern const ProbeHeader inlay_header; /* only within the image */
+
 enum { PROBES_USE_VECTORS = 1, PROBES_WATCH_ENDS = 2, PROBES_PRINT = 4 };
 
 _Static_assert(offsetof(ProbeThread, scratch.arguments) == PROBE_ARGUMENTS &&

@@ -160,8 +160,10 @@ void inlay_print(const char *format, ...)
             add_text(&out, &how, va_arg(arguments, const char *));
         else if (*format == 'f' || *format == 'g' || *format == 'e')
             add_double(&out, &how, next_double(&doubles, &arguments));
+        else if (how.is_long)
+            add_integer(&out, &how, *format, va_arg(arguments, uint64_t));
         else
-            add_integer(&out, &how, *format, how.is_long ? va_arg(arguments, uint64_t) : va_arg(arguments, uintptr_t));
+            add_integer(&out, &how, *format, va_arg(arguments, uintptr_t));
     }
     va_end(arguments);
     for (size_t done = 0; done < out.length && !this_private()->is_unselected;) {

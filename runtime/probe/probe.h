@@ -79,7 +79,6 @@ static inline Private *this_private(void)
     return (Private *)((char *)this_thread() + PRIVATE_START);
 }
 
-extern const ProbeHeader inlay_header;
 extern ProbeHost inlay_host;
 
 /* The tool may define these. */

@@ -32,7 +32,6 @@ static inline __attribute__((always_inline)) void save_doubles(Doubles *doubles)
                      : "=m"(doubles->in_registers)
                      : "r"(doubles));
     /* Probes that only pass doubles on compile without vector registers, and then put them all on the stack. */
-    extern const ProbeHeader inlay_header;
     doubles->used = inlay_header.traits & PROBES_USE_VECTORS ? 0 : sizeof doubles->in_registers / sizeof(uint64_t);
 }
 

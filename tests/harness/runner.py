@@ -65,7 +65,9 @@ class Job:
         self.folder = scratch / test.name.replace("/", ".")
         self.log = scratch / f"{self.folder.name}.log"
         self.folder.mkdir()
-        self.deadline = time.monotonic() + timeout
+        self.started = time.monotonic()
+        self.deadline = self.started + timeout
+        self.times = ""
         self.pid = os.fork()
         if self.pid == 0:
             os._exit(self.run_body())
@@ -93,7 +95,9 @@ class Job:
         """End the test and whatever it left running. True if it passed."""
         os.killpg(self.pid, signal.SIGKILL)
         os.close(self.descriptor)
-        return os.waitpid(self.pid, 0)[1] == 0
+        _, status, usage = os.wait4(self.pid, 0)
+        self.times = f"{time.monotonic() - self.started:.2f} s, CPU {usage.ru_utime + usage.ru_stime:.2f} s"
+        return status == 0
 
 
 def show_failure(job, timed_out):
@@ -114,7 +118,7 @@ def run_all(tests, scratch, options):
             for job in [job for job in running if job in ended or time.monotonic() > job.deadline]:
                 running.remove(job)
                 if job.finish():
-                    print(f"ok   {job.test.name}")
+                    print(f"ok   {job.test.name}{f' ({job.times})' if options.times else ''}")
                 else:
                     failed.append(job.test.name)
                     show_failure(job, timed_out=job not in ended)
@@ -132,6 +136,7 @@ def parse_options():
                         help="run only the tests whose name contains this regular expression")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="tests run at once")
     parser.add_argument("-k", "--keep", action="store_true", help="keep the tests' folders and logs")
+    parser.add_argument("-t", "--times", action="store_true", help="say how long each test took")
     parser.add_argument("-l", "--list", action="store_true", help="only print the names")
     parser.add_argument("--long", action="store_const", dest="suite", const="long", default="e2e",
                         help="run the tests in tests/long instead")
