@@ -21,6 +21,26 @@
  */
 #define ARM_BASE_NOTE 0xde79de6cde6ede49
 
+/* Programs are loaded from 0x10000 up, so the runtime's fixed addresses are this much higher than elsewhere. */
+#define ARM_FIXED_BASE 0x28000000
+
+/* In the probes' runtime, where `inlay` is to put the distance from their thread pointer to the window. */
+#define ARM_VARIABLES_MARK 0xde76de61de72de73
+
+/* The condition of a FORMULA_TAKEN is as instructions have it. With this, it is about a register and not the flags. */
+#define ARM_TESTS_ZERO 16
+
+/* What a FORMULA_IS_OWN has in its offset, from this bit up: a condition without which it is 0, and these flags. */
+#define ARM_OWN_SHIFT 40
+#define ARM_OWN_HAS_MODE 16 /* it is a code pointer, whose Thumb bit is left out */
+#define ARM_OWN_IS_TABLE 32 /* it is where TBB or TBH leads, given their PC; the table is there if it has no base */
+
+/* How the probes' runtime is to measure an operand. Its size is in the low 16 bits. */
+#define ARM_MEASURE_CONDITION_SHIFT 16
+#define ARM_MEASURE_KIND_SHIFT 20   /* of the index's shift */
+#define ARM_MEASURE_AMOUNT_SHIFT 22 /* 32 with a rotation takes in the carry */
+#define ARM_MEASURE_SUBTRACTS (1 << 28)
+
 /* Offsets in a ModuleDescriptor. */
 #define ARM_DESCRIPTOR_CODE 24
 #define ARM_DESCRIPTOR_CODE_SIZE 32

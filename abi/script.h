@@ -33,6 +33,7 @@ enum {
     FORMULA_HAS_SIGNED_INDEX = 16,  /* with the one before */
     FORMULA_IS_ALIGNED = 32,        /* the sum is rounded down to a multiple of `scale`, and has no index */
     FORMULA_IS_SIGNED_POINTER = 64, /* it may carry an authentication code, which is left out */
+    FORMULA_IS_OWN = 128,           /* the machine works it out, and has its own use for the upper half of `offset` */
 };
 
 typedef struct {

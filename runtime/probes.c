@@ -3,10 +3,11 @@
 
 void load_probes(const ProbeHeader *image, ProbeHost host)
 {
-    if (!map_if_free(PROBES_START, whole_pages(image->end) - PROBES_START))
-        give_up("the addresses from 0x100000 to 0x1e0000 are not free");
-    memcpy(fixed_address(PROBES_START), image, image->data_end - PROBES_START);
-    if (SYSTEM(SYS_mprotect, PROBES_START, image->data - PROBES_START, PROT_READ | PROT_EXEC) < 0)
+    const uintptr_t start = FIXED_BASE + PROBES_START;
+    if (!map_if_free(start, whole_pages(image->end) - start))
+        give_up("the addresses from 0x100000 to 0x1e0000" ABOVE_FIXED_BASE " are not free");
+    memcpy(fixed_address(start), image, image->data_end - start);
+    if (SYSTEM(SYS_mprotect, start, image->data - start, PROT_READ | PROT_EXEC) < 0)
         give_up("the system forbids making its probes executable");
     notify_probes(PROBES_PROGRAM_START, (uintptr_t)&host, 0, 0);
 }

@@ -10,7 +10,7 @@
 
 static inline const ProbeHeader *loaded_probes(void)
 {
-    return fixed_address(PROBES_START);
+    return fixed_address(FIXED_BASE + PROBES_START);
 }
 
 /* Signals must be blocked. */

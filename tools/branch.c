@@ -81,7 +81,7 @@ static void instrument_block(InlayBlock block)
         values[count++] = inlay_stack_level();
     if (kind != DIRECT)
         values[count++] = inlay_target_of(last);
-    record_transfer(inlay_before(last), (Transfer){(uint8_t)kind, true, class == INLAY_CALL ? (uint8_t)last.size : 0},
+    record_transfer(inlay_on_taken(last), (Transfer){(uint8_t)kind, true, class == INLAY_CALL ? (uint8_t)last.size : 0},
                     values, count);
 }
 
@@ -150,7 +150,7 @@ static void finish(void)
         uint64_t mistakes = figures.items[mistake_figures[kind]].counted;
         uint64_t executed = figures.items[executed_figures[kind]].counted;
         inlay_note("%" PRIu64 " of %" PRIu64 " %s were mispredicted, %.2f%%.", mistakes, executed, executed_names[kind],
-                   percent_of(mistakes, executed));
+                   PERCENT_OF(mistakes, executed));
     }
     report_sampling();
 }

@@ -325,7 +325,7 @@ static void note_rates(size_t hierarchy)
         Geometry shape = hierarchies[hierarchy].levels[level];
         uint64_t accesses = level == D1 ? counted_references() : level == I1 ? counted_instructions : passed_on;
         inlay_note("%s: %" PRIu64 " of %" PRIu64 " accesses, %.2f%% (%" PRIu64 ":%" PRIu64 ":%" PRIu64 ":%s).",
-                   figure->name, figure->counted, accesses, percent_of(figure->counted, accesses), shape.size,
+                   figure->name, figure->counted, accesses, PERCENT_OF(figure->counted, accesses), shape.size,
                    shape.ways, shape.line, policy_names[shape.policy]);
         passed_on = figure->counted + (level == I1 ? passed_on : 0);
     }

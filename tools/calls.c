@@ -292,7 +292,7 @@ static void watch_entry(InlayBlock block, InlayValue function)
 static void watch_return(InlayInstruction instruction)
 {
     InlayValue sp = inlay_stack_level(), executed = inlay_executed();
-    InlayPoint point = inlay_before(instruction);
+    InlayPoint point = inlay_on_taken(instruction);
     inlay_call(is_timed ? point : inlay_if(point, try_leaving, sp, executed), leave, sp, executed);
 }
 

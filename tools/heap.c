@@ -306,7 +306,7 @@ static void watch_block(InlayBlock block, const Allocator *const *of_function)
         return;
     const Allocator *through_slot = inlay_branch_target(last) ? NULL : imported_allocator(last);
     if (through_slot)
-        watch_allocator(through_slot, inlay_before(last), last);
+        watch_allocator(through_slot, inlay_on_taken(last), last);
     else if (may_allocate(last, of_function))
         inlay_call(inlay_on_taken(last), class == INLAY_CALL ? note_call : note_origin, inlay_site_id(inlay_site(last)),
                    inlay_stack_level());

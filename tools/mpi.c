@@ -104,7 +104,7 @@ static void watch_transfer(InlayInstruction transfer)
         inlay_call(inlay_on_taken(transfer), note_message, inlay_site_id(inlay_site(transfer)),
                    argument_or(send->count, 0), argument_or(send->type, 0), argument_or(send->destination, 0));
     else if (type && inlay_class(transfer) != INLAY_BRANCH)
-        inlay_wrap(inlay_before(transfer), end_type, begin_type, inlay_constant(type->form),
+        inlay_wrap(inlay_on_taken(transfer), end_type, begin_type, inlay_constant(type->form),
                    argument_or(type->count, 1), argument_or(type->length, 1), argument_or(type->old, 0),
                    argument_or(type->made, 0));
 }

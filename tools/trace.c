@@ -222,7 +222,7 @@ static void watch_entry(InlayBlock block, InlayValue function)
 static void watch_return(InlayInstruction instruction)
 {
     InlayValue sp = inlay_stack_level();
-    inlay_call(inlay_if(inlay_before(instruction), try_leaving, sp), leave, sp);
+    inlay_call(inlay_if(inlay_on_taken(instruction), try_leaving, sp), leave, sp);
 }
 
 static void instrument_function(InlayFunction function)

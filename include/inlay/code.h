@@ -51,6 +51,8 @@ const char *inlay_function_name(InlayFunction function);
 bool inlay_function_matches(InlayFunction function, const char *glob);
 /* Whether it is only a piece of another function, such as a cold part, which that one jumps to. */
 bool inlay_function_is_part(InlayFunction function);
+/* Whether it is in the linker's table of stubs, the PLT. */
+bool inlay_function_is_in_plt(InlayFunction function);
 /* Whether it looks like a compiler's work: it has unwinding rules, keeps to one stack, and returns where it was told
  * to. */
 bool inlay_function_returns_plainly(InlayFunction function);

@@ -18,7 +18,8 @@ typedef struct {
 InlayPoint inlay_before(InlayInstruction instruction);
 /* When control goes on to the next instruction: a branch was not taken, or a call or system call has come back. */
 InlayPoint inlay_after(InlayInstruction instruction);
-/* When a branch is taken. For any other instruction this is the same as before it. */
+/* When a branch is taken. For any other instruction this is the same as before it, except that on ARM a call, a return
+ * or an indirect jump can have a condition too; then it is before it, but only if that holds. */
 InlayPoint inlay_on_taken(InlayInstruction instruction);
 /* Once for each run of the block, wherever in it that is cheapest. Its values can be about any of its instructions. */
 InlayPoint inlay_in_block(InlayBlock block);

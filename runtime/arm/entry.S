@@ -2,22 +2,7 @@
  * link register: a check is called with the program's on the stack. */
 #include "abi/arm.h"
 #include "abi/module.h"
-
-    .syntax unified
-    .thumb
-
-.macro function name
-    .p2align 2
-    .globl \name
-    .hidden \name
-    .type \name, %function
-    .thumb_func
-\name:
-.endm
-
-.macro end name
-    .size \name, . - \name
-.endm
+#include "macros.inc"
 
 /* ARM code jumps to the word before such an entry. */
 .macro function_for_both name
@@ -183,23 +168,10 @@ signal_return inlay_informed_signal_return, 128
     .hidden __aeabi_unwind_cpp_pr1
     .set __aeabi_unwind_cpp_pr1, 0
 
-function system_call
-    .fnstart
-    .cantunwind
-    push {r4, r5, r7}
-    mov r7, r0
-    mov r0, r1
-    mov r1, r2
-    mov r2, r3
-    add r3, sp, #12
-    ldm r3, {r3, r4, r5}
-    svc #0
-    pop {r4, r5, r7}
-    bx lr
-end system_call
-
 /* The C library may use the upper half of the vector registers, but they carry no arguments and are never kept. */
 function call_on_stack
+    .fnstart
+    .cantunwind
     push {r4, r5, lr}
     mov r4, sp
     mov sp, r2
@@ -231,5 +203,3 @@ function __aeabi_uidivmod
     bx lr
     .fnend
 end __aeabi_uidivmod
-
-    .section .note.GNU-stack, "", %progbits

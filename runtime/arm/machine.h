@@ -10,11 +10,13 @@
 #define WINDOW_REACH ARM_WINDOW_SIZE
 #define SEALS_CALLS
 
+_Static_assert(FIXED_BASE == ARM_FIXED_BASE, "target.mk and `inlay` agree");
+
 #pragma GCC visibility push(hidden)
 
-/* entry.S. Thumb code may have its frame pointer in r7, where the number goes. */
+/* system_call.S */
 long system_call(long number, long a, long b, long c, long d, long e, long f);
-/* Calls a function on another stack, and keeps the floating-point registers from it. */
+/* entry.S. Calls a function on another stack, and keeps the floating-point registers from it. */
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
 static inline uintptr_t thread_pointer(void)

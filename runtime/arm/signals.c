@@ -1,6 +1,5 @@
 /* signals.c: know the frame of a signal, and turn the registers of a thread that was in the copy into the original's.
- *
- * The rest of the runtime takes a PC to be a code pointer, so the context's has the Thumb bit while that is at work. */
+ */
 #include "runtime/linux/signals.h"
 
 #include "runtime/linux/process.h"
@@ -10,20 +9,8 @@ extern const char inlay_informed_signal_return[] __attribute__((visibility("hidd
 
 uintptr_t on_signal_return(SignalContext *context);
 
-enum { STATUS_THUMB_SHIFT = 5, STATUS_IT_STATE = 0x0600fc00, VFP_MAGIC = 0x56465001 };
+enum { VFP_MAGIC = 0x56465001 };
 #define STATUS_FLAGS 0xf0000000U
-
-static void join_mode(SignalContext *context)
-{
-    context->registers[REGISTER_PC] |= context->status >> STATUS_THUMB_SHIFT & 1;
-}
-
-static void split_mode(SignalContext *context)
-{
-    uintptr_t mode = context->registers[REGISTER_PC] & 1;
-    context->registers[REGISTER_PC] -= mode;
-    context->status = (context->status & ~(1U << STATUS_THUMB_SHIFT)) | mode << STATUS_THUMB_SHIFT;
-}
 
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *window_slots)
 {
@@ -31,21 +18,21 @@ void show_original(SignalFrame *frame, int number, const ModuleDescriptor *modul
     uintptr_t *registers = context->registers;
     Spot *spot = &context->note.interrupted;
     (void)window_slots;
-    *spot = spot_in_copy(module, registers[REGISTER_PC]);
+    *spot = spot_in_copy(module, context->pc);
     if (spot->state & WAY_OPAQUE) {
         /* The handler may add to the same counter, so that is loaded again. */
-        spot->copy = registers[REGISTER_PC] -= 4 * (spot->state >> ARM_WAY_LOADED_SHIFT & 3);
+        spot->copy = context->pc -= 4 * (spot->state >> ARM_WAY_LOADED_SHIFT & 3);
         return;
     }
     unsigned holder = spot->state >> ARM_WAY_FLAGS_SHIFT & 0xf;
     if (holder)
         context->status = (context->status & ~STATUS_FLAGS) | (registers[holder - 1] & STATUS_FLAGS);
-    const uintptr_t *stack = (const uintptr_t *)registers[REGISTER_SP];
+    const uintptr_t *stack = (const uintptr_t *)registers[STACK_POINTER];
     for (unsigned i = 0; i < 8; i++)
         if (spot->state >> ARM_WAY_PUSHED_SHIFT >> i & 1)
             registers[i] = *stack++;
-    registers[REGISTER_SP] = (uintptr_t)(stack + (spot->state & ARM_WAY_SLOT ? 1 : 0));
-    registers[REGISTER_PC] = spot->original;
+    registers[STACK_POINTER] = (uintptr_t)(stack + (spot->state & ARM_WAY_SLOT ? 1 : 0));
+    context->pc = spot->original;
     SignalInfo *info = (SignalInfo *)((uintptr_t)context - sizeof *info);
     if ((number == SIGILL || number == SIGTRAP) && context->has_info && info->address == plain_address(spot->copy))
         info->address = plain_address(spot->original);
@@ -53,7 +40,7 @@ void show_original(SignalFrame *frame, int number, const ModuleDescriptor *modul
 
 static Interruption interruption_of(SignalContext *context)
 {
-    return (Interruption){context, &context->registers[REGISTER_PC], &context->note};
+    return (Interruption){context, &context->pc, &context->note};
 }
 
 /* A frame that is left over from an earlier signal can look the same, but the link register then leads elsewhere. */
@@ -79,23 +66,24 @@ void notice_signal(Saved *saved)
         !is_restorer(saved->top, has_info ? SYS_rt_sigreturn : SYS_sigreturn))
         return;
     context->has_info = has_info;
-    join_mode(context);
-    enter_handler(frame, interruption_of(context), (int)saved->registers[0], saved->link, saved->top);
-    split_mode(context);
+    context->note.restorer = saved->top;
+    uintptr_t door = saved->link - (saved->link & 1 ? 6 : 8); /* it has pushed the link register, and called */
+    enter_handler(open_frame(context), interruption_of(context), (int)saved->registers[0], door, saved->top);
+    close_frame(context);
     saved->top = (uintptr_t)(has_info ? inlay_informed_signal_return : inlay_signal_return);
 }
 
 uintptr_t on_signal_return(SignalContext *context)
 {
     const SignalNote *note = &context->note;
-    join_mode(context);
-    bool was_moved = context->registers[REGISTER_PC] != note->shown_address;
+    open_frame(context);
+    bool was_moved = context->pc != note->shown_address;
     bool repeats = !was_moved && note->module && (note->interrupted.state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY;
     if (repeats)
         context->status &= ~(uintptr_t)STATUS_IT_STATE;
     uintptr_t restorer = leave_handler(interruption_of(context));
     if (was_moved || repeats)
-        set_base(context->registers[REGISTER_PC], context->registers, &context->registers[REGISTER_LR]);
-    split_mode(context);
+        set_base(context->pc, context->registers, &context->registers[LINK]);
+    close_frame(context);
     return restorer;
 }

@@ -21,7 +21,7 @@ void set_base(uintptr_t pointer, uintptr_t *low_registers, uintptr_t *link)
     const uint16_t *note = (const uint16_t *)plain_address(pointer);
     while (*note != (uint16_t)mark || !same_bytes(note, &mark, sizeof mark))
         note++;
-    *(note[4] == REGISTER_LR ? link : &low_registers[note[4]]) = window_word(ARM_DIRECTORY + note[5]);
+    *(note[4] == LINK ? link : &low_registers[note[4]]) = window_word(ARM_DIRECTORY + note[5]);
 }
 
 /* The field is the halfword of a load from the directory that ends with its offset. */

@@ -7,6 +7,9 @@
 #ifndef FRAME_OF_HANDLER
 #define FRAME_OF_HANDLER(given) ((SignalFrame *)((char *)(given)-offsetof(SignalFrame, context)))
 #endif
+#ifndef CLOSE_FRAME
+#define CLOSE_FRAME(context) ((void)(context))
+#endif
 
 enum { CANCEL_SIGNAL = 32, THREAD_RECORD_SIZE = 4096 };
 
@@ -15,6 +18,7 @@ static void on_cancel(int number, void *info, SignalContext *context)
     const Process *process = the_process();
     SignalFrame *frame = FRAME_OF_HANDLER(context);
     step_out_of_probes(frame, number, (uintptr_t)on_cancel, find_module);
+    CLOSE_FRAME(context);
     ((void (*)(int, void *, void *))process->cancel_handler)(number, info, context);
 }
 

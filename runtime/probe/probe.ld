@@ -4,7 +4,7 @@ PHDRS { code PT_LOAD FLAGS(5); data PT_LOAD FLAGS(6); variables PT_TLS; }
 ENTRY(inlay_header)
 SECTIONS
 {
-    . = 0x100000;
+    . = 0x100000 + (DEFINED(inlay_fixed_base) ? inlay_fixed_base : 0);
     .header : { KEEP(*(.inlay.first)) } :code
     .text : { inlay_code = .; *(.text .text.*) inlay_code_end = .; } :code
     .rodata : { *(.rodata .rodata.*) } :code
@@ -15,5 +15,5 @@ SECTIONS
     . = ALIGN(CONSTANT(MAXPAGESIZE));
     .data : { inlay_data = .; *(.data .data.* .got .got.plt) inlay_data_end = .; } :data
     .bss : { *(.bss .bss.* COMMON) inlay_end = .; } :data
-    /DISCARD/ : { *(.eh_frame .note.* .comment) }
+    /DISCARD/ : { *(.eh_frame .ARM.exidx* .ARM.extab* .note.* .comment) }
 }

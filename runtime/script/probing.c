@@ -30,5 +30,5 @@ void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         REGISTER_IN(context, i) = (uintptr_t)window_word(PROBE_SAVED + i * sizeof(uint64_t));
     set_flags(context, (uintptr_t)window_word(PROBE_FLAGS));
-    context->pc = span_in_copy(module, context->pc).end;
+    context->pc = span_in_copy(module, plain_address(context->pc)).end | (context->pc & CODE_MODE_MASK);
 }

@@ -42,6 +42,10 @@ static uint64_t evaluate(ProbeThread *thread, const ModuleData *module, const Sc
 {
     enum { ADDRESS_BITS = 48 };
     uint64_t offset = (uint64_t)formula->offset, value;
+#ifdef HAS_OWN_FORMULAS
+    if (formula->traits & FORMULA_IS_OWN)
+        return inlay_own_value(formula, value_of(thread, formula->base), value_of(thread, formula->index), module);
+#endif
     if (formula->kind == FORMULA_SUM)
         value = sum_of(thread, formula);
     else if (formula->kind == FORMULA_ORIGINAL || formula->kind == FORMULA_SITE)

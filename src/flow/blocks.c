@@ -63,10 +63,9 @@ static bool starts_region(const Flow *flow, uint32_t block, uint64_t previous_ad
     if (block == 0 || (marks & MARK_FUNCTION) || ((marks ^ flow_marks(flow, previous_address)) & MARK_MODE) ||
         ((marks & MARK_CALLED) && !(marks & MARK_COVERED)))
         return true;
-    const Section *plt = flow->blocks.items[block - 1].next != block && flow_stub_slot(flow, block)
-                             ? image_section_at(flow->image, address)
-                             : NULL;
-    if (plt && section_is_plt(plt))
+    bool is_stub = flow->blocks.items[block - 1].next != block && flow_stub_slot(flow, block);
+    const Section *plt = is_stub || (marks & MARK_PROVEN) ? image_section_at(flow->image, address) : NULL;
+    if (plt && section_is_plt(plt) && (is_stub || address == plt->header.sh_addr))
         return true;
     for (uint64_t at = previous_address + 1; at <= address; at++)
         if (flow->marks[at - flow->start] & MARK_BOUNDARY)

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t *needs;     /* from the first round, at each block's start */
     uint64_t *live;      /* the same, for the round in hand */
     uint64_t *killed;    /* by each block, whatever its conditions */
+    uint64_t *passing;   /* from each block's start, those that may come to a return unchanged; or NULL */
     uint64_t owed_if_pointed_to, needed_if_pointed_to;
     bool is_second_round, changed;
 } Registers;
@@ -92,6 +93,17 @@ static uint64_t just_set(const Registers *registers, uint32_t id)
            ~registers->flow->target->register_use(&run.insns[last], run_bytes(run, last)).read;
 }
 
+/* What the callee may have put there is not needed from further back. */
+static uint64_t replaced_by_call(const Registers *registers, uint32_t id)
+{
+    uint32_t callee = registers->flow->blocks.items[id].taken;
+    if (!is_conventional(registers, id))
+        return 0;
+    uint64_t passing = callee != NO_BLOCK && registers->passing ? registers->passing[callee] : 0;
+    uint64_t written = callee == NO_BLOCK ? registers->convention->transient : function_of(registers, callee)->written;
+    return (registers->convention->results | (registers->is_second_round ? 0 : written)) & ~passing;
+}
+
 static uint64_t live_after_call(Registers *registers, uint32_t id)
 {
     const Block *block = &registers->flow->blocks.items[id];
@@ -107,12 +119,7 @@ static uint64_t live_after_call(Registers *registers, uint32_t id)
             block->next == NO_BLOCK ? 0 : registers->needs[block->next] | function_of(registers, id)->owed);
     if (block->next == NO_BLOCK || !(callee & CAN_RETURN))
         return passed | (callee & ~CAN_RETURN);
-    uint64_t after =
-        registers->live[block->next] & ~(is_conventional(registers, id) ? registers->convention->results : 0);
-    /* What the callee may have put there is not needed from further back. */
-    if (!registers->is_second_round && is_conventional(registers, id))
-        after &= ~(block->taken == NO_BLOCK ? registers->convention->transient
-                                            : function_of(registers, block->taken)->written);
+    uint64_t after = registers->live[block->next] & ~replaced_by_call(registers, id);
     if (block->taken == NO_BLOCK)
         add_debt(registers, &registers->owed_if_pointed_to,
                  registers->uses[block->next].read & ~registers->convention->transient);
@@ -147,8 +154,10 @@ static uint64_t live_after_indirect_jump(Registers *registers, uint32_t id)
         return EVERYTHING;
     if (registers->summaries[id].is_slot_branch)
         return never_returns(flow_slot_of(flow, last)->name) ? live & ~CAN_RETURN : live;
-    if (flow->target->mixes_data && !ends_frame(flow, block)) /* where its function ends is only a guess */
+    if (flow->target->mixes_data && !ends_frame(flow, block)) { /* where its function ends is only a guess */
+        add_debt(registers, &registers->owed_if_pointed_to, function_of(registers, id)->owed); /* it may be a veneer */
         return live | at_worst(registers, EVERYTHING);
+    }
     const Function *function = function_of(registers, id);
     return live | function->at_labels | follow_pointer(registers, id, function->owed) |
            at_worst(registers, table || (block->traits & BLOCK_COMPUTED_JUMP) ? function->exposed : 0);
@@ -234,6 +243,31 @@ static void note_pointer(Registers *registers, uint32_t id)
         include(registers, &registers->needed_if_pointed_to, needs);
 }
 
+static uint64_t passing_at(const Registers *registers, uint32_t id, uint64_t otherwise)
+{
+    return id == NO_BLOCK ? otherwise : registers->passing[id];
+}
+
+/* Where compiled code cannot be told from assembly, a caller may count on a register that only some paths change. */
+static void find_passing(Registers *registers)
+{
+    const Flow *flow = registers->flow;
+    do {
+        registers->changed = false;
+        for (uint32_t id = (uint32_t)flow->blocks.count; id--;) {
+            const Block *block = &flow->blocks.items[id];
+            FlowKind kind = registers->summaries[id].flow;
+            uint64_t next = passing_at(registers, block->next, 0),
+                     taken = passing_at(registers, block->taken, ~registers->convention->transient);
+            uint64_t out = flow_is_call(kind) ? next & (registers->summaries[id].is_conditional ? EVERYTHING : taken)
+                           : kind == FLOW_JUMP || kind == FLOW_BRANCH          ? next | taken
+                           : kind == FLOW_RETURN || kind == FLOW_JUMP_INDIRECT ? EVERYTHING
+                                                                               : next;
+            include(registers, &registers->passing[id], (out & ~registers->killed[id]) | CAN_RETURN);
+        }
+    } while (registers->changed);
+}
+
 static void settle(Registers *registers)
 {
     Flow *flow = registers->flow;
@@ -273,6 +307,10 @@ void analyse_registers(Flow *flow, const Summary *summaries)
                            .killed = ARENA_NEW(&scratch, uint64_t, count)};
     for (uint32_t id = 0; id < count; id++)
         summarise(&registers, id);
+    if (flow->target->mixes_data) {
+        registers.passing = ARENA_NEW(&scratch, uint64_t, count);
+        find_passing(&registers);
+    }
     registers.live = registers.needs;
     settle(&registers);
 

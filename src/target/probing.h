@@ -76,8 +76,8 @@ typedef struct Probing {
     uint8_t system_arguments[6];
     uint8_t register_count, dwarf_registers[MOST_REGISTERS]; /* by their DWARF numbers */
     uint64_t callee_saved, spares[SPARE_REGISTERS];
-    bool sets_stack_words; /* ACTION_SET can have one as its place */
-    Slice return_instruction;
+    bool sets_stack_words;                               /* ACTION_SET can have one as its place */
+    Slice return_instruction, second_return_instruction; /* for each mode */
 
     /* Makes compiled code look for its per-thread variables in the window. */
     void (*use_window)(uint8_t *code, size_t size);
@@ -92,6 +92,8 @@ typedef struct Probing {
     Formula (*condition_of)(const Insn *insn, const uint8_t *bytes);
     Formula (*argument)(unsigned index, bool is_before_call);
     Formula return_address; /* at a function's entry */
+    /* Where a return may take its address from the stack and not the link register: the bytes that it takes off. */
+    int32_t (*popped_by)(const Insn *insn, const uint8_t *bytes);
 
     /* These mark their own spans, but not the one that follows. Each sequence needs its aside, anywhere out of line. */
     void (*put_sequence)(Code *code, const Sequence *sequence, Position at);

@@ -51,12 +51,12 @@ static void watch_for_wraps(InlayInstruction last)
         return;
     InlayInstruction next = {.address = last.address + last.size};
     const Target *target = module->flow->target;
-    Formula slot = formula_of(FORMULA_SUM, probing->stack_pointer, is_call || target->link ? -target->word_size : 0);
+    InlayPoint point = is_call ? return_point(last.block) : inlay_on_taken(last);
+    Formula slot = is_call ? formula_of(FORMULA_SUM, probing->stack_pointer, -target->word_size) : stack_level(point);
     InlayValue values[] = {value_of_formula(slot), is_call ? inlay_pc(next) : inlay_constant(0), inlay_result(),
-                           target->link ? value_of_formula(probing->return_address) : inlay_constant(0)};
-    request_guarded(is_call ? inlay_after(last) : inlay_before(last),
-                    is_call ? GUARD_WRAP_RETURNED : GUARD_WRAP_RETURNS, probing->result, "inlay_leave_wraps", values,
-                    COUNT_OF(values));
+                           target->link ? value_of_formula(return_address(point)) : inlay_constant(0)};
+    request_guarded(point, is_call ? GUARD_WRAP_RETURNED : GUARD_WRAP_RETURNS, probing->result, "inlay_leave_wraps",
+                    values, COUNT_OF(values));
 }
 
 /* inlay_print needs standard error to the end, and a library that is not rewritten closes it out of sight. */
@@ -85,7 +85,7 @@ static void add_own_requests(InlayModule *module)
         if (prints && !flow->options.is_hosted)
             watch_for_closing(last);
     }
-    InlayBlock finaliser = {module, flow_block_at(flow, image_dynamic_value(flow->image, DT_FINI))};
+    InlayBlock finaliser = {module, flow_block_for(flow, image_dynamic_value(flow->image, DT_FINI))};
     if (finaliser.id != NO_BLOCK && probe_image_find(image, "inlay_on_module_end"))
         inlay_call(inlay_on_arrival(finaliser), "inlay_on_module_end",
                    inlay_pc((InlayInstruction){.address = flow->start}),

@@ -82,6 +82,12 @@ const char *tool_missed_import(void)
     return NULL;
 }
 
+bool inlay_function_is_in_plt(InlayFunction function)
+{
+    const Section *section = image_section_at(function.module->flow->image, region_of(function)->address);
+    return section && section_is_plt(section);
+}
+
 bool inlay_function_matches(InlayFunction function, const char *glob)
 {
     InlayModule *module = function.module;

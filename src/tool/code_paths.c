@@ -34,10 +34,10 @@ static void add_block(Numbering *numbering, uint32_t id)
     const Insn *last = block_last(flow, block);
     InlayPathBlock *own = &numbering->blocks[id];
     bool is_call = flow_is_call(last->flow);
-    if (!is_call && (last->flow == FLOW_JUMP || last->flow == FLOW_BRANCH))
-        add_link(numbering, id, block->taken, &own->taken);
-    if (is_call ? call_may_return(module, block) && block->next != NO_BLOCK
-                : block->next != NO_BLOCK || last->flow == FLOW_BRANCH)
+    bool comes_back = is_call && call_may_return(module, block) && block->next != NO_BLOCK;
+    if (last->flow == FLOW_JUMP || (has_condition(last) && !comes_back))
+        add_link(numbering, id, is_call ? NO_BLOCK : block->taken, &own->taken);
+    if (has_condition(last) || (is_call ? comes_back : block->next != NO_BLOCK))
         add_link(numbering, id, block->next, &own->onward);
     const JumpTable *table = flow_table_of(flow, last);
     for (size_t i = 0; table && i < table->targets.count; i++) {

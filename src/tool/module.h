@@ -35,6 +35,11 @@ static inline const Block *block_of(InlayBlock block)
     return &block.module->flow->blocks.items[block.id];
 }
 
+static inline bool has_condition(const Insn *insn)
+{
+    return insn->flow == FLOW_BRANCH || (insn->traits & INSN_CONDITIONAL);
+}
+
 static inline const Insn *insn_of(InlayInstruction instruction)
 {
     return block_insns(instruction.block.module->flow, block_of(instruction.block)) + instruction.index;

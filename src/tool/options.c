@@ -147,7 +147,7 @@ void inlay_set_variable(const char *name, const void *value, size_t size)
         return;
     }
     Buffer *bytes = &tool->probes->bytes;
-    size_t offset = symbol->address - PROBES_START;
+    size_t offset = symbol->address - tool->probes->start;
     memcpy(bytes->data + offset, value, size);
     tool->hash = XXH3_64bits_withSeed(value, size, tool->hash + offset);
 }

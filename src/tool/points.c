@@ -12,25 +12,29 @@ InlayPoint inlay_before(InlayInstruction instruction)
 }
 
 /* What follows a call that never returns can be another function. */
+InlayPoint return_point(InlayBlock caller)
+{
+    const Flow *flow = caller.module->flow;
+    const Block *block = block_of(caller);
+    if (block->next == NO_BLOCK ||
+        (block_last(flow, block)->flow != FLOW_SYSTEM && flow->blocks.items[block->next].region != block->region))
+        return point_at(caller, block->count - 1, POINT_NEVER);
+    return point_at((InlayBlock){caller.module, block->next}, 0, POINT_RETURN);
+}
+
 InlayPoint inlay_after(InlayInstruction instruction)
 {
-    InlayModule *module = instruction.block.module;
-    const Block *block = block_of(instruction.block);
-    FlowKind kind = insn_of(instruction)->flow;
-    if (instruction.index + 1 < block->count)
+    if (instruction.index + 1 < block_of(instruction.block)->count)
         return point_at(instruction.block, instruction.index + 1, POINT_AFTER);
-    if (kind == FLOW_ON || kind == FLOW_BRANCH)
+    if (insn_of(instruction)->flow == FLOW_ON || has_condition(insn_of(instruction)))
         return point_at(instruction.block, instruction.index, POINT_NEXT);
-    if (block->next == NO_BLOCK ||
-        (kind != FLOW_SYSTEM && module->flow->blocks.items[block->next].region != block->region))
-        return point_at(instruction.block, instruction.index, POINT_NEVER);
-    return point_at((InlayBlock){module, block->next}, 0, POINT_RETURN);
+    return return_point(instruction.block);
 }
 
 InlayPoint inlay_on_taken(InlayInstruction instruction)
 {
     return point_at(instruction.block, instruction.index,
-                    insn_of(instruction)->flow == FLOW_BRANCH ? POINT_TAKEN : POINT_BEFORE);
+                    has_condition(insn_of(instruction)) ? POINT_TAKEN : POINT_BEFORE);
 }
 
 InlayPoint inlay_in_block(InlayBlock block)

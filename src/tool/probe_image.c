@@ -35,22 +35,22 @@ static bool read_linked(Arena *arena, const Image *image, ProbeImage *out, Error
     uint64_t control_block = align_up(2 * image->word_size, variables && variables->p_align ? variables->p_align : 1);
     if (probing->place_variables && room + control_block >= SHORT_DISTANCE)
         room = align_up(room + control_block, LONG_DISTANCE_STEP) - control_block;
-    if (image->end > PROBES_END)
+    out->start = image_segment(image, PT_LOAD)->p_vaddr;
+    size_t size = image->end - out->start;
+    if (size > PROBES_END - PROBES_START)
         return fail(err, "%s: the probes and their variables take more than %d KiB; get large ones from inlay_allocate",
                     image->path, (PROBES_END - PROBES_START) >> 10);
     if (room > PROBES_MOST_VARIABLES)
         return fail(err, "%s: the per-thread variables take more than %d KiB; get large ones from inlay_keep",
                     image->path, PROBES_MOST_VARIABLES >> 10);
-    size_t size = image->end - PROBES_START;
     memset(put_space(&out->bytes, size), 0, size);
     VEC_EACH (segment, image->segments)
         if (segment->p_type == PT_LOAD)
-            memcpy(out->bytes.data + (segment->p_vaddr - PROBES_START), image->file.data + segment->p_offset,
-                   segment->p_filesz);
+            memcpy(probe_image_at(out, segment->p_vaddr), image->file.data + segment->p_offset, segment->p_filesz);
     ProbeHeader *header = probe_header(out);
     header->variables_room = room;
     add_symbols(arena, image, out);
-    uint8_t *code = out->bytes.data + (header->code - PROBES_START);
+    uint8_t *code = probe_image_at(out, header->code);
     if (probing->place_variables)
         probing->place_variables(code, header->code_end - header->code, (uint32_t)(room + control_block));
     else
@@ -95,11 +95,11 @@ const ProbeSymbol *probe_image_find_variable(const ProbeImage *image, const char
 void probe_image_put(const ProbeImage *image, Buffer *out)
 {
     size_t size = image->bytes.size;
-    while (size > probe_header(image)->data_end - PROBES_START && !image->bytes.data[size - 1])
+    while (size > probe_header(image)->data_end - image->start && !image->bytes.data[size - 1])
         size--;
     ProbeHeader header = *probe_header(image);
     header.identity = XXH3_64bits(image->bytes.data, size) | 1;
-    header.data_end = PROBES_START + size;
+    header.data_end = image->start + size;
     put_bytes(out, &header, sizeof header);
     put_bytes(out, image->bytes.data + sizeof header, size - sizeof header);
 }

@@ -16,7 +16,8 @@ typedef struct {
 } ProbeSymbol;
 
 typedef struct {
-    Buffer bytes; /* from PROBES_START, with the variables; a ProbeHeader comes first */
+    Buffer bytes; /* with the variables; a ProbeHeader comes first */
+    uint64_t start;
     VEC(ProbeSymbol) symbols;
     const Target *target;
     int16_t summed[MOST_SUMS]; /* as in a ProbeThread */
@@ -36,6 +37,11 @@ void probe_image_put(const ProbeImage *image, Buffer *out);
 void probe_image_find_sums(Elf *elf, ProbeImage *image);
 /* Where an add to that word of the window can go instead; different numbers mostly give different places. */
 int32_t probe_image_stripe(const ProbeImage *image, int32_t word, uint32_t number);
+
+static inline uint8_t *probe_image_at(const ProbeImage *image, uint64_t address)
+{
+    return image->bytes.data + (address - image->start);
+}
 
 static inline ProbeHeader *probe_header(const ProbeImage *image)
 {

@@ -8,7 +8,7 @@
 
 static Snippet snippet_of(Arena *scratch, const ProbeImage *image, const ProbeSymbol *function)
 {
-    Slice code = {image->bytes.data + (function->address - PROBES_START), function->size};
+    Slice code = {probe_image_at(image, function->address), function->size};
     return image->target->probes->make_snippet(scratch, code, function->address);
 }
 
@@ -59,7 +59,7 @@ void probe_image_find_sums(Elf *elf, ProbeImage *image)
     }
     arena_free(&scratch);
     if (count)
-        memcpy(image->bytes.data + (probe_image_find(image, "inlay_summed")->address - PROBES_START), image->summed,
+        memcpy(probe_image_at(image, probe_image_find(image, "inlay_summed")->address), image->summed,
                sizeof image->summed);
 }
 

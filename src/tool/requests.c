@@ -49,8 +49,7 @@ static const KnownProbe *find_probe(InlayModule *module, InlayProbe name)
     check_parameters(name);
     if (symbol)
         *known.snippet = probing_of(module)->make_snippet(
-            module->arena, (Slice){image->bytes.data + (symbol->address - PROBES_START), symbol->size},
-            symbol->address);
+            module->arena, (Slice){probe_image_at(image, symbol->address), symbol->size}, symbol->address);
     else
         inlay_fail("'%s' is not a probe; define it with INLAY_PROBE", name);
     VEC_PUSH(module->arena, drafts->probes, known);
@@ -135,6 +134,11 @@ static void add_request(InlayPoint point, Request request, const InlayValue *val
         add_at_exits(function, request, values, true);
     else if (point.kind < POINT_EXITS)
         add_at(point, request, values);
+    if (point.kind == POINT_NEXT && flow_is_call(block_last(point.block.module->flow, block_of(point.block))->flow)) {
+        InlayPoint back = return_point(point.block);
+        if (back.kind == POINT_RETURN)
+            add_at(back, request, values);
+    }
 }
 
 static Action call_of(InlayModule *module, ActionKind kind, InlayProbe probe, size_t count)
@@ -277,7 +281,7 @@ void inlay_wrap_values(InlayPoint point, InlayProbe leaving, InlayProbe entering
 {
     InlayModule *module = point.block.module;
     InlayInstruction at = inlay_instruction(point.block, point.index);
-    bool is_call = point.kind == POINT_BEFORE && flow_is_call(insn_of(at)->flow);
+    bool is_call = is_before(point) && flow_is_call(insn_of(at)->flow);
     expect_probe(leaving, "inlay_return_", "inlay_wrap", "INLAY_RETURN_PROBE");
     request_set(point, NOTE_SLOT, 0, entering, values, count);
     at.address += is_call ? at.size : 0;

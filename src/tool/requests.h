@@ -31,9 +31,19 @@ static inline const Probing *probing_of(const InlayModule *module)
     return module->flow->target->probes;
 }
 
+/* For a call or a return. One with a condition is made after its POINT_TAKEN. */
+static inline bool is_before(InlayPoint point)
+{
+    return point.kind == POINT_BEFORE || point.kind == POINT_TAKEN;
+}
+
+/* points.c. Where the call or system call that ends a block comes back. */
+InlayPoint return_point(InlayBlock caller);
+
 /* values.c. Fails the tool if the value cannot be had at the point. */
 Value resolve_value(InlayPoint point, InlayValue value);
 Formula stack_level(InlayPoint point);
+Formula return_address(InlayPoint point);
 InlayValue value_of_note(void);
 InlayValue value_of_formula(Formula formula);
 

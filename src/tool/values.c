@@ -97,7 +97,7 @@ InlayValue inlay_pc(InlayInstruction instruction)
 InlayValue inlay_is_taken(InlayInstruction branch)
 {
     const Insn *insn = insn_of(branch);
-    if (insn->flow != FLOW_BRANCH)
+    if (!has_condition(insn))
         return inlay_constant(insn->flow != FLOW_ON && insn->flow != FLOW_SYSTEM && insn->flow != FLOW_STOP);
     return value_about(branch, probing_of(branch.block.module)->condition_of(insn, bytes_of(branch)));
 }
@@ -180,17 +180,32 @@ static bool is_at_call(InlayPoint point)
     const Flow *flow = point.block.module->flow;
     const Block *block = block_of(point.block);
     if (point.kind > POINT_ARRIVAL)
-        return point.kind == POINT_BEFORE && flow_is_call(insn_of(inlay_instruction(point.block, point.index))->flow);
+        return is_before(point) && flow_is_call(insn_of(inlay_instruction(point.block, point.index))->flow);
     return (flow_marks(flow, block_address(flow, point.block.id)) & MARK_LANDING_PAD) ||
            (point.block.id && block[-1].region == block->region && block[-1].next == point.block.id &&
             flow_is_call(block_last(flow, block - 1)->flow));
+}
+
+static int32_t about_to_pop(InlayPoint point)
+{
+    const Probing *probing = probing_of(point.block.module);
+    InlayInstruction at = inlay_instruction(point.block, point.index);
+    bool returns = is_before(point) && insn_of(at)->flow == FLOW_RETURN;
+    return returns && probing->popped_by ? probing->popped_by(insn_of(at), bytes_of(at)) : 0;
 }
 
 Formula stack_level(InlayPoint point)
 {
     const Target *target = point.block.module->flow->target;
     return formula_of(FORMULA_SUM, target->probes->stack_pointer,
-                      target->link && !is_at_call(point) ? -target->word_size : 0);
+                      target->link && !is_at_call(point) ? about_to_pop(point) - target->word_size : 0);
+}
+
+Formula return_address(InlayPoint point)
+{
+    const Probing *probing = probing_of(point.block.module);
+    InlayInstruction at = inlay_instruction(point.block, point.index);
+    return about_to_pop(point) ? probing->target_of(insn_of(at), bytes_of(at)) : probing->return_address;
 }
 
 static Formula formula_for_target(InlayPoint point, Value value)
@@ -209,7 +224,7 @@ static Formula formula_for_target(InlayPoint point, Value value)
         return probing->argument((unsigned)number, point.kind == POINT_BEFORE && flow_is_call(insn->flow));
     case VALUE_RETURN_ADDRESS:
         point.block.module->probes.sees_returns = true;
-        return probing->return_address;
+        return return_address(point);
     case VALUE_RESULT:
         return formula_of(FORMULA_SUM, probing->result, 0);
     case VALUE_SYSTEM_NUMBER:

@@ -48,6 +48,8 @@ int32_t clock_lag(const Plan *plan, uint32_t id, uint32_t spot, Stage stage)
     const GraphBlock *block = &plan->graph.blocks.items[id];
     if (spot == SPOT_RETURN || (spot == SPOT_ARRIVAL && plan->blocks[id].is_replaced))
         return 0;
+    if (spot == SPOT_TAKEN && (block_last(plan->flow, &plan->source[id])->traits & INSN_CONDITIONAL))
+        return plan->lags[node_before(block->taken)] - 1;
     if (spot >= SPOT_TAKEN)
         return plan->lags[node_before(spot == SPOT_TAKEN ? block->taken : block->next)];
     uint32_t index = spot == SPOT_ARRIVAL ? 0 : spot - SPOT_BODY;

@@ -248,10 +248,11 @@ static void emit_prologue(Emitter *emitter, uint32_t id)
 /* To start this again would run the function's replacement twice. */
 static void emit_early_return(Emitter *emitter, uint32_t id)
 {
-    Slice bytes = emitter->target->probes->return_instruction;
+    const Probing *probing = emitter->target->probes;
+    Slice bytes = emitter->code.mode ? probing->second_return_instruction : probing->return_instruction;
     Position at = {graph_block(emitter, id)->address, WAY_OPAQUE};
     Insn insn;
-    emitter->target->decode(bytes, at.address, &insn);
+    emitter->target->decode(bytes, at.address | emitter->code.mode, &insn);
     code_mark(&emitter->code, at);
     if (emitter->plan->request->precise || has_prologue(emitter, id) ||
         (emitter->plan->region->traits & REGION_LOOKS_UP_RETURNS))

@@ -168,6 +168,8 @@ static void place_request(Placer *placer, const Request *request, const Request 
                                      [POINT_NEXT] = SPOT_NEXT};
     bool is_in_body = request->point >= POINT_AFTER && request->point <= POINT_ANYWHERE;
     uint32_t at = request->point > POINT_ANYWHERE ? (uint32_t)placer->run.count : request->index;
+    if (request->point == POINT_TAKEN && (placer->run.insns[at - 1].traits & INSN_CONDITIONAL))
+        at--; /* it is sure to be made, but has not been */
     if (request->point == POINT_ANYWHERE)
         at = request->depth ? placer->latest_floating : choose_instruction(placer, request, end);
     if (is_in_body && at < placer->run.count)

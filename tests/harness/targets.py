@@ -83,7 +83,8 @@ class Target:
 TARGETS = {target.name: target for target in [
     Target("i386", "i686-linux-gnu", ("qemu-i386", "-cpu", "max"), "i386", is_native=True, has_probes=True),
     Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64", has_probes=True),
-    Target("arm", "arm-linux-gnueabihf", ("qemu-arm",), "armhf", left_out=("stripped_no_unwind", "large_data", "far_copy")),
+    Target("arm", "arm-linux-gnueabihf", ("qemu-arm",), "armhf", has_probes=True,
+           left_out=("stripped_no_unwind", "large_data", "far_copy")),
 ]}
 
 

@@ -36,6 +36,8 @@ static bool is_stub(InlayFunction function)
 {
     if (*inlay_function_name(function))
         return is_named_stub(function);
+    if (inlay_function_is_in_plt(function))
+        return true;
     InlayBlock block = inlay_block(function, 0);
     InlayInstruction jump = last_instruction(block);
     for (size_t i = 0; i < jump.index; i++) {
@@ -95,7 +97,7 @@ static void watch_import(const FrameWatch *watch, InlayInstruction transfer)
     if (inlay_module_sees_all(transfer.block.module))
         return;
     const char *name = inlay_import_name(transfer);
-    InlayPoint point = inlay_before(transfer);
+    InlayPoint point = inlay_on_taken(transfer);
     InlayValue sp = inlay_stack_level(), target = inlay_target_of(transfer);
     if (is_among(name, switchers))
         inlay_call(point, leap_to_switcher, sp, target);
@@ -142,7 +144,7 @@ static void watch_ending(const FrameWatch *watch, InlayInstruction last, InlayVa
     else if (class == INLAY_CALL && leaves_goroutine(last))
         inlay_call(inlay_before(last), leave_stack, watch->clock);
     else if (is_indirect_jump(last) && inlay_block_count(inlay_block_function(last.block)) <= MOST_BLOCKS_IN_SWITCHER)
-        inlay_call(inlay_if(inlay_before(last), jumps_elsewhere, sp), leap_to_stack, sp);
+        inlay_call(inlay_if(inlay_on_taken(last), jumps_elsewhere, sp), leap_to_stack, sp);
 }
 
 static void watch_frames(FrameWatch wanted, InlayFunction function)

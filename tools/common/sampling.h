@@ -153,10 +153,8 @@ static inline void count_figure(Sampler *sampler, size_t figure, InlayPlace plac
     sampler->in_sample[figure] += value;
 }
 
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
+/* As a function, its type alone would stop the compiler of probes for ARM. */
+#define PERCENT_OF(part, whole) ((whole) ? 100 * (double)(part) / (double)(whole) : 0)
 
 /* A sample that the thread's end cuts short weighs less, unless it is a point, whose weight is given. */
 static inline void end_phase(Sampler *sampler, uint64_t executed)
@@ -204,7 +202,7 @@ static inline void report_estimates(void)
     for (const Figure *figure = figures.items; figure < figures.items + figures.count; figure++)
         INLAY_ROW(table, {.text = figure->name}, {figure->counted}, {(uint64_t)(figure->estimate + 0.5)});
     inlay_note("Counted in %" PRIu64 " samples, %.3g%% of the instructions; '--by estimate' scales them to the whole.",
-               figures.samples, percent_of(figures.counted_instructions, figures.sampled_threads_instructions));
+               figures.samples, PERCENT_OF(figures.counted_instructions, figures.sampled_threads_instructions));
 }
 
 /* For the tool's `finish`, after its own tables. */

@@ -183,6 +183,7 @@ void arm_put_twin_jump(Code *code, const TwinJump *jump, Position at);
 /* operands.c */
 size_t arm_accesses(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES]);
 Formula arm_target_of(const Insn *insn, const uint8_t *bytes);
+int32_t arm_popped_by(const Insn *insn, const uint8_t *bytes);
 Formula arm_condition_of(const Insn *insn, const uint8_t *bytes);
 Formula arm_argument(unsigned index, bool is_before_call);
 
@@ -201,6 +202,9 @@ extern const Convention arm_convention;
     .put_base_step = arm_put_base_step, .put_indirect_detour = arm_put_indirect_detour, .put_search = arm_put_search,  \
     .put_escape = arm_put_escape, .put_twin_jump = arm_put_twin_jump, .stack_excess = arm_stack_excess,                \
     .is_relative_field = arm_is_relative_field, .write_jump = arm_write_jump
+
+/* probing.c */
+extern const Probing arm_probing;
 
 /* describe.c */
 extern const Describer arm_describer;

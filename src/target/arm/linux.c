@@ -159,6 +159,7 @@ const Target target_arm = {
     .stub_length = 3,
     .seals_calls = true,
     .window = {NARROW_WINDOW_LIBRARIES, ARM_WINDOW_SIZE},
+    .probes = &arm_probing,
     .relocation_kind = relocation_kind,
     .decode = decode,
     .refine = refine,
