@@ -53,6 +53,7 @@ enum {
     REGION_RETURNS_ODDLY = 1 << 4,    /* a return in it may not match any call */
     REGION_HAS_FRAME = 1 << 5,        /* the unwinding table covers it, or need not for it to be compiled code */
     REGION_HAS_HANDLERS = 1 << 6,
+    REGION_CHECKS_ALIGNMENT = 1 << 7, /* it has an INSN_CHECKS_ALIGNMENT */
 };
 
 typedef struct {

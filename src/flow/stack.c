@@ -155,6 +155,8 @@ static unsigned region_traits(const Flow *flow, const Region *region)
             hides_offsets |= insn->traits & INSN_STACK_ESCAPE;
             if (insn->traits & INSN_STACK_SWITCH)
                 traits |= REGION_LOOKS_UP_RETURNS;
+            if (insn->traits & INSN_CHECKS_ALIGNMENT)
+                traits |= REGION_CHECKS_ALIGNMENT;
             if (!(insn->traits & INSN_FRAME_BASED) && insn->stack_offset < flow->target->free_red_zone)
                 traits |= REGION_USES_RED_ZONE;
         }

@@ -99,9 +99,10 @@ typedef struct {
     Buffer bytes;
     VEC(Fixup) fixups;
     VEC(WaySpan) spans;
-    uint64_t frame;     /* the `frame` of new spans; 0 for their own address */
-    bool is_last_pass;  /* only then are fixups and spans kept */
-    bool uses_red_zone; /* the region may keep data below the stack pointer */
+    uint64_t frame;        /* the `frame` of new spans; 0 for their own address */
+    bool is_last_pass;     /* only then are fixups and spans kept */
+    bool uses_red_zone;    /* the region may keep data below the stack pointer */
+    bool checks_alignment; /* it may run with traps on unaligned data */
     /* For a target with a Convention. These are set for each thing that is written. */
     uint64_t free;                   /* the registers that are dead just before it, and all through a twin jump */
     uint64_t live_after;             /* those that are live after the block's last instruction */

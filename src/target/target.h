@@ -33,22 +33,23 @@ enum {
     INSN_STACK_SWITCH = 1 << 4, /* the same, perhaps to another stack */
     INSN_STACK_READ = 1 << 5,   /* it reads memory at `stack_offset` from the stack pointer */
     INSN_STACK_WRITE = 1 << 6,
-    INSN_STACK_ESCAPE = 1 << 7,    /* it lets the stack be reached at offsets that it does not state */
-    INSN_FRAME_SET = 1 << 8,       /* it copies the stack pointer to the frame pointer */
-    INSN_FRAME_BASED = 1 << 9,     /* `stack_offset` is from the frame pointer instead */
-    INSN_USES_WINDOW = 1 << 10,    /* it uses the register that the counters are found through */
-    INSN_LANDING = 1 << 11,        /* it only marks a place that indirect branches may reach */
-    INSN_LOCKS = 1 << 12,          /* a load that starts an exclusive sequence */
-    INSN_UNLOCKS = 1 << 13,        /* the conditional store that ends it */
-    INSN_INDIVISIBLE = 1 << 14,    /* nothing may be put between it and the instruction before */
-    INSN_SETS_GLOBAL = 1 << 15,    /* the address that it refers to becomes the global pointer */
-    INSN_CALLS_HELPER = 1 << 16,   /* it links through another register, and the callee keeps nearly all */
-    INSN_GUESSES_SLOT = 1 << 17,   /* on some other path, its target may come from elsewhere */
-    INSN_CONDITIONAL = 1 << 24,    /* a call, a return or an indirect jump that may just go on instead */
-    INSN_SWITCHES_MODE = 1 << 25,  /* its target is in the other encoding */
-    INSN_READS_CONSTANT = 1 << 26, /* the data that it refers to lies among the code, and cannot change */
-    INSN_OPENS_FRAME = 1 << 27,    /* it saves the link register */
-    INSN_ENDS_HANDLER = 1 << 28,   /* it asks the kernel to return from a signal */
+    INSN_STACK_ESCAPE = 1 << 7,      /* it lets the stack be reached at offsets that it does not state */
+    INSN_FRAME_SET = 1 << 8,         /* it copies the stack pointer to the frame pointer */
+    INSN_FRAME_BASED = 1 << 9,       /* `stack_offset` is from the frame pointer instead */
+    INSN_USES_WINDOW = 1 << 10,      /* it uses the register that the counters are found through */
+    INSN_LANDING = 1 << 11,          /* it only marks a place that indirect branches may reach */
+    INSN_LOCKS = 1 << 12,            /* a load that starts an exclusive sequence */
+    INSN_UNLOCKS = 1 << 13,          /* the conditional store that ends it */
+    INSN_INDIVISIBLE = 1 << 14,      /* nothing may be put between it and the instruction before */
+    INSN_SETS_GLOBAL = 1 << 15,      /* the address that it refers to becomes the global pointer */
+    INSN_CALLS_HELPER = 1 << 16,     /* it links through another register, and the callee keeps nearly all */
+    INSN_GUESSES_SLOT = 1 << 17,     /* on some other path, its target may come from elsewhere */
+    INSN_CHECKS_ALIGNMENT = 1 << 23, /* it may have the processor trap on unaligned data from here on */
+    INSN_CONDITIONAL = 1 << 24,      /* a call, a return or an indirect jump that may just go on instead */
+    INSN_SWITCHES_MODE = 1 << 25,    /* its target is in the other encoding */
+    INSN_READS_CONSTANT = 1 << 26,   /* the data that it refers to lies among the code, and cannot change */
+    INSN_OPENS_FRAME = 1 << 27,      /* it saves the link register */
+    INSN_ENDS_HANDLER = 1 << 28,     /* it asks the kernel to return from a signal */
 };
 
 typedef struct {

@@ -873,6 +873,7 @@ void emit_region(const Plan *plan, Arena *kept, Translation *translation, Region
     emitter.code.page = carry ? carry->page : 0;
     emitter.code.mode = plan->graph.blocks.items[0].mode;
     emitter.code.uses_red_zone = plan->region->traits & REGION_USES_RED_ZONE;
+    emitter.code.checks_alignment = plan->region->traits & REGION_CHECKS_ALIGNMENT;
     for (int pass = 1; pass <= PASSES; pass++) {
         code_start_pass(&emitter.code, pass == PASSES);
         emit_pass(&emitter);

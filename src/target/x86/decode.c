@@ -219,6 +219,9 @@ static unsigned traits_of(const ZydisDecodedInstruction *info)
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
         return INSN_USES_WINDOW;
+    case ZYDIS_MNEMONIC_POPFD:
+    case ZYDIS_MNEMONIC_POPFQ:
+        return INSN_CHECKS_ALIGNMENT;
     case ZYDIS_MNEMONIC_LEAVE:
         return INSN_STACK_RESET;
     case ZYDIS_MNEMONIC_ENTER:
@@ -271,7 +274,7 @@ static void describe_stack_access(const ZydisDecodedOperand *operand, Insn *out)
         return;
     }
     out->stack_offset = (int16_t)operand->mem.disp.value;
-    out->traits |= (uint16_t)((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? INSN_STACK_READ : 0) |
+    out->traits |= (uint32_t)((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? INSN_STACK_READ : 0) |
                               (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? INSN_STACK_WRITE : 0) |
                               (is_frame ? INSN_FRAME_BASED : 0));
 }
@@ -351,7 +354,7 @@ static bool describe(bool is_narrow, Slice bytes, uint64_t address, Insn *out)
     if (!bytes.size ||
         !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, &context, bytes.data, bytes.size, &decoded.info)))
         return false;
-    *out = (Insn){address, .length = info->length, .flow = (uint8_t)flow_of(info), .traits = (uint16_t)traits_of(info),
+    *out = (Insn){address, .length = info->length, .flow = (uint8_t)flow_of(info), .traits = traits_of(info),
                   .detail = is_narrow ? X86_NARROW : 0};
     describe_flags(info, out);
     if (info->meta.category == ZYDIS_CATEGORY_PUSH || info->meta.category == ZYDIS_CATEGORY_POP)

@@ -1,7 +1,7 @@
 /* formula.c: work out a value for a probe, from the program's registers or from where they wait. */
 #include "target/x86/sequence.h"
 
-enum { OP_SET_IF = 0x0f90, OP_WITH_BYTE = 0x83, OP_SHIFT = 0xc1 };
+enum { OP_SET_IF = 0x0f90, OP_WITH_BYTE = 0x83 };
 
 void x86_put_operation(Code *code, bool is_wide, unsigned opcode, unsigned reg, Operand operand)
 {

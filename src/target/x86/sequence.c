@@ -10,6 +10,7 @@
 
 enum { LABEL_SERVICE, LABEL_TAIL, LABEL_THEN, LABEL_RESUME };
 enum { OP_INDIRECT = 0xff, EXTEND_ADD = 0, EXTEND_CALL = 2, EXTEND_JUMP = 4 };
+enum { EXTEND_SHIFT_RIGHT = 5 };
 enum { IF_NEGATIVE = 0x8 };
 
 static Place label_of(const Sequence *sequence, unsigned kind, const Action *action)
@@ -162,6 +163,22 @@ static void put_cursor(Prober *prober)
     prober->dirty |= x86_register_bit(prober->cursor);
 }
 
+/* A record's values are aligned to 4 bytes only. */
+static void put_value(Prober *prober, const Formula *value, int32_t offset)
+{
+    Code *code = prober->code;
+    if (!code->checks_alignment) {
+        x86_store_formula(prober, value, memory_operand(prober->cursor, offset), prober->spare);
+        return;
+    }
+    x86_put_formula(prober, value, prober->spare);
+    x86_put_operation(code, false, OP_STORE, prober->spare, memory_operand(prober->cursor, offset));
+    x86_put_operation(code, true, OP_SHIFT, EXTEND_SHIFT_RIGHT, register_operand(prober->spare));
+    put_u8(&code->bytes, 32);
+    x86_put_operation(code, false, OP_STORE, prober->spare, memory_operand(prober->cursor, offset + 4));
+    prober->has_changed_flags = true;
+}
+
 /* Writes the records that come in a row, with one move of the cursor. Gives the last. */
 static const Action *put_records(Prober *prober, const Action *action, const Action *end)
 {
@@ -174,7 +191,7 @@ static const Action *put_records(Prober *prober, const Action *action, const Act
                     (int64_t)action->value_count << RECORD_ID_BITS);
         size += (int32_t)sizeof(uint32_t);
         for (size_t i = 0; i < action->value_count; i++, size += (int32_t)sizeof(uint64_t))
-            x86_store_formula(prober, &action->values[i], memory_operand(prober->cursor, size), prober->spare);
+            put_value(prober, &action->values[i], size);
     }
     put_with_constant(code, EXTEND_ADD, register_operand(prober->cursor), size);
     x86_put_operation(code, true, OP_STORE, prober->cursor, window_operand(PROBE_CURSOR));

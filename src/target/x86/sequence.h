@@ -5,7 +5,7 @@
 #include "abi/probes.h"
 #include "target/x86/x86.h"
 
-enum { OP_MOVE_CONSTANT = 0xc7, OP_MOVE_IF = 0x0f40, EXTEND_COMPARE = 7 };
+enum { OP_MOVE_CONSTANT = 0xc7, OP_MOVE_IF = 0x0f40, OP_SHIFT = 0xc1, EXTEND_COMPARE = 7 };
 
 typedef struct {
     Code *code;
