@@ -22,6 +22,7 @@ typedef enum {
     FORMULA_WORD,     /* the word at `offset` in the window */
     FORMULA_TIME,
     FORMULA_EXECUTED, /* the clock's stripes, and `offset` for what they are behind */
+    FORMULA_SYSTEM_RESULT, /* only in scripts: `base`, negated unless `index` is 0 */
 } FormulaKind;
 
 enum {

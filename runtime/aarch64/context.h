@@ -51,15 +51,27 @@ static inline uintptr_t *fault_address_of(SignalFrame *frame)
     return &frame->info.address;
 }
 
-/* Whether a function with these registers has been entered by the kernel. It points the frame pointer past its frame,
- * at a record of the interrupted one. */
-static inline bool is_signal_frame(const SignalFrame *frame, const uintptr_t *registers)
+/* The frame that the kernel has entered a function with, or NULL. It points the frame pointer past that, at a record
+ * of the interrupted frame. */
+static inline SignalFrame *find_signal_frame(void *stack, const uintptr_t *registers, uintptr_t link)
 {
     enum { VECTORS = 0x46508001, LARGEST = 256 << 10 };
+    (void)link;
+    SignalFrame *frame = stack;
     const uintptr_t *record = (const uintptr_t *)registers[FRAME_POINTER];
     const SignalContext *context = &frame->context;
-    return (uintptr_t)record - (uintptr_t)(frame + 1) < LARGEST && is_readable(context->records) &&
-           context->records[0] == VECTORS && is_readable(record) && record[0] == context->registers[FRAME_POINTER];
+    bool is_frame = (uintptr_t)record - (uintptr_t)(frame + 1) < LARGEST && is_readable(context->records) && context->records[0] == VECTORS &&
+           is_readable(record) && record[0] == context->registers[FRAME_POINTER];
+    return is_frame ? frame : NULL;
+}
+
+extern const uint32_t inlay_signal_return[];
+
+/* Where its handler is to return to. */
+static inline const uint32_t *signal_return_for(const SignalFrame *frame)
+{
+    (void)frame;
+    return inlay_signal_return;
 }
 
 /* Just after a system call. */

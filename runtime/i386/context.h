@@ -73,7 +73,7 @@ static inline Kept *kept_in(SignalFrame *frame, bool is_rich)
     return is_rich ? &frame->rich.info.kept : &frame->plain.kept;
 }
 
-#define FRAME_OF_HANDLER(context) ((SignalFrame *)((char *)(context)-offsetof(RichFrame, context_flags)))
+#define FRAME_OF_HANDLER(context, handler) ((SignalFrame *)((char *)(context)-offsetof(RichFrame, context_flags)))
 #define REGISTER_IN(context, number) ((context)->registers[REGISTER_COUNT - 1 - (number)])
 
 static inline void set_flags(SignalContext *context, uintptr_t flags)

@@ -5,7 +5,7 @@
 #include "runtime/linux/process.h"
 
 #ifndef FRAME_OF_HANDLER
-#define FRAME_OF_HANDLER(given) ((SignalFrame *)((char *)(given)-offsetof(SignalFrame, context)))
+#define FRAME_OF_HANDLER(given, handler) ((SignalFrame *)((char *)(given)-offsetof(SignalFrame, context)))
 #endif
 #ifndef CLOSE_FRAME
 #define CLOSE_FRAME(context) ((void)(context))
@@ -16,7 +16,7 @@ enum { CANCEL_SIGNAL = 32, THREAD_RECORD_SIZE = 4096 };
 static void on_cancel(int number, void *info, SignalContext *context)
 {
     const Process *process = the_process();
-    SignalFrame *frame = FRAME_OF_HANDLER(context);
+    SignalFrame *frame = FRAME_OF_HANDLER(context, on_cancel);
     step_out_of_probes(frame, number, (uintptr_t)on_cancel, find_module);
     CLOSE_FRAME(context);
     ((void (*)(int, void *, void *))process->cancel_handler)(number, info, context);

@@ -15,8 +15,14 @@ typedef struct {
  * opaque. */
 void show_original(SignalFrame *frame, int number, const ModuleDescriptor *module, const uintptr_t *unused);
 
-/* A handler that is held back must later be started with the same return address. */
-#define FRAME_OF_HANDLER(context)                                                                                      \
-    (note_of(frame_of_context(context))->restorer = (uintptr_t)__builtin_return_address(0), frame_of_context(context))
+/* A handler that is held back must later be started with the same return address, and with its own. */
+static inline SignalFrame *frame_of_handler(void *context, uintptr_t handler, uintptr_t restorer)
+{
+    SignalFrame *frame = frame_of_context(context);
+    *note_of(frame) = (SignalNote){restorer, .shown_address = handler};
+    return frame;
+}
+
+#define FRAME_OF_HANDLER(context, handler) frame_of_handler(context, (uintptr_t)(handler), (uintptr_t)__builtin_return_address(0))
 
 #endif

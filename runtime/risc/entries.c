@@ -2,9 +2,6 @@
 #include "runtime/linux/process.h"
 #include "runtime/linux/signals.h"
 
-/* A handler returns here. Its first instruction is the same in every module's runtime, and in no other code. */
-extern const uint32_t inlay_signal_return[] __attribute__((visibility("hidden")));
-
 enum { MOST_SIGNALS = 64 };
 
 void on_search(Saved *saved);
@@ -74,15 +71,15 @@ static uintptr_t start_of_door(uintptr_t within)
 void on_check(Saved *saved)
 {
     attach(NULL, true);
-    SignalFrame *frame = (SignalFrame *)saved->stack;
     uintptr_t number = saved->registers[FIRST_ARGUMENT];
-    if (number - 1 >= MOST_SIGNALS || !is_signal_frame(frame, saved->registers) ||
-        !is_readable((const void *)saved->link) || *(const uint32_t *)saved->link == *inlay_signal_return)
+    SignalFrame *frame = number - 1 < MOST_SIGNALS ? find_signal_frame(saved->stack, saved->registers, saved->link) : NULL;
+    /* The first instruction there is the same in every module's runtime, and in no other code. */
+    if (!frame || !is_readable((const void *)saved->link) || *(const uint32_t *)saved->link == *signal_return_for(frame))
         return;
     uintptr_t door = start_of_door(saved->registers[LINK]);
     *note_of(frame) = (SignalNote){saved->link, .shown_address = spot_in_copy(&inlay_descriptor, door).original};
     enter_handler(frame, interruption_of(frame), (int)number, door, saved->link);
-    saved->link = (uintptr_t)inlay_signal_return;
+    saved->link = (uintptr_t)signal_return_for(frame);
 }
 
 /* A return address in the copy expects the base from the function that was called, and from no other. */

@@ -52,6 +52,8 @@ static uint64_t evaluate(ProbeThread *thread, const ModuleData *module, const Sc
         value = (uintptr_t)offset + (formula->kind == FORMULA_SITE ? module->counter_shift : module->base);
     else if (formula->kind == FORMULA_TAKEN)
         value = is_taken((uint32_t)offset, thread->scratch.flags, value_of(thread, formula->base));
+    else if (formula->kind == FORMULA_SYSTEM_RESULT)
+        value = value_of(thread, formula->index) ? -value_of(thread, formula->base) : value_of(thread, formula->base);
     else if (formula->kind == FORMULA_WORD)
         value = *word_at(thread, (uintptr_t)offset);
     else

@@ -170,6 +170,18 @@ static inline uint64_t block_address(const Flow *flow, uint32_t block)
     return block_insns(flow, &flow->blocks.items[block])->address;
 }
 
+/* Whether the block is where a function is entered by callers that skip its preamble. */
+static inline bool flow_is_second_entry(const Flow *flow, uint32_t id)
+{
+    const Block *block = &flow->blocks.items[id];
+    return id == flow->regions.items[block->region].first_block + 1 && (block->traits & BLOCK_ENTRY) && (block_last(flow, block - 1)->traits & INSN_ENDS_PREAMBLE);
+}
+
+static inline bool flow_starts_function(const Flow *flow, uint32_t id)
+{
+    return id == flow->regions.items[flow->blocks.items[id].region].first_block || flow_is_second_entry(flow, id);
+}
+
 static inline Run flow_run(const Flow *flow, const Insn *first, size_t count)
 {
     return (Run){first, count, image_bytes_at(flow->image, first->address).data, flow->global_pointer};

@@ -61,7 +61,7 @@ const char *flow_import_name(const Flow *flow, const Insn *insn)
             refine_last(flow, stub, count + 1);
             site = insn_next_site(&stub[count]);
         }
-        if (stub[count - 1].flow != FLOW_JUMP_INDIRECT)
+        if (!count || stub[count - 1].flow != FLOW_JUMP_INDIRECT)
             return "";
     }
     const Relocation *slot = flow_slot_of(flow, &stub[count - 1]);

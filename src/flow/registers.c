@@ -68,6 +68,13 @@ static uint64_t live_after_jump(Registers *registers, uint32_t from, uint32_t to
     return registers->live[to];
 }
 
+/* The lazy binder and getcontext read every register, but only to save it. */
+static bool saves_all(const Registers *registers, const Region *region)
+{
+    const Convention *convention = registers->convention;
+    return !(convention->scratch & ~convention->results & ~registers->needs[region->first_block]);
+}
+
 /* Code without unwinding tables may have conventions of its own, even through pointers. */
 static bool is_conventional(const Registers *registers, uint32_t id)
 {
@@ -75,12 +82,22 @@ static bool is_conventional(const Registers *registers, uint32_t id)
     return (flow->regions.items[flow->blocks.items[id].region].traits & REGION_HAS_FRAME) || flow->target->mixes_data;
 }
 
+static bool has_own_convention_for_pointers(const Registers *registers, uint32_t id)
+{
+    const Flow *flow = registers->flow;
+    if (is_conventional(registers, id))
+        return false;
+    const Section *section = image_section_at(flow->image, block_address(flow, id));
+    return !(section && section_is_plt(section)) && !saves_all(registers, &flow->regions.items[flow->blocks.items[id].region]);
+}
+
 /* What a function that is reached through a pointer may need, and is then owed. */
 static uint64_t follow_pointer(Registers *registers, uint32_t id, uint64_t after)
 {
     if (is_conventional(registers, id))
         return 0;
-    add_debt(registers, &registers->owed_if_pointed_to, after);
+    if ((after & ~registers->owed_if_pointed_to) && has_own_convention_for_pointers(registers, id))
+        add_debt(registers, &registers->owed_if_pointed_to, after);
     return registers->needed_if_pointed_to;
 }
 
@@ -238,8 +255,7 @@ static void note_pointer(Registers *registers, uint32_t id)
         include(registers, &function->at_labels, registers->live[id]);
     if (registers->summaries[id].is_pointed_to || !is_conventional(registers, id))
         add_debt(registers, &function->owed, registers->owed_if_pointed_to);
-    const Section *section = needs && !is_conventional(registers, id) ? image_section_at(flow->image, address) : NULL;
-    if (!is_conventional(registers, id) && !(section && section_is_plt(section)))
+    if (needs && has_own_convention_for_pointers(registers, id))
         include(registers, &registers->needed_if_pointed_to, needs);
 }
 

@@ -58,7 +58,7 @@ static LinkValue follow_link(Walk *walk, const Block *block, LinkValue value)
     uint8_t link = walk->flow->target->link;
     for (const Insn *insn = block_insns(walk->flow, block), *end = insn + block->count; insn < end; insn++) {
         walk->inspects_return |= (insn->reads & link) && value == LINK_AS_CALLED;
-        if ((insn->writes & link) || flow_is_call(insn->flow))
+        if ((insn->writes & link) || (flow_is_call(insn->flow) && !(insn->traits & INSN_CALLS_HELPER)))
             value = insn->traits & INSN_STACK_READ ? LINK_RESTORED : LINK_OTHER;
         walk->has_odd_return |= insn->flow == FLOW_RETURN && value == LINK_OTHER && !(insn->traits & INSN_STACK_READ);
     }

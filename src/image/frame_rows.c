@@ -138,11 +138,13 @@ static void run_instruction(Machine *machine)
     }
 }
 
-static bool run_program(Machine *machine, Slice program)
+static bool run_program(Machine *machine, Slice program, bool keeps_rules)
 {
     machine->in = reader_of(program);
-    while (reader_left(&machine->in) && !machine->in.failed)
+    while (reader_left(&machine->in) && !machine->in.failed) {
         run_instruction(machine);
+        machine->row.rule_count = keeps_rules ? machine->row.rule_count : 0;
+    }
     return !machine->in.failed;
 }
 
@@ -150,11 +152,10 @@ bool read_frame_rows(Arena *arena, const UnwindTable *table, const Frame *frame,
 {
     *out = (FrameRows){0};
     Machine machine = {arena, &table->kinds.items[frame->kind], out, .row.address = frame->address};
-    if (!run_program(&machine, machine.kind->program) || out->rows.count)
+    if (!run_program(&machine, machine.kind->program, false) || out->rows.count)
         return false;
-    machine.row.rule_count = 0;
     out->initial = machine.row;
-    if (!run_program(&machine, frame->program))
+    if (!run_program(&machine, frame->program, true))
         return false;
     VEC_PUSH(arena, out->rows, machine.row);
     return true;

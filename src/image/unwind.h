@@ -36,7 +36,7 @@ typedef struct {
 UnwindTable read_unwind_table(Arena *arena, const Image *image);
 const Frame *frame_at(const UnwindTable *table, uint64_t address);
 
-enum { MAX_SAVED_REGISTERS = 36 };
+enum { MAX_SAVED_REGISTERS = 48 };
 
 /* Where a register was saved, as the call-frame instruction that said so. */
 typedef struct {

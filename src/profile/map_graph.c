@@ -13,7 +13,8 @@ enum {
     ODD_TAKEN = 4,   /* its ending has a `taken`, and that is outside the region */
     ODD_STUB = 8,    /* skips_stub */
     ODD_MODE = 16,   /* its mode is not that of the block before it, or 0 */
-    ODD_ALL = 31,
+    ODD_SECOND_ENTRY = 32,
+    ODD_ALL = 63,
 };
 
 enum { COUNTED_WITHIN = 1 << EDGE_ENTRY | 1 << EDGE_BODY, COUNTED_EXITS = 1 << EDGE_TAKEN | 1 << EDGE_NEXT };
@@ -79,7 +80,7 @@ static void encode_block(Buffer *streams, const RegionGraph *graph, uint32_t id,
     unsigned odd = (block->address != usual_address ? ODD_ADDRESS : 0) |
                    (has_next(ending) && block->next != id + 1 ? ODD_NEXT : 0) |
                    (has_taken(ending) && block->taken == NO_BLOCK ? ODD_TAKEN : 0) |
-                   (block->skips_stub ? ODD_STUB : 0) | (block->mode != mode_before(graph, id) ? ODD_MODE : 0);
+                   (block->skips_stub ? ODD_STUB : 0) | (block->is_second_entry ? ODD_SECOND_ENTRY : 0) | (block->mode != mode_before(graph, id) ? ODD_MODE : 0);
 
     put_u8(&streams[STREAM_SHAPES], ending | (block->is_entry ? SHAPE_ENTRY : 0) | counted << SHAPE_COUNTED_SHIFT);
     put_uleb(&streams[STREAM_SIZES], (uint64_t)block->instructions << 1 | (odd != 0));
@@ -170,6 +171,7 @@ static bool decode_block(Reader *streams, RegionGraph *graph, uint32_t id)
     block->counted = (uint8_t)((counted & COUNTED_WITHIN) | (counted & COUNTED_EXITS) << exit_shift(ending));
     block->instructions = size >> 1;
     block->skips_stub = odd & ODD_STUB;
+    block->is_second_entry = odd & ODD_SECOND_ENTRY;
     block->mode = mode_before(graph, id) != ((odd & ODD_MODE) != 0);
     block->taken = block->next = NO_BLOCK;
     if (odd & ODD_ADDRESS)

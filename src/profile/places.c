@@ -116,6 +116,17 @@ uint64_t counts_entries(const RegionCounts *region, uint64_t address)
     return has_block ? region->flow.edges[id][EDGE_ENTRY] : 0;
 }
 
+uint64_t counts_second_entry(const RegionCounts *region)
+{
+    const GraphBlock *blocks = region->graph.blocks.items;
+    return region->graph.blocks.count > 1 && blocks[1].is_second_entry ? blocks[1].address : 0;
+}
+
+uint64_t counts_calls(const RegionCounts *region)
+{
+    return counts_entries(region, region->region->address) + (counts_second_entry(region) ? region->flow.edges[1][EDGE_ENTRY] : 0);
+}
+
 uint64_t counts_missing_returns(Arena *arena, const ModuleCounts *module, uint64_t address)
 {
     uint64_t calls = 0, returns = 0;

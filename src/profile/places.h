@@ -20,6 +20,11 @@ bool find_instruction(Arena *arena, const ModuleCounts *module, uint64_t address
 /* How often the block at `address` was entered from outside its region. */
 uint64_t counts_entries(const RegionCounts *region, uint64_t address);
 
+/* Where callers that skip the first block enter, or 0. */
+uint64_t counts_second_entry(const RegionCounts *region);
+/* How often the region was called, or jumped to as if it were. */
+uint64_t counts_calls(const RegionCounts *region);
+
 /* How much more often the instruction that ends at `address` ran than the block there was entered from outside. */
 uint64_t counts_missing_returns(Arena *arena, const ModuleCounts *module, uint64_t address);
 

@@ -67,7 +67,7 @@ static void index_symbols(CallGraph *graph, const FunctionList *functions)
         if (id >= graph->by_symbol.count)
             VEC_PUSH(&graph->scratch, graph->by_symbol, (Namesakes){0});
         Namesakes *named = &graph->by_symbol.items[id];
-        uint64_t entries = counts_entries(function->counts, region->address);
+        uint64_t entries = counts_calls(function->counts);
         if (is_stub(region)) {
             named->stub_entries += entries;
         } else if (entries > named->most_entries) {
@@ -104,7 +104,8 @@ static void add_counted_edges(CallGraph *graph, const Function *function)
             continue;
         FunctionId callee = function_at(report, (InlayPlace){module, block->target});
         /* A jump into the middle of a function is the way back from a part that the compiler split off. */
-        if (jumps_out && function_info(report, callee).place.address != block->target)
+        const RegionCounts *of_callee = jumps_out ? function_counts(report, callee) : NULL;
+        if (jumps_out && function_info(report, callee).place.address != block->target && !(of_callee && counts_second_entry(of_callee) == block->target))
             continue;
         InlayPlace site = {module, instruction_address(&counts->graph, block, block->instructions - 1)};
         find_edge(graph, caller, site, through_stub(graph, callee))->count += count;

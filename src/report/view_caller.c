@@ -15,7 +15,7 @@ static void add_unknown_callers(Arena *arena, const Report *report, CallEdges *e
     uint64_t *entries = ARENA_NEW(arena, uint64_t, function_count(report));
     for (size_t i = 0; i < functions.count; i++) {
         const RegionCounts *counts = functions.items[i].counts;
-        entries[ids[i]] += is_stub(counts->region) ? 0 : counts_entries(counts, counts->region->address);
+        entries[ids[i]] += is_stub(counts->region) ? 0 : counts_calls(counts);
     }
     VEC_EACH (edge, *edges)
         entries[edge->callee] -= edge->count < entries[edge->callee] ? edge->count : entries[edge->callee];

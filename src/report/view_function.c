@@ -41,7 +41,7 @@ static void add_own_values(MetricRows *rows)
     VEC_EACH (function, functions) {
         const MapRegion *region = function->counts->region;
         add_row(rows, function_of_region(report, function->map, region),
-                counts_entries(function->counts, region->address), function->counts->executed);
+                counts_calls(function->counts), function->counts->executed);
     }
     for (size_t i = 0; i < report->results.points.count; i++) {
         if (!rows_show_point(rows, i))

@@ -73,6 +73,7 @@ typedef enum {
 
 typedef struct Probing {
     uint8_t stack_pointer, result, system_number;
+    uint8_t system_failure; /* if not 0: the register that says whether a system call's result is an error number */
     uint8_t system_arguments[6];
     uint8_t register_count, dwarf_registers[MOST_REGISTERS]; /* by their DWARF numbers */
     uint64_t callee_saved, spares[SPARE_REGISTERS];

@@ -33,7 +33,7 @@ static void note_jump(const Flow *flow, Ways *ways, const Block *from, uint32_t 
     RegionWays *visited = &ways->regions[region];
     visited->visitors += !visited->visitors || visited->visitor != from->region;
     visited->visitor = from->region;
-    visited->is_branched_to |= to != flow->regions.items[region].first_block ||
+    visited->is_branched_to |= !flow_starts_function(flow, to) ||
                                (to == from->taken && block_last(flow, from)->flow == FLOW_BRANCH);
 }
 
@@ -101,7 +101,7 @@ static bool jumps_back(const Flow *flow, const Region *region, uint32_t owner)
     for (uint32_t i = 0; i < region->block_count; i++) {
         const Block *block = &flow->blocks.items[region->first_block + i];
         if (block->taken != NO_BLOCK && flow->blocks.items[block->taken].region == owner &&
-            block->taken != flow->regions.items[owner].first_block)
+            !flow_starts_function(flow, block->taken))
             return true;
     }
     return false;
@@ -111,7 +111,8 @@ static bool is_part(const Flow *flow, const Region *region, const RegionWays *wa
 {
     unsigned marks = flow_marks(flow, region->address);
     const Symbol *symbol = image_symbol_at(flow->image, region->address);
-    if ((marks & MARK_CALLED) || (symbol && symbol->is_exported) || flow_stub_slot(flow, region->first_block))
+    bool has_preamble = block_last(flow, &flow->blocks.items[region->first_block])->traits & INSN_ENDS_PREAMBLE;
+    if ((marks & MARK_CALLED) || has_preamble || (symbol && symbol->is_exported) || flow_stub_slot(flow, region->first_block))
         return false;
     /* The loader's resolver starts within a frame too, but only a pointer leads to it. */
     bool is_only_pointed_to = (marks & MARK_TAKEN) && !(sources & FROM_JUMP);
@@ -155,7 +156,7 @@ unsigned inlay_block_arrivals(InlayBlock block)
     unsigned arrivals = (marks & MARK_CALLED ? INLAY_BY_CALL : 0) | (sources & FROM_RETURN ? INLAY_BY_RETURN : 0) |
                         (marks & MARK_LANDING_PAD ? INLAY_BY_EXCEPTION : 0) |
                         (address == flow->options.fragment_entry ? INLAY_BY_JUMP : 0);
-    if (block.id == region_of(function)->first_block) {
+    if (flow_starts_function(flow, block.id)) {
         /* A call at the very end of the function before is one that does not return. */
         if ((marks & MARK_PROVEN) && (marks & MARK_FUNCTION))
             arrivals &= ~(unsigned)INLAY_BY_RETURN;

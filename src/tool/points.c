@@ -49,7 +49,7 @@ InlayPoint inlay_on_arrival(InlayBlock block)
 
 InlayPoint inlay_on_entry(InlayFunction function)
 {
-    return inlay_on_arrival(inlay_block(function, 0));
+    return point_at(inlay_block(function, 0), 0, POINT_ENTRIES);
 }
 
 InlayPoint inlay_on_exit(InlayFunction function)

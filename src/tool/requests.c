@@ -90,7 +90,7 @@ static bool leaves_function(InlayBlock block, InlayInstruction last)
     if (taken == NO_BLOCK)
         return true;
     InlayFunction other = inlay_block_function((InlayBlock){block.module, taken});
-    return other.id != block_of(block)->region && region_of(other)->first_block == taken &&
+    return other.id != block_of(block)->region && flow_starts_function(block.module->flow, taken) &&
            !inlay_function_is_part(other);
 }
 
@@ -117,6 +117,12 @@ static void add_at_exits(InlayFunction function, Request request, const InlayVal
         add_at_exits((InlayFunction){function.module, *part}, request, values, false);
 }
 
+static void add_at_entries(InlayFunction function, Request request, const InlayValue *values)
+{
+    for (size_t i = 0; i < inlay_block_count(function) && flow_starts_function(function.module->flow, inlay_block(function, i).id); i++)
+        add_at(inlay_on_arrival(inlay_block(function, i)), request, values);
+}
+
 static void add_request(InlayPoint point, Request request, const InlayValue *values, size_t count)
 {
     Drafts *drafts = point.block.module->drafts;
@@ -132,6 +138,8 @@ static void add_request(InlayPoint point, Request request, const InlayValue *val
     InlayFunction function = inlay_block_function(point.block);
     if (point.kind == POINT_EXITS && !inlay_function_is_part(function))
         add_at_exits(function, request, values, true);
+    else if (point.kind == POINT_ENTRIES)
+        add_at_entries(function, request, values);
     else if (point.kind < POINT_EXITS)
         add_at(point, request, values);
     if (point.kind == POINT_NEXT && flow_is_call(block_last(point.block.module->flow, block_of(point.block))->flow)) {

@@ -5,7 +5,7 @@
 #include "tool/module.h"
 
 /* An InlayPoint's kind is a PointKind, or one of these. */
-enum { POINT_EXITS = POINT_NEXT + 1, POINT_NEVER };
+enum { POINT_EXITS = POINT_NEXT + 1, POINT_ENTRIES, POINT_NEVER };
 
 enum { DEEPEST_CONDITION = 8 };
 

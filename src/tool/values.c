@@ -226,6 +226,8 @@ static Formula formula_for_target(InlayPoint point, Value value)
         point.block.module->probes.sees_returns = true;
         return return_address(point);
     case VALUE_RESULT:
+        if (probing->system_failure && point.kind == POINT_RETURN && !is_at_call(point))
+            return (Formula){0, probing->result, probing->system_failure, FORMULA_SYSTEM_RESULT, 1, 0};
         return formula_of(FORMULA_SUM, probing->result, 0);
     case VALUE_SYSTEM_NUMBER:
         return formula_of(FORMULA_SUM, probing->system_number, 0);

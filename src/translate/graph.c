@@ -150,6 +150,7 @@ static GraphBlock describe_block(Plan *plan, const Block *source)
         .next = ending == END_FALL || ending == END_BRANCH ? within(plan, source->next) : NO_BLOCK,
         .ending = (uint8_t)ending,
         .is_entry = (source->traits & BLOCK_ENTRY) || (has_door && has_door[source - plan->flow->blocks.items]),
+        .is_second_entry = flow_is_second_entry(plan->flow, (uint32_t)(source - plan->flow->blocks.items)),
         .skips_stub = !plan->skips_some && !is_conditional && can_skip_stub(plan, source, last->flow),
         .mode = first->mode,
     };

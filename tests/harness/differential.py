@@ -17,7 +17,7 @@ def compile_for(machine, compiler, *words):
     if not target:
         command = [compiler]
     elif compiler == "gcc":
-        command = [f"{target.triplet}-gcc", *target.flags.split()]
+        command = [f"{target.triplet}-gcc"]
     else:
         command = [compiler, f"--target={target.triplet}"]
     succeed(*command, *words, "-o", PROGRAM)

@@ -74,8 +74,9 @@ MACHINES = {
         "$0 $1 $2 $3 $4 $22 $23 $24 $25 $28", "eq ne lt ge gt le lbc lbs",
         ("addq {a}, {b}, {c}", "s4subq {a}, {n}, {b}", "xor {a}, {b}, {c}", "cmpult {a}, {b}, {c}", "cmov{cc} {a}, {b}, {c}",
          "srl {a}, {n}, {b}", "stq {a}, 8($30); ldq {b}, 8($30)", "unop"),
-        ("b{cc} {a}, {to}",), ("br {to}",), ("bsr $26, {to}",), "subq $5, 1, $5; bgt $5, {to}", "lda $30, -16($30); stq $26, 0($30)",
-        "ldq $26, 0($30); lda $30, 16($30); ret", "ldq {a}, {n}($16)", "stq {a}, {n}($16)", "mov $26, $17; lda $5, 40($31)", "ret $31, ($17)",
+        ("b{cc} {a}, {to}",), ("br {to}", "br $6, 1f; 1: lda $6, {to} - 1b($6); jmp ($6)"),
+        ("bsr $26, {to}", "br $27, 1f; 1: lda $27, {to} - 1b($27); jsr $26, ($27)"), "subq $5, 1, $5; bgt $5, {to}", "lda $30, -16($30); stq $26, 0($30)",
+        "ldq $26, 0($30); lda $30, 16($30); ret", "ldq {a}, {n}($16)", "stq {a}, {n}($16)", "mov $26, $17; lda $5, 40($31)", "mov $17, $26; ret",
         preamble=".set noat"),
 }
 

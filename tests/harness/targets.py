@@ -24,7 +24,7 @@ class Target:
     triplet: str
     emulator: tuple
     debian: str = ""  # the architecture's name there, if Debian 12 has it
-    flags: str = ""  # added to every compiler's command
+    static_flags: str = ""  # what a compiler needs to link statically
     left_out: tuple = ()  # portable cases that fail even as they were built
     has_probes: bool = False
     is_native: bool = False  # the host runs it too, with libraries of its own; then only a witness needs the emulator
@@ -38,8 +38,9 @@ class Target:
     def tools_folder(self):
         """One in which the usual names lead to the cross tools."""
         def fill(folder):
-            for tool, flags in {"gcc": self.flags, "g++": self.flags, "objcopy": "", "strip": ""}.items():
-                (folder / tool).write_text(f'#!/bin/sh\nexec {self.triplet}-{tool} "$@" {flags}\n')
+            for tool in ("gcc", "g++", "objcopy", "strip"):
+                (folder / tool).write_text(f'#!/bin/sh\ncase " $* " in *" -static "*) set -- "$@" {self.static_flags};; esac\n'
+                                           f'exec {self.triplet}-{tool} "$@"\n')
                 (folder / tool).chmod(0o755)
         return places.built_once(f"{self.name}-tools", fill)
 
@@ -85,6 +86,8 @@ TARGETS = {target.name: target for target in [
     Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64", has_probes=True),
     Target("arm", "arm-linux-gnueabihf", ("qemu-arm",), "armhf", has_probes=True,
            left_out=("stripped_no_unwind", "large_data", "far_copy")),
+    Target("alpha", "alpha-linux-gnu", ("qemu-alpha",), static_flags="-Wl,--no-relax", has_probes=True,
+           left_out=("backtrace",)),
 ]}
 
 

@@ -40,7 +40,7 @@ static void add_value(Arena *arena, Measure *measure, FunctionId id, uint64_t va
 bool measure_take(Arena *arena, const Report *report, const char *metric, bool is_inclusive, Measure *out, Error *err)
 {
     const Results *results = &report->results;
-    bool uses_flow = !is_inclusive && is_from_flow(report, metric), counts_calls = strcmp(metric, CALLS) == 0;
+    bool uses_flow = !is_inclusive && is_from_flow(report, metric), measures_calls = strcmp(metric, CALLS) == 0;
     *out = (Measure){.report = report, .metric = uses_flow ? NULL : results_find_metric(results, metric)};
     if (is_inclusive && !results->contexts.count)
         return fail(err, "%s: does not say who called whom, which --inclusive needs; make it with '-t calls'",
@@ -54,7 +54,7 @@ bool measure_take(Arena *arena, const Report *report, const char *metric, bool i
         FunctionId id = function_of_region(report, function->map, counts->region);
         if (uses_flow)
             add_value(arena, out, id,
-                      counts_calls ? counts_entries(counts, counts->region->address) : counts->executed);
+                      measures_calls ? counts_calls(counts) : counts->executed);
     }
     out->contexts = functions_of_contexts(arena, report);
     for (size_t i = 0; i < results->points.count; i++) {

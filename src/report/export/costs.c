@@ -90,7 +90,7 @@ static void add_own_costs(Costs *costs, const FunctionList *ran)
         VEC_PUSH(report->arena, function->regions, *region);
         set_figures(costs, part, SIZE_MAX, region->counts->executed);
         add_figures(costs, function->self, part);
-        function->calls += calls ? 0 : counts_entries(region->counts, region->counts->region->address);
+        function->calls += calls ? 0 : counts_calls(region->counts);
     }
     for (uint32_t point = 0; point < report->results.points.count; point++) {
         FunctionCosts *function = &costs->functions[function_at(report, report->results.points.items[point].place)];

@@ -83,7 +83,7 @@ static void add_copy(KnownFunction *known, const Subject *subject, const RegionC
         known->function.line = line;
     }
     known->has_entry = true;
-    *(strstr(suffix, ".part.") ? &known->split_calls : &known->whole_calls) += counts_entries(counts, region->address);
+    *(strstr(suffix, ".part.") ? &known->split_calls : &known->whole_calls) += counts_calls(counts);
 }
 
 static void add_code(Survey *survey, const ModuleMap *map, const RegionCounts *region, uint32_t function)

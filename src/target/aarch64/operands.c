@@ -41,10 +41,7 @@ static Formula condition_of(const Insn *insn, const uint8_t *bytes)
 static Formula argument(unsigned index, bool is_before_call)
 {
     (void)is_before_call;
-    if (index < ARGUMENT_REGISTERS)
-        return formula_of(FORMULA_SUM, (Source)index, 0);
-    return (Formula){
-        (int64_t)sizeof(uint64_t) * (index - ARGUMENT_REGISTERS), A64_SP, NO_SOURCE, FORMULA_SUM, 1, FORMULA_LOADS};
+    return risc_argument(index, 0, ARGUMENT_REGISTERS, A64_SP);
 }
 
 static void place_variables(uint8_t *code, size_t size, uint32_t distance)

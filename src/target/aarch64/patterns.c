@@ -71,12 +71,6 @@ static bool ends_with_stub(Run run)
            insn_reference(&run.insns[last - 1]) == insn_reference(&run.insns[last - 2]);
 }
 
-static void refer(Insn *insn, ReferenceKind kind, uint64_t address)
-{
-    insn->reference_kind = (uint8_t)kind;
-    insn->reference = (int32_t)(address - insn->address);
-}
-
 void a64_refine(Run run, const Surroundings *surroundings, Insn *last)
 {
     (void)surroundings;
@@ -86,15 +80,15 @@ void a64_refine(Run run, const Surroundings *surroundings, Insn *last)
     if (a64_n(word) == A64_SP)
         return;
     if (is_add_constant(word) && page_in(run, index, a64_n(word), &page)) {
-        refer(last, REFERS_TO_ADDRESS, page + bits(word, 21, 10));
+        risc_refer(last, REFERS_TO_ADDRESS, page + bits(word, 21, 10));
     } else if (matches(word, 0x3b000000, 0x39000000) && page_in(run, index, a64_n(word), &page)) {
         MemoryUse memory = a64_memory_use(word);
-        refer(last, REFERS_TO_DATA, page + (uint64_t)memory.offset);
+        risc_refer(last, REFERS_TO_DATA, page + (uint64_t)memory.offset);
         last->data_size = (uint8_t)memory.size;
     } else if (matches(word, ~(31U << 5), A64_BR) && a64_constant_in(run, index, a64_n(word), &page)) {
-        refer(last, REFERS_TO_ADDRESS, page);
+        risc_refer(last, REFERS_TO_ADDRESS, page);
     } else if (ends_with_stub(run)) {
-        refer(last, REFERS_TO_DATA, insn_reference(&run.insns[index - 1]));
+        risc_refer(last, REFERS_TO_DATA, insn_reference(&run.insns[index - 1]));
     }
 }
 

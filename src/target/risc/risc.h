@@ -101,6 +101,9 @@ void risc_aim(Code *code, size_t branch, unsigned form, size_t target);
 size_t risc_find_writer(const Target *target, Run run, size_t index, unsigned reg);
 /* Where a direct branch leads; for any other instruction, the next. */
 Formula risc_direct_target(const Insn *insn);
+/* Of a function that takes `count` in the registers from `first` on, and the rest on the stack. */
+Formula risc_argument(unsigned index, unsigned first, unsigned count, unsigned stack_pointer);
+void risc_refer(Insn *insn, ReferenceKind kind, uint64_t address);
 InlayClass risc_class_of(const Insn *insn);
 void risc_put_padding(Code *code, size_t size);
 uint32_t risc_stack_excess(uint32_t state);

@@ -43,6 +43,19 @@ Formula risc_direct_target(const Insn *insn)
                       (int64_t)(insn->reference_kind == REFERS_TO_TARGET ? insn_reference(insn) : insn_end(insn)));
 }
 
+Formula risc_argument(unsigned index, unsigned first, unsigned count, unsigned stack_pointer)
+{
+    if (index < count)
+        return formula_of(FORMULA_SUM, (Source)(first + index), 0);
+    return (Formula){(int64_t)sizeof(uint64_t) * (index - count), (Source)stack_pointer, NO_SOURCE, FORMULA_SUM, 1, FORMULA_LOADS};
+}
+
+void risc_refer(Insn *insn, ReferenceKind kind, uint64_t address)
+{
+    insn->reference_kind = (uint8_t)kind;
+    insn->reference = (int32_t)(address - insn->address);
+}
+
 InlayClass risc_class_of(const Insn *insn)
 {
     static const InlayClass classes[] = {

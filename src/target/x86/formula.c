@@ -157,6 +157,7 @@ void x86_put_formula(Prober *prober, const Formula *formula, unsigned result)
 {
     Code *code = prober->code;
     switch ((FormulaKind)formula->kind) {
+    case FORMULA_SYSTEM_RESULT: /* here a failure is negative already */
     case FORMULA_SUM:
         put_sum(prober, formula, result);
         break;
