@@ -79,7 +79,7 @@ def test_from_a_deleted_tree():
 def test_package():
     package = make(f"--old-file={places.BUILD}/inlay", "deb", f"DEB_FOLDER={Path.cwd()}").text.strip()
     fields = dict(re.findall(r"^(\S+): (.*)$", succeed("dpkg-deb", "--field", package).text, re.MULTILINE))
-    expect_equal("Recommends", fields["Recommends"], "gcc, libc6-dev")
+    expect_equal("Recommends", fields["Recommends"], "gcc, libc6-dev, libclang1-19")
     depends = {entry.split()[0] for entry in fields["Depends"].split(", ")}
     for library in re.findall(r"\(NEEDED\).*\[(.*)\]", succeed("readelf", "--dynamic", places.INLAY).text):
         owners = set(re.findall(r"^([^:]+):", succeed("dpkg-query", "--search", f"*/{library}").text, re.MULTILINE))
