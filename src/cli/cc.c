@@ -201,6 +201,10 @@ int command_cc(int argc, char **argv)
         return become_compiler(words);
 
     Error err;
+    if (!options.emit_folder && command.overwrites_a_source) {
+        error_set(&err, "%s: is a source, and inputs are never changed; name another file with -o", command.output);
+        return report_failure(&err);
+    }
     Work work = {{&arena, &command, .err = &err}, &options, OWN_FAILURE};
     if (open_workshop(&work.shop))
         work_on_large_stack(&work);

@@ -1,4 +1,5 @@
 #include "source/command.h"
+#include "base/file.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <fnmatch.h>
@@ -12,25 +13,26 @@ static const char *const *const take_values = PATTERNS(
     "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-isysroot", "-imultilib", "-Xlinker", "-Xassembler",
     "-Xpreprocessor", "-Xclang", "-mllvm", "-target", "-arch", "--param", "-aux-info", "-dumpbase", "-dumpbase-ext",
     "-dumpdir", "--sysroot", "-specs", "--specs", "-wrapper", "-rpath", "-soname", "-Ttext", "-Tdata", "-Tbss",
-    "--serialize-diagnostics", "-resource-dir", "--config", "--output", "--include", "--language");
+    "--serialize-diagnostics", "-resource-dir", "--config", "--output", "--include", "--language", "--std",
+    "--define-macro", "--undefine-macro", "--include-directory", "--library-directory", "--for-linker");
 
 /* The first that matches holds. */
 static const struct {
     Purpose purpose;
     const char *const *patterns;
 } purposes[] = {
-    {FOR_STAGE, PATTERNS("-c", "-S")},
+    {FOR_STAGE, PATTERNS("-c", "-S", "--compile", "--assemble")},
     {FOR_OUTPUT, PATTERNS("-o*", "--output", "--output=*")},
-    {FOR_LANGUAGE, PATTERNS("-x*", "--language")},
+    {FOR_LANGUAGE, PATTERNS("-x*", "--language", "--language=*")},
     {FOR_DEPENDENCIES, PATTERNS("-MD", "-MMD", "-MP", "-M[FTQJ]*", "-Wp,-MD,*", "-Wp,-MMD,*")},
     {FOR_MESSAGES, PATTERNS("-v", "--verbose", "-H", "-P", "-C", "-CC", "-d[MDNIU]", "-save-temps*", "--save-temps*",
                             "--serialize-diagnostics", "-fdirectives-only", "-frewrite-includes")},
     {FOR_ALL, PATTERNS("-mllvm", "-masm=*", "-undef")},
     {FOR_TARGET, PATTERNS("-m*", "-target", "--target=*", "--sysroot*", "-isysroot*", "-specs*", "--specs*", "-B*",
                           "--gcc-*", "--config*", "-E[BL]", "-fshort-*", "-fcf-protection*", "-DINLAY_*")},
-    {FOR_PREPROCESSOR, PATTERNS("-[DU]*", "-include*", "-imacros*", "--include*", "-Wp,*", "-Xpreprocessor",
+    {FOR_PREPROCESSOR, PATTERNS("-[DU]*", "-include*", "-imacros*", "--include*", "--*define-macro*", "-Wp,*", "-Xpreprocessor",
                                 "-finput-charset=*")},
-    {FOR_LINKER, PATTERNS("-[lLTuz]*", "-e", "-Wl,*", "-Xlinker", "-shared", "-rdynamic", "-rpath", "-soname")},
+    {FOR_LINKER, PATTERNS("-[lLTuz]*", "-e", "-Wl,*", "-Xlinker", "--for-linker*", "--library-directory*", "-shared", "-rdynamic", "-rpath", "-soname")},
 };
 // clang-format on
 
@@ -48,6 +50,13 @@ static bool is_c(const Argument *input)
                            : matches_any(input->word, PATTERNS("*.[ci]"));
 }
 
+/* The compiler precompiles it, and does not link. */
+static bool is_header(const Argument *input)
+{
+    return input->language ? matches_any(input->language, PATTERNS("*-header"))
+                           : matches_any(input->word, PATTERNS("*.[hH]", "*.hh", "*.h[px+][px+]"));
+}
+
 /* Such programs would leave profiles all over the build folder. */
 static bool tests_the_compiler(const char *source)
 {
@@ -62,6 +71,7 @@ static void take_argument(Command *command, Argument *argument, const char **lan
         argument->language = *language;
         argument->purpose = is_c(argument) ? C_SOURCE : OTHER_INPUT;
         command->input_count++;
+        command->header_count += is_header(argument);
         command->source_count += argument->purpose == C_SOURCE;
         command->makes_no_code |= argument->purpose == C_SOURCE && tests_the_compiler(word);
         return;
@@ -73,16 +83,33 @@ static void take_argument(Command *command, Argument *argument, const char **lan
         *language = argument->value ? argument->value : joined;
     if (*language && strcmp(*language, "none") == 0)
         *language = NULL;
-    if (argument->purpose == FOR_STAGE && (!command->stage || word[1] == 'S'))
-        command->stage = word;
-    command->makes_no_code |= matches_any(word, PATTERNS("-E", "-M", "-MM", "-fsyntax-only", "-###", "--analyze",
+    if (argument->purpose == FOR_STAGE && matches_any(word, PATTERNS("-S", "--assemble")))
+        command->stage = "-S";
+    else if (argument->purpose == FOR_STAGE && !command->stage)
+        command->stage = "-c";
+    command->makes_no_code |= matches_any(word, PATTERNS("-E", "--preprocess", "-M", "-MM", "-fsyntax-only", "-###", "--analyze",
                                                          "-print-*", "--print-*", "--version", "--help*", "-run"));
+}
+
+static bool precedes_compiler(const char *word)
+{
+    return matches_any(basename(word), PATTERNS("ccache", "sccache", "distcc", "icecc", "env", "nice", "time")) ||
+           word[strcspn(word, "/=")] == '=';
+}
+
+/* gcc refuses that, but could not see it in a command that has objects in place of the sources. */
+static bool overwrites_a_source(const Command *command)
+{
+    VEC_EACH (argument, command->arguments)
+        if (argument->purpose == C_SOURCE && command->output && file_is_same(command->output, argument->word))
+            return true;
+    return false;
 }
 
 Command read_command(Arena *arena, char **words)
 {
     Command command = {0};
-    while (words[1] && matches_any(basename(*words), PATTERNS("ccache", "sccache", "distcc", "icecc")))
+    while (words[1] && precedes_compiler(*words))
         VEC_PUSH(arena, command.compiler, *words++);
     VEC_PUSH(arena, command.compiler, *words);
     int count = countargv(words);
@@ -99,7 +126,8 @@ Command read_command(Arena *arena, char **words)
         take_argument(&command, &argument, &language);
         VEC_PUSH(arena, command.arguments, argument);
     }
-    command.makes_no_code |= !command.input_count || (command.stage && command.output && command.source_count > 1);
+    command.makes_no_code |= command.input_count == command.header_count || (command.stage && command.output && command.source_count > 1);
+    command.overwrites_a_source = overwrites_a_source(&command);
     return command;
 }
 

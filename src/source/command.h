@@ -30,8 +30,8 @@ typedef struct {
     VEC(Argument) arguments;
     const char *output; /* or NULL */
     const char *stage;  /* "-c", "-S", or NULL if it links */
-    size_t source_count, input_count;
-    bool has_response_file;
+    size_t source_count, header_count, input_count;
+    bool has_response_file, overwrites_a_source;
     bool makes_no_code; /* it only preprocesses or checks, or it is a build system's test of the compiler */
 } Command;
 

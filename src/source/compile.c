@@ -42,6 +42,8 @@ static CompilerRun start_check(const Compilation *compilation)
     Workshop *shop = compilation->shop;
     Words words = original_words(compilation, FOR_DEPENDENCIES | FOR_STAGE | FOR_OUTPUT);
     VEC_PUSH(shop->arena, words, "-fsyntax-only");
+    if (compilation->job.compiler.is_clang && has_option(shop->command, "-ftime-trace*"))
+        VEC_PUSH(shop->arena, words, "-Qunused-arguments");
     if (isatty(STDERR_FILENO) && !has_option(shop->command, "-f*color*") &&
         !has_option(shop->command, "-fdiagnostics-*"))
         VEC_PUSH(shop->arena, words, "-fdiagnostics-color=always");
@@ -54,6 +56,23 @@ static int compile_original(Compilation *compilation, const char *output)
     ADD_WORDS(compilation->shop->arena, &words, stage_of(compilation), "-o", output);
     compilation->messages = NULL;
     return run_compiler(compilation->shop, words, SHOW_MESSAGES);
+}
+
+/* Side files, such as split debug information, are named after the object, which is temporary if the command links. */
+static void place_side_files(const Compilation *compilation, Words *words)
+{
+    Workshop *shop = compilation->shop;
+    const Command *command = shop->command;
+    const Compiler *compiler = &compilation->job.compiler;
+    if (command->stage || !compiler->is_gnu || has_option(command, "-dump*"))
+        return;
+    if (compiler->is_clang && has_option(command, "-gsplit-dwarf*"))
+        VEC_PUSH(shop->arena, *words, "-gno-split-dwarf");
+    const char *program = command->output ? command->output : "a", *stem = stem_of(shop->arena, compilation->job.source);
+    bool is_namesake = command->input_count == 1 && strcmp(basename(program), stem) == 0;
+    const char *base = arena_printf(shop->arena, "%s%s", *program == '/' ? "" : "./", program);
+    if (!compiler->is_clang)
+        ADD_WORDS(shop->arena, words, "-dumpbase", is_namesake ? base : arena_printf(shop->arena, "%s-%s", base, stem));
 }
 
 static int compile_text(Compilation *compilation, Slice text, const char **messages)
@@ -78,6 +97,7 @@ static int compile_text(Compilation *compilation, Slice text, const char **messa
         add_words(shop->arena, &words, quiet, COUNT_OF(quiet));
     else
         VEC_PUSH(shop->arena, words, "-w");
+    place_side_files(compilation, &words);
     ADD_WORDS(shop->arena, &words, stage_of(compilation), path, "-o", compilation->output);
     CompilerRun run = start_compiler(shop, words, KEEP_MESSAGES);
     int status = wait_for_compiler(run);
@@ -139,7 +159,8 @@ static int compile_instrumented(Compilation *compilation, Slice text)
     const char *messages = "";
     int status = compile_text(compilation, text, &messages);
     if (!was_interrupted(status) && compilation->messages && (status || says_more(messages, compilation->messages))) {
-        int original_status = compile_original(compilation, new_path(shop, "original"));
+        /* After a failure it is tried with the real output, which may be what is wrong. */
+        int original_status = compile_original(compilation, status ? compilation->output : new_path(shop, "original"));
         if (original_status)
             return original_status;
         if (status)
@@ -198,7 +219,8 @@ int compile_source(Workshop *shop, const WrapperOptions *options, const Argument
     if (status || job->compiler.is_cplusplus)
         return status ? status : compile_original(&compilation, output);
 
-    CompilerRun check = job->compiler.is_gnu ? start_check(&compilation) : (CompilerRun){0};
+    bool checks_quickly = job->compiler.is_gnu && !has_option(shop->command, "-*save-temps*");
+    CompilerRun check = checks_quickly ? start_check(&compilation) : (CompilerRun){0};
     bool is_parsed = parse_code(shop->arena, &job->code, &job->compiler, &job->syntax, shop->err);
     Slice text = is_parsed ? instrument_unit(shop->arena, &job->syntax, &options->unit) : (Slice){0};
     bool is_checked = wait_for_compiler(check) == 0;

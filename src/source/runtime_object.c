@@ -68,6 +68,8 @@ static int compile_runtime(Workshop *shop, const Compiler *compiler, const char 
         ADD_WORDS(arena, &words, "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections");
     if (compiler->is_clang && compiler->port == PORT_CORTEX_M) /* so that it calls memcpy by that name */
         ADD_WORDS(arena, &words, "-meabi", "gnu");
+    if (compiler->is_cplusplus)
+        ADD_WORDS(arena, &words, "-x", "c");
     ADD_WORDS(arena, &words, is_grouped(compiler) ? "-S" : "-c", source, "-o",
               is_grouped(compiler) ? assembly : object);
     int status = run_step(shop, words, "compile Inlay's runtime");

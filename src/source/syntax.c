@@ -91,6 +91,21 @@ static bool is_in_system_header(const SourceCode *code, uint32_t offset)
     return code->files.items[code_line_at(code, offset)->file].is_system;
 }
 
+/* A name has several definitions if one is `extern inline`, or for overloads and versions. A call may reach any. */
+static void share_name(Candidate *candidate)
+{
+    candidate->is_optional = false;
+    candidate->function.is_replaceable = true;
+    candidate->function.mention_count++;
+}
+
+/* Gives the function the next number, though the name leads to its first definition. */
+static void add_numbered_name(Parser *parser, Keys *names, const SourceFunction *function)
+{
+    const char *name = function->name;
+    add_name(parser, names, has_name(names, name) ? arena_printf(parser->arena, "%s %u", name, function->start) : name);
+}
+
 static enum CXChildVisitResult add_declaration(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
@@ -106,14 +121,18 @@ static enum CXChildVisitResult add_declaration(CXCursor cursor, CXCursor parent,
                                .is_static = libclang.getCursorLinkage(cursor) == CXLinkage_Internal};
     note_attributes(parser, function.name, function.start, function.name_offset);
     VEC_PUSH(parser->arena, parser->declared_at, function.name_offset);
-    if (!libclang.isCursorDefinition(cursor) || is_in_system_header(parser->syntax->code, function.name_offset) ||
-        has_name(&parser->names, function.name))
+    if (!libclang.isCursorDefinition(cursor) || is_in_system_header(parser->syntax->code, function.name_offset))
         return CXChildVisit_Continue;
     bool is_inline = libclang.Cursor_isFunctionInlined(cursor);
     function.is_replaceable = !function.is_static && (is_inline || parser->syntax->compiler->is_shared);
     Candidate candidate = {function, .is_optional = is_inline && function.is_static};
     libclang.visitChildren(cursor, find_body, &candidate.body);
-    add_name(parser, &parser->names, function.name);
+    uint32_t earlier = key_find(&parser->names, function.name, strlen(function.name));
+    if (earlier != NO_KEY) {
+        share_name(&parser->candidates.items[earlier]);
+        share_name(&candidate);
+    }
+    add_numbered_name(parser, &parser->names, &function);
     VEC_PUSH(parser->arena, parser->candidates, candidate);
     return CXChildVisit_Continue;
 }
@@ -214,9 +233,7 @@ static const char *find_obstacle(const Parser *parser, const SourceFunction *fun
 
 static void add_function(Parser *parser, SourceFunction function)
 {
-    if (has_name(&parser->syntax->names, function.name))
-        return;
-    add_name(parser, &parser->syntax->names, function.name);
+    add_numbered_name(parser, &parser->syntax->names, &function);
     VEC_PUSH(parser->arena, parser->syntax->functions, function);
 }
 

@@ -9,8 +9,9 @@ static const char *output_for(Workshop *shop, const Argument *source)
     const char *stem = stem_of(shop->arena, source);
     if (!command->stage)
         return new_path(shop, arena_printf(shop->arena, "%s.o", stem));
-    return command->output ? command->output
-                           : arena_printf(shop->arena, "%s.%c", stem, command->stage[1] == 'S' ? 's' : 'o');
+    static const char *const endings[2][2] = {{"o", "s"}, {"bc", "ll"}};
+    const char *ending = endings[has_option(command, "-emit-llvm")][command->stage[1] == 'S'];
+    return command->output ? command->output : arena_printf(shop->arena, "%s.%s", stem, ending);
 }
 
 /* Each input gets its own -x, since objects now stand where sources did. */

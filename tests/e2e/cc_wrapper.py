@@ -44,6 +44,10 @@ def expect_project_runs(program="./program", **options):
     "preprocessed": ["$CC -E main.c >main.i", "$CC main.i library.c -o program"],
     "old-standard": ["$CC -std=c89 -pedantic-errors -Wall -Wextra -Werror -masm=intel -c main.c", "$CC main.o library.c -o program"],
     "sanitizers": ["$CC -fsanitize=address,undefined main.c library.c -o program"],
+    "long-options": ["$CC --compile --std c99 --define-macro X=1 main.c library.c", "$CC main.o library.o -o program"],
+    "precompiled-header": ["$CC triple.h -o triple.h.gch", "$CC main.c library.c -o program"],
+    "other-drivers": ["${CC%gcc} env A=/b gcc -flto -c main.c library.c", "${CC%gcc} g++ -flto main.o library.o -o program"],
+    "split-dwarf": ["$CC -g -gsplit-dwarf main.c library.c -o program", "test -s program-main.dwo"],
     "with-others": ["echo 'struct A { A() {} } a;' >other.cc", "echo '.section .note.GNU-stack' >other.S",
                     "$CC -c other.S library.c", "$CC main.c other.cc library.o other.o -o program"],
 })
@@ -123,6 +127,29 @@ def test_messages_are_the_compilers(compiler, name):
         Path("a.o").unlink(missing_ok=True)
         expect_same_behaviour(run(*CC, compiler, *flags, "-c", "a.c"), native)
         expect_equal("whether there is an object", Path("a.o").exists(), native.ending == "exit 0")
+
+
+def test_unwritable_output():
+    write_project()
+    words = ["gcc", "-c", "main.c", "-o", "missing/main.o"]
+    expect_same_behaviour(run(*CC, *words), run(*words))
+
+
+@each({"linking": ["library.c"], "compiling": ["-c"]})
+def test_source_as_output(more):
+    write_project()
+    result = run(*CC, "clang-19", "main.c", *more, "-o", "./main.c")
+    expect_equal("ending and source", (result.ending, Path("main.c").read_text()), ("exit 1", MAIN))
+    expect_one_message(result, "main.c")
+
+
+@each({"gcc": ("gcc", "extern inline __attribute__((gnu_inline)) int f(int n) { return n; }\nint f(int n) { return n; }"),
+       "clang": ("clang-19", "static __attribute__((overloadable)) int f(int n) { return n; }\n"
+                             "static __attribute__((overloadable)) int f(long n) { return n; }")})
+def test_two_definitions_of_a_name(compiler, text):
+    write({"a.c": text + "\nint main(void) { return f(1) + f(2L) + f(3L) - 6; }\n"})
+    expect_success(inlay.run_with_profile(source.build(compiler, "a.c")), b"")
+    expect_equal("calls", inlay.total([row for row in inlay.rows("function") if row["function"] == "f"], "calls"), 3)
 
 
 @each(source.COMPILERS)

@@ -145,6 +145,19 @@ static void put_sites(Buffer *out, const Rewriter *rewriter)
     put_code(out, "}\n");
 }
 
+/* The compiler would refuse to force some functions in line. */
+static bool is_worth_inlining(const SourceCode *code, const SourceFunction *function)
+{
+    static const char *const obstacles[] = {"__attribute__", "__attribute", "__builtin_va_start", "__builtin_alloca",
+                                            "alloca", "setjmp", "_setjmp", "__sigsetjmp", "vfork", NULL};
+    if (!function->is_static || function->body->end - function->body->start >= LONGEST_INLINED)
+        return false;
+    for (uint32_t id = code_token_from(code, function->start); code->tokens.items[id].start < function->end; id++)
+        if (token_is_among(code, id, obstacles))
+            return false;
+    return true;
+}
+
 static void rewrite_unit(Unit *unit)
 {
     Arena *arena = unit->arena;
@@ -160,7 +173,7 @@ static void rewrite_unit(Unit *unit)
             continue;
         }
         bool is_quiet = rewriter.is_quiet[function - unit->syntax->functions.items];
-        if (is_quiet && function->is_static && function->body->end - function->body->start < LONGEST_INLINED)
+        if (is_quiet && is_worth_inlining(code, function))
             wrap_range(&unit->edits, function->start, function->end, 0, "__attribute__((__always_inline__))", "");
         if (is_quiet && class_of_type(libclang.getCursorResultType(function->cursor)) != TYPE_INTEGER)
             continue;
