@@ -2,7 +2,7 @@
  * starts above the new segments. */
 #include "rewrite/elf_output.h"
 
-#include "translate/limits.h"
+#include "image/limits.h"
 
 #include <string.h>
 

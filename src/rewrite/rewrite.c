@@ -3,7 +3,7 @@
 
 #include "rewrite/assemble.h"
 #include "rewrite/frames.h"
-#include "translate/limits.h"
+#include "image/limits.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "abi/module.h"
 #include "profile/map.h"
-#include "translate/limits.h"
+#include "image/limits.h"
 #include "translate/translate.h"
 
 /* What the map says beyond the translation itself. */

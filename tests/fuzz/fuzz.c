@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 #include "rewrite/rewrite.h"
 #include "run/bundle.h"
-#include "translate/limits.h"
+#include "image/limits.h"
 
 #include <getopt.h>
 #include <stdlib.h>

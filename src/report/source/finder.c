@@ -3,7 +3,7 @@
  * The local disk comes first, and debuginfod last. */
 #include "report/source/finder.h"
 #include "report/source/debuginfod.h"
-#include "translate/limits.h"
+#include "image/limits.h"
 
 #include <dirent.h>
 #include <elfutils/libdwelf.h>

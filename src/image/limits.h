@@ -1,6 +1,6 @@
 /* limits.h: the files that are not translated. */
-#ifndef INLAY_TRANSLATE_LIMITS_H
-#define INLAY_TRANSLATE_LIMITS_H
+#ifndef INLAY_IMAGE_LIMITS_H
+#define INLAY_IMAGE_LIMITS_H
 
 #include "image/image.h"
 

@@ -1,4 +1,4 @@
-#include "translate/limits.h"
+#include "image/limits.h"
 
 enum { MOST_CODE = 512 << 20, MOST_SECTIONS = SHN_LORESERVE - 16 };
 
