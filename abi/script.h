@@ -21,7 +21,7 @@ typedef enum {
     FORMULA_TAKEN,    /* the condition `offset`, in the target's own code; it may read `base` */
     FORMULA_WORD,     /* the word at `offset` in the window */
     FORMULA_TIME,
-    FORMULA_EXECUTED, /* the clock's stripes, and `offset` for what they are behind */
+    FORMULA_EXECUTED,      /* the clock's stripes, and `offset` for what they are behind */
     FORMULA_SYSTEM_RESULT, /* only in scripts: `base`, negated unless `index` is 0 */
 } FormulaKind;
 

@@ -60,8 +60,9 @@ static inline SignalFrame *find_signal_frame(void *stack, const uintptr_t *regis
     SignalFrame *frame = stack;
     const uintptr_t *record = (const uintptr_t *)registers[FRAME_POINTER];
     const SignalContext *context = &frame->context;
-    bool is_frame = (uintptr_t)record - (uintptr_t)(frame + 1) < LARGEST && is_readable(context->records) && context->records[0] == VECTORS &&
-           is_readable(record) && record[0] == context->registers[FRAME_POINTER];
+    bool is_frame = (uintptr_t)record - (uintptr_t)(frame + 1) < LARGEST && is_readable(context->records) &&
+                    context->records[0] == VECTORS && is_readable(record) &&
+                    record[0] == context->registers[FRAME_POINTER];
     return is_frame ? frame : NULL;
 }
 

@@ -80,8 +80,8 @@ static inline SignalFrame *find_signal_frame(void *stack, const uintptr_t *regis
     uintptr_t second = registers[FIRST_ARGUMENT + 1], third = registers[FIRST_ARGUMENT + 2];
     bool is_full = second == (uintptr_t)stack && third == (uintptr_t)&full->context_flags;
     SignalFrame *frame = is_full ? &full->context : stack;
-    if (!(is_full || (!second && third == (uintptr_t)stack && link != (uintptr_t)(frame + 1))) || !is_readable(&frame->is_full) ||
-        frame->status != USER_MODE || frame->registers[REGISTER_COUNT - 1])
+    if (!(is_full || (!second && third == (uintptr_t)stack && link != (uintptr_t)(frame + 1))) ||
+        !is_readable(&frame->is_full) || frame->status != USER_MODE || frame->registers[REGISTER_COUNT - 1])
         return NULL;
     frame->is_full = is_full;
     return frame;

@@ -16,7 +16,8 @@ static inline long system_call(long number, long a, long b, long c, long d, long
     __asm__ volatile("callsys"
                      : "+r"(v0), "+r"(a0), "+r"(a1), "+r"(a2), "+r"(a3), "+r"(a4), "+r"(a5)
                      :
-                     : "$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$22", "$23", "$24", "$25", "$27", "$28", "memory");
+                     : "$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$22", "$23", "$24", "$25", "$27", "$28",
+                       "memory");
     return a3 ? -v0 : v0;
 }
 

@@ -30,8 +30,11 @@ static inline uint64_t floating_register(unsigned number)
         return 0;
     if (inlay_header.traits & PROBES_USE_VECTORS)
         return ((const uint64_t *)this_thread()->scratch.stack - REGISTER_COUNT)[number];
-    __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n"
-                     "stt $f\\n, 8 * \\n(%1)\n.endr" : "=m"(all) : "r"(all));
+    __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, "
+                     "24, 25, 26, 27, 28, 29, 30\n"
+                     "stt $f\\n, 8 * \\n(%1)\n.endr"
+                     : "=m"(all)
+                     : "r"(all));
     return all[number];
 }
 
@@ -54,7 +57,9 @@ typedef struct {
 
 static inline __attribute__((always_inline)) void save_doubles(Doubles *doubles)
 {
-    __asm__ volatile(".irp n, 16, 17, 18, 19, 20, 21\nstt $f\\n, 8 * (\\n - 16)(%1)\n.endr" : "=m"(*doubles) : "r"(doubles));
+    __asm__ volatile(".irp n, 16, 17, 18, 19, 20, 21\nstt $f\\n, 8 * (\\n - 16)(%1)\n.endr"
+                     : "=m"(*doubles)
+                     : "r"(doubles));
 }
 
 static inline uint64_t next_double(const Doubles *doubles, va_list *arguments)

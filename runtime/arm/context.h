@@ -71,7 +71,7 @@ static inline void close_frame(SignalContext *context)
 }
 
 /* A handler that is held back must later be started in the same way. */
-#define FRAME_OF_HANDLER(context, handler)                                                                                      \
+#define FRAME_OF_HANDLER(context, handler)                                                                             \
     ((context)->has_info = true, (context)->note.restorer = (uintptr_t)__builtin_return_address(0), open_frame(context))
 #define CLOSE_FRAME close_frame
 

@@ -23,6 +23,7 @@ static inline SignalFrame *frame_of_handler(void *context, uintptr_t handler, ui
     return frame;
 }
 
-#define FRAME_OF_HANDLER(context, handler) frame_of_handler(context, (uintptr_t)(handler), (uintptr_t)__builtin_return_address(0))
+#define FRAME_OF_HANDLER(context, handler)                                                                             \
+    frame_of_handler(context, (uintptr_t)(handler), (uintptr_t)__builtin_return_address(0))
 
 #endif

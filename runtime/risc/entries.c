@@ -72,9 +72,11 @@ void on_check(Saved *saved)
 {
     attach(NULL, true);
     uintptr_t number = saved->registers[FIRST_ARGUMENT];
-    SignalFrame *frame = number - 1 < MOST_SIGNALS ? find_signal_frame(saved->stack, saved->registers, saved->link) : NULL;
+    SignalFrame *frame =
+        number - 1 < MOST_SIGNALS ? find_signal_frame(saved->stack, saved->registers, saved->link) : NULL;
     /* The first instruction there is the same in every module's runtime, and in no other code. */
-    if (!frame || !is_readable((const void *)saved->link) || *(const uint32_t *)saved->link == *signal_return_for(frame))
+    if (!frame || !is_readable((const void *)saved->link) ||
+        *(const uint32_t *)saved->link == *signal_return_for(frame))
         return;
     uintptr_t door = start_of_door(saved->registers[LINK]);
     *note_of(frame) = (SignalNote){saved->link, .shown_address = spot_in_copy(&inlay_descriptor, door).original};

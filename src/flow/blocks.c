@@ -60,7 +60,8 @@ static bool starts_region(const Flow *flow, uint32_t block, uint64_t previous_ad
     unsigned marks = flow_marks(flow, address);
     if (flow->options.fragment_entry)
         return block == 0;
-    if (block && !(marks & MARK_FUNCTION) && (block_last(flow, &flow->blocks.items[block - 1])->traits & INSN_ENDS_PREAMBLE))
+    if (block && !(marks & MARK_FUNCTION) &&
+        (block_last(flow, &flow->blocks.items[block - 1])->traits & INSN_ENDS_PREAMBLE))
         return false;
     if (block == 0 || (marks & MARK_FUNCTION) || ((marks ^ flow_marks(flow, previous_address)) & MARK_MODE) ||
         ((marks & MARK_CALLED) && !(marks & MARK_COVERED)))

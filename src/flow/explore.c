@@ -128,7 +128,8 @@ static bool is_in_got(const Discovery *discovery, uint64_t address)
 static void resolve_constant_slot(const Discovery *discovery, Insn *insn)
 {
     uint64_t slot = insn_reference(insn);
-    if (discovery->flow->site_bits || (insn->traits & INSN_GUESSES_SLOT) || !is_in_got(discovery, slot) || !image_relocation_at(discovery->flow->image, slot))
+    if (discovery->flow->site_bits || (insn->traits & INSN_GUESSES_SLOT) || !is_in_got(discovery, slot) ||
+        !image_relocation_at(discovery->flow->image, slot))
         return;
     uint64_t target = pointer_at(discovery->flow, slot);
     if (!is_code(discovery->flow, target))

@@ -174,7 +174,8 @@ static inline uint64_t block_address(const Flow *flow, uint32_t block)
 static inline bool flow_is_second_entry(const Flow *flow, uint32_t id)
 {
     const Block *block = &flow->blocks.items[id];
-    return id == flow->regions.items[block->region].first_block + 1 && (block->traits & BLOCK_ENTRY) && (block_last(flow, block - 1)->traits & INSN_ENDS_PREAMBLE);
+    return id == flow->regions.items[block->region].first_block + 1 && (block->traits & BLOCK_ENTRY) &&
+           (block_last(flow, block - 1)->traits & INSN_ENDS_PREAMBLE);
 }
 
 static inline bool flow_starts_function(const Flow *flow, uint32_t id)

@@ -88,7 +88,8 @@ static bool has_own_convention_for_pointers(const Registers *registers, uint32_t
     if (is_conventional(registers, id))
         return false;
     const Section *section = image_section_at(flow->image, block_address(flow, id));
-    return !(section && section_is_plt(section)) && !saves_all(registers, &flow->regions.items[flow->blocks.items[id].region]);
+    return !(section && section_is_plt(section)) &&
+           !saves_all(registers, &flow->regions.items[flow->blocks.items[id].region]);
 }
 
 /* What a function that is reached through a pointer may need, and is then owed. */

@@ -80,7 +80,8 @@ static void encode_block(Buffer *streams, const RegionGraph *graph, uint32_t id,
     unsigned odd = (block->address != usual_address ? ODD_ADDRESS : 0) |
                    (has_next(ending) && block->next != id + 1 ? ODD_NEXT : 0) |
                    (has_taken(ending) && block->taken == NO_BLOCK ? ODD_TAKEN : 0) |
-                   (block->skips_stub ? ODD_STUB : 0) | (block->is_second_entry ? ODD_SECOND_ENTRY : 0) | (block->mode != mode_before(graph, id) ? ODD_MODE : 0);
+                   (block->skips_stub ? ODD_STUB : 0) | (block->is_second_entry ? ODD_SECOND_ENTRY : 0) |
+                   (block->mode != mode_before(graph, id) ? ODD_MODE : 0);
 
     put_u8(&streams[STREAM_SHAPES], ending | (block->is_entry ? SHAPE_ENTRY : 0) | counted << SHAPE_COUNTED_SHIFT);
     put_uleb(&streams[STREAM_SIZES], (uint64_t)block->instructions << 1 | (odd != 0));

@@ -124,7 +124,8 @@ uint64_t counts_second_entry(const RegionCounts *region)
 
 uint64_t counts_calls(const RegionCounts *region)
 {
-    return counts_entries(region, region->region->address) + (counts_second_entry(region) ? region->flow.edges[1][EDGE_ENTRY] : 0);
+    return counts_entries(region, region->region->address) +
+           (counts_second_entry(region) ? region->flow.edges[1][EDGE_ENTRY] : 0);
 }
 
 uint64_t counts_missing_returns(Arena *arena, const ModuleCounts *module, uint64_t address)

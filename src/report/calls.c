@@ -105,7 +105,8 @@ static void add_counted_edges(CallGraph *graph, const Function *function)
         FunctionId callee = function_at(report, (InlayPlace){module, block->target});
         /* A jump into the middle of a function is the way back from a part that the compiler split off. */
         const RegionCounts *of_callee = jumps_out ? function_counts(report, callee) : NULL;
-        if (jumps_out && function_info(report, callee).place.address != block->target && !(of_callee && counts_second_entry(of_callee) == block->target))
+        if (jumps_out && function_info(report, callee).place.address != block->target &&
+            !(of_callee && counts_second_entry(of_callee) == block->target))
             continue;
         InlayPlace site = {module, instruction_address(&counts->graph, block, block->instructions - 1)};
         find_edge(graph, caller, site, through_stub(graph, callee))->count += count;

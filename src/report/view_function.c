@@ -40,8 +40,8 @@ static void add_own_values(MetricRows *rows)
     FunctionList functions = functions_that_pass(&rows->scratch, report);
     VEC_EACH (function, functions) {
         const MapRegion *region = function->counts->region;
-        add_row(rows, function_of_region(report, function->map, region),
-                counts_calls(function->counts), function->counts->executed);
+        add_row(rows, function_of_region(report, function->map, region), counts_calls(function->counts),
+                function->counts->executed);
     }
     for (size_t i = 0; i < report->results.points.count; i++) {
         if (!rows_show_point(rows, i))

@@ -1,9 +1,9 @@
 /* rewrite.c: the steps from an ELF file to its instrumented copy, and the files that are refused. */
 #include "rewrite/rewrite.h"
 
+#include "image/limits.h"
 #include "rewrite/assemble.h"
 #include "rewrite/frames.h"
-#include "image/limits.h"
 
 #include <string.h>
 

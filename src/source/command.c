@@ -87,8 +87,9 @@ static void take_argument(Command *command, Argument *argument, const char **lan
         command->stage = "-S";
     else if (argument->purpose == FOR_STAGE && !command->stage)
         command->stage = "-c";
-    command->makes_no_code |= matches_any(word, PATTERNS("-E", "--preprocess", "-M", "-MM", "-fsyntax-only", "-###", "--analyze",
-                                                         "-print-*", "--print-*", "--version", "--help*", "-run"));
+    command->makes_no_code |=
+        matches_any(word, PATTERNS("-E", "--preprocess", "-M", "-MM", "-fsyntax-only", "-###", "--analyze", "-print-*",
+                                   "--print-*", "--version", "--help*", "-run"));
 }
 
 static bool precedes_compiler(const char *word)
@@ -126,7 +127,8 @@ Command read_command(Arena *arena, char **words)
         take_argument(&command, &argument, &language);
         VEC_PUSH(arena, command.arguments, argument);
     }
-    command.makes_no_code |= command.input_count == command.header_count || (command.stage && command.output && command.source_count > 1);
+    command.makes_no_code |=
+        command.input_count == command.header_count || (command.stage && command.output && command.source_count > 1);
     command.overwrites_a_source = overwrites_a_source(&command);
     return command;
 }

@@ -68,7 +68,8 @@ static void place_side_files(const Compilation *compilation, Words *words)
         return;
     if (compiler->is_clang && has_option(command, "-gsplit-dwarf*"))
         VEC_PUSH(shop->arena, *words, "-gno-split-dwarf");
-    const char *program = command->output ? command->output : "a", *stem = stem_of(shop->arena, compilation->job.source);
+    const char *program = command->output ? command->output : "a",
+               *stem = stem_of(shop->arena, compilation->job.source);
     bool is_namesake = command->input_count == 1 && strcmp(basename(program), stem) == 0;
     const char *base = arena_printf(shop->arena, "%s%s", *program == '/' ? "" : "./", program);
     if (!compiler->is_clang)

@@ -5,7 +5,8 @@
 
 extern const Target target_i386, target_x86_64, target_aarch64, target_arm, target_cortex_m, target_alpha;
 
-static const Target *const targets[] = {&target_x86_64, &target_aarch64, &target_i386, &target_arm, &target_cortex_m, &target_alpha};
+static const Target *const targets[] = {&target_x86_64, &target_aarch64,  &target_i386,
+                                        &target_arm,    &target_cortex_m, &target_alpha};
 
 const Target *target_at(size_t index)
 {

@@ -44,7 +44,7 @@ enum {
     INSN_SETS_GLOBAL = 1 << 15,      /* the address that it refers to becomes the global pointer */
     INSN_CALLS_HELPER = 1 << 16,     /* it links through another register, and the callee keeps nearly all */
     INSN_GUESSES_SLOT = 1 << 17,     /* on some other path, its target may come from elsewhere */
-    INSN_ENDS_PREAMBLE = 1 << 18, /* a caller that has the global pointer already may enter just after it */
+    INSN_ENDS_PREAMBLE = 1 << 18,    /* a caller that has the global pointer already may enter just after it */
     INSN_CHECKS_ALIGNMENT = 1 << 23, /* it may have the processor trap on unaligned data from here on */
     INSN_CONDITIONAL = 1 << 24,      /* a call, a return or an indirect jump that may just go on instead */
     INSN_SWITCHES_MODE = 1 << 25,    /* its target is in the other encoding */

@@ -33,8 +33,8 @@ static void note_jump(const Flow *flow, Ways *ways, const Block *from, uint32_t 
     RegionWays *visited = &ways->regions[region];
     visited->visitors += !visited->visitors || visited->visitor != from->region;
     visited->visitor = from->region;
-    visited->is_branched_to |= !flow_starts_function(flow, to) ||
-                               (to == from->taken && block_last(flow, from)->flow == FLOW_BRANCH);
+    visited->is_branched_to |=
+        !flow_starts_function(flow, to) || (to == from->taken && block_last(flow, from)->flow == FLOW_BRANCH);
 }
 
 static void note_exits(const Flow *flow, Ways *ways, const Block *block)
@@ -112,7 +112,8 @@ static bool is_part(const Flow *flow, const Region *region, const RegionWays *wa
     unsigned marks = flow_marks(flow, region->address);
     const Symbol *symbol = image_symbol_at(flow->image, region->address);
     bool has_preamble = block_last(flow, &flow->blocks.items[region->first_block])->traits & INSN_ENDS_PREAMBLE;
-    if ((marks & MARK_CALLED) || has_preamble || (symbol && symbol->is_exported) || flow_stub_slot(flow, region->first_block))
+    if ((marks & MARK_CALLED) || has_preamble || (symbol && symbol->is_exported) ||
+        flow_stub_slot(flow, region->first_block))
         return false;
     /* The loader's resolver starts within a frame too, but only a pointer leads to it. */
     bool is_only_pointed_to = (marks & MARK_TAKEN) && !(sources & FROM_JUMP);

@@ -119,7 +119,9 @@ static void add_at_exits(InlayFunction function, Request request, const InlayVal
 
 static void add_at_entries(InlayFunction function, Request request, const InlayValue *values)
 {
-    for (size_t i = 0; i < inlay_block_count(function) && flow_starts_function(function.module->flow, inlay_block(function, i).id); i++)
+    for (size_t i = 0;
+         i < inlay_block_count(function) && flow_starts_function(function.module->flow, inlay_block(function, i).id);
+         i++)
         add_at(inlay_on_arrival(inlay_block(function, i)), request, values);
 }
 

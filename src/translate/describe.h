@@ -3,8 +3,8 @@
 #define INLAY_TRANSLATE_DESCRIBE_H
 
 #include "abi/module.h"
-#include "profile/map.h"
 #include "image/limits.h"
+#include "profile/map.h"
 #include "translate/translate.h"
 
 /* What the map says beyond the translation itself. */

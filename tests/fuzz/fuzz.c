@@ -1,9 +1,9 @@
 /* fuzz.c: give libFuzzer's bytes to the reader that $FUZZ names. It works in the current folder. */
 #include "base/cache.h"
 #include "cli/cli.h"
+#include "image/limits.h"
 #include "rewrite/rewrite.h"
 #include "run/bundle.h"
-#include "image/limits.h"
 
 #include <getopt.h>
 #include <stdlib.h>

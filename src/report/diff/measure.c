@@ -53,8 +53,7 @@ bool measure_take(Arena *arena, const Report *report, const char *metric, bool i
         const RegionCounts *counts = function->counts;
         FunctionId id = function_of_region(report, function->map, counts->region);
         if (uses_flow)
-            add_value(arena, out, id,
-                      measures_calls ? counts_calls(counts) : counts->executed);
+            add_value(arena, out, id, measures_calls ? counts_calls(counts) : counts->executed);
     }
     out->contexts = functions_of_contexts(arena, report);
     for (size_t i = 0; i < results->points.count; i++) {

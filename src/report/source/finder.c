@@ -2,8 +2,8 @@
  *
  * The local disk comes first, and debuginfod last. */
 #include "report/source/finder.h"
-#include "report/source/debuginfod.h"
 #include "image/limits.h"
+#include "report/source/debuginfod.h"
 
 #include <dirent.h>
 #include <elfutils/libdwelf.h>

@@ -148,8 +148,16 @@ static void put_sites(Buffer *out, const Rewriter *rewriter)
 /* The compiler would refuse to force some functions in line. */
 static bool is_worth_inlining(const SourceCode *code, const SourceFunction *function)
 {
-    static const char *const obstacles[] = {"__attribute__", "__attribute", "__builtin_va_start", "__builtin_alloca",
-                                            "alloca", "setjmp", "_setjmp", "__sigsetjmp", "vfork", NULL};
+    static const char *const obstacles[] = {"__attribute__",
+                                            "__attribute",
+                                            "__builtin_va_start",
+                                            "__builtin_alloca",
+                                            "alloca",
+                                            "setjmp",
+                                            "_setjmp",
+                                            "__sigsetjmp",
+                                            "vfork",
+                                            NULL};
     if (!function->is_static || function->body->end - function->body->start >= LONGEST_INLINED)
         return false;
     for (uint32_t id = code_token_from(code, function->start); code->tokens.items[id].start < function->end; id++)

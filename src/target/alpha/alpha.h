@@ -5,7 +5,8 @@
  *   the return address after each call. A look-up leaves t12 alone, and the second form is moved as a constant.
  * - There are no flags, and no way to read the program counter but a branch that links.
  * - Branches reach only 4 MiB.
- * - A call can link through any register. Those that do not use ra go to helpers, such as division, that keep nearly all.
+ * - A call can link through any register. Those that do not use ra go to helpers, such as division, that keep nearly
+ * all.
  * - The thread pointer comes from a firmware call, always in v0.
  * - A call to another module goes straight through a slot, with no stub. */
 #ifndef INLAY_TARGET_ALPHA_ALPHA_H

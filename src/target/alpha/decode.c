@@ -1,7 +1,12 @@
 /* decode.c: where an instruction leads, and which general registers it uses. The opcode says nearly all. */
 #include "target/alpha/alpha.h"
 
-enum { ARGUMENTS = 0x3f << A0, HELPER_ARGUMENTS = 1 << T10 | 1 << T11, FIRST_USER_FUNCTION = 0x80, LAST_USER_FUNCTION = 0xbf };
+enum {
+    ARGUMENTS = 0x3f << A0,
+    HELPER_ARGUMENTS = 1 << T10 | 1 << T11,
+    FIRST_USER_FUNCTION = 0x80,
+    LAST_USER_FUNCTION = 0xbf
+};
 
 static uint64_t set_of(unsigned reg)
 {
@@ -10,7 +15,8 @@ static uint64_t set_of(unsigned reg)
 
 unsigned alpha_access_size(uint32_t word)
 {
-    static const uint8_t sizes[OP_BR] = {[0x0a] = 1, 8, 2, 2, 1, 8, [OP_FIRST_FLOAT_ACCESS] = 4, 8, 4, 8, 4, 8, 4, 8, 4, 8, 4, 8, 4, 8, 4, 8};
+    static const uint8_t sizes[OP_BR] = {
+        [0x0a] = 1, 8, 2, 2, 1, 8, [OP_FIRST_FLOAT_ACCESS] = 4, 8, 4, 8, 4, 8, 4, 8, 4, 8, 4, 8, 4, 8, 4, 8};
     bool is_prefetch = field_a(word) == ALPHA_ZERO && !alpha_stores(word);
     return opcode_of(word) < OP_BR && !is_prefetch ? sizes[opcode_of(word)] : 0;
 }
@@ -25,7 +31,8 @@ bool alpha_may_store(const Insn *insn, const uint8_t *bytes)
 {
     (void)insn;
     unsigned opcode = opcode_of(risc_word(bytes));
-    return alpha_stores(risc_word(bytes)) || opcode == OP_FIRMWARE || (opcode >= OP_TO_FLOAT && opcode <= OP_MISCELLANY);
+    return alpha_stores(risc_word(bytes)) || opcode == OP_FIRMWARE ||
+           (opcode >= OP_TO_FLOAT && opcode <= OP_MISCELLANY);
 }
 
 static RegisterUse uses(uint64_t read, uint64_t written, bool may_fault)
@@ -41,7 +48,9 @@ static RegisterUse of_operation(uint32_t word)
         return uses(0, result, false);
     bool is_conditional = opcode == OP_LOGIC && (function & 0xd) == 4;
     bool may_overflow = (opcode == OP_ARITHMETIC || opcode == OP_MULTIPLY) && (function & 0x44) == 0x40;
-    return uses(set_of(field_a(word)) | (word & HAS_LITERAL ? 0 : set_of(field_b(word))) | (is_conditional ? result : 0), result, may_overflow);
+    return uses(set_of(field_a(word)) | (word & HAS_LITERAL ? 0 : set_of(field_b(word))) |
+                    (is_conditional ? result : 0),
+                result, may_overflow);
 }
 
 static RegisterUse of_access(uint32_t word)
@@ -50,7 +59,8 @@ static RegisterUse of_access(uint32_t word)
     uint64_t data = opcode >= OP_FIRST_FLOAT_ACCESS && opcode < OP_LDL ? 0 : set_of(field_a(word));
     if (alpha_stores(word))
         return uses(set_of(field_b(word)) | data, opcode >= OP_STL_C ? data : 0, true);
-    return uses(word == UNOP || reloads_global_pointer(word) ? 0 : set_of(field_b(word)), data, alpha_access_size(word) != 0);
+    return uses(word == UNOP || reloads_global_pointer(word) ? 0 : set_of(field_b(word)), data,
+                alpha_access_size(word) != 0);
 }
 
 static RegisterUse of_link(uint32_t word, uint64_t read)
@@ -73,10 +83,12 @@ RegisterUse alpha_register_use(const Insn *insn, const uint8_t *bytes)
     if (opcode > OP_BR || opcode == OP_TO_FLOAT)
         return uses(opcode >= OP_BLBC || opcode == OP_TO_FLOAT ? set_of(field_a(word)) : 0, 0, false);
     if (opcode == OP_MISCELLANY) /* barriers, hints for the cache, and counters, which may write */
-        return uses(bits(word, 15, 15) ? set_of(field_a(word)) | set_of(field_b(word)) : 0, bits(word, 15, 15) ? set_of(field_a(word)) : 0, true);
+        return uses(bits(word, 15, 15) ? set_of(field_a(word)) | set_of(field_b(word)) : 0,
+                    bits(word, 15, 15) ? set_of(field_a(word)) : 0, true);
     if (opcode > OP_TO_FLOAT && opcode < OP_MISCELLANY)
         return uses(0, 0, true);
-    return (opcode >= OP_ARITHMETIC && opcode <= OP_MULTIPLY) || opcode == OP_EXTENSIONS ? of_operation(word) : of_access(word);
+    return (opcode >= OP_ARITHMETIC && opcode <= OP_MULTIPLY) || opcode == OP_EXTENSIONS ? of_operation(word)
+                                                                                         : of_access(word);
 }
 
 static void set_call(uint32_t word, FlowKind flow, Insn *insn)
@@ -120,7 +132,8 @@ static void decode_other(uint32_t word, RegisterUse use, Insn *insn)
     insn->writes = use.written & set_of(RA) ? ALPHA_LINK : 0;
     insn->traits = (is_in_frame && !alpha_stores(word) ? INSN_STACK_READ : 0U) |
                    (word == UNOP || word == NOP || word == FLOAT_NOP ? INSN_NO_OP | INSN_PADDING : 0U) |
-                   (opcode == OP_LDL_L || opcode == OP_LDQ_L ? INSN_LOCKS : 0U) | (opcode == OP_STL_C || opcode == OP_STQ_C ? INSN_UNLOCKS : 0U);
+                   (opcode == OP_LDL_L || opcode == OP_LDQ_L ? INSN_LOCKS : 0U) |
+                   (opcode == OP_STL_C || opcode == OP_STQ_C ? INSN_UNLOCKS : 0U);
     if (operation_of(word) == BIS && field_c(word) == ALPHA_SP && !(use.read & set_of(FP)))
         insn->traits |= INSN_STACK_SWITCH;
     if (word == CALLSYS || word == WRUNIQ)

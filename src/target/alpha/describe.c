@@ -70,7 +70,10 @@ static void find_name(uint32_t word, char name[OPCODE_SIZE])
     char key[sizeof " ffffffff "];
     int key_length = snprintf(key, sizeof key, " %x ", function_of(word));
     const char *found = opcode < COUNT_OF(by_function) && by_function[opcode] ? strstr(by_function[opcode], key) : NULL;
-    const char *text = shorthand_for(word) ? shorthand_for(word) : by_opcode[opcode] ? by_opcode[opcode] : found ? found + key_length : ".long";
+    const char *text = shorthand_for(word) ? shorthand_for(word)
+                       : by_opcode[opcode] ? by_opcode[opcode]
+                       : found             ? found + key_length
+                                           : ".long";
     (void)snprintf(name, OPCODE_SIZE, "%.*s", (int)strcspn(text, " "), text);
 }
 
@@ -83,13 +86,15 @@ static const char *operate_operands(Arena *arena, uint32_t word, const char *nam
 {
     bool is_float = is_float_operation(opcode_of(word)), has_literal = !is_float && (word & HAS_LITERAL);
     const char *a = register_name(arena, field_a(word), is_float ? name[0] != 'i' : name[0] == 'f');
-    const char *b = has_literal ? arena_printf(arena, "%#x", bits(word, 20, 13)) : register_name(arena, field_b(word), is_float);
+    const char *b =
+        has_literal ? arena_printf(arena, "%#x", bits(word, 20, 13)) : register_name(arena, field_b(word), is_float);
     const char *c = register_name(arena, field_c(word), is_float);
     if (strcmp(name, "clr") == 0)
         return c;
     if (strstr(name, "tof") || strstr(name, "toi"))
         return arena_printf(arena, "%s,%s", a, c);
-    bool is_unary = strcmp(name, "mov") == 0 || strstr(name, "cvt") || strstr(name, "sqrt") || (opcode_of(word) == OP_EXTENSIONS && field_a(word) == ALPHA_ZERO);
+    bool is_unary = strcmp(name, "mov") == 0 || strstr(name, "cvt") || strstr(name, "sqrt") ||
+                    (opcode_of(word) == OP_EXTENSIONS && field_a(word) == ALPHA_ZERO);
     return is_unary ? arena_printf(arena, "%s,%s", b, c) : arena_printf(arena, "%s,%s,%s", a, b, c);
 }
 
@@ -99,17 +104,23 @@ static const char *operands_of(Arena *arena, uint32_t word, const char *name, ui
     const char *link = a == ALPHA_ZERO ? "" : arena_printf(arena, "%s,", registers[a]);
     if (name[0] == '.')
         return arena_printf(arena, "%#" PRIx32, word);
-    if (opcode == OP_FIRMWARE || strcmp(name, "nop") == 0 || strcmp(name, "unop") == 0 || (opcode == OP_MISCELLANY && !bits(word, 15, 15)))
+    if (opcode == OP_FIRMWARE || strcmp(name, "nop") == 0 || strcmp(name, "unop") == 0 ||
+        (opcode == OP_MISCELLANY && !bits(word, 15, 15)))
         return "";
     if (opcode >= OP_BR)
-        return arena_printf(arena, "%s%#" PRIx64, opcode == OP_BR ? link : arena_printf(arena, "%s,", register_name(arena, a, name[0] == 'f')),
+        return arena_printf(arena, "%s%#" PRIx64,
+                            opcode == OP_BR ? link
+                                            : arena_printf(arena, "%s,", register_name(arena, a, name[0] == 'f')),
                             address + (uint64_t)((int64_t)signed_bits(word, 20, 0) + 1) * RISC_WORD);
     if (opcode == OP_JUMP || opcode == OP_MISCELLANY)
-        return strcmp(name, "ret") == 0 && field_b(word) == RA ? "" : arena_printf(arena, "%s(%s)", link, registers[field_b(word)]);
+        return strcmp(name, "ret") == 0 && field_b(word) == RA
+                   ? ""
+                   : arena_printf(arena, "%s(%s)", link, registers[field_b(word)]);
     if (!by_opcode[opcode])
         return operate_operands(arena, word, name);
     const char *base = field_b(word) == ALPHA_ZERO ? "" : arena_printf(arena, "(%s)", registers[field_b(word)]);
-    return arena_printf(arena, "%s,%d%s", register_name(arena, a, opcode >= OP_FIRST_FLOAT_ACCESS && opcode < OP_LDL), signed_bits(word, 15, 0), base);
+    return arena_printf(arena, "%s,%d%s", register_name(arena, a, opcode >= OP_FIRST_FLOAT_ACCESS && opcode < OP_LDL),
+                        signed_bits(word, 15, 0), base);
 }
 
 static const char *disassemble(Arena *arena, Slice bytes, uint64_t address)
@@ -132,8 +143,12 @@ static InsnFacts facts_of(Slice bytes, uint64_t site)
         return facts;
     facts.stores = alpha_stores(word);
     facts.loads = alpha_access_size(word) && !facts.stores;
-    bool is_move = facts.loads || facts.stores || strstr(facts.opcode, "mov") || strstr(facts.opcode, "tof") || strstr(facts.opcode, "toi");
-    facts.kind = insn.traits & (INSN_LOCKS | INSN_UNLOCKS) ? INLAY_ATOMIC : is_move ? INLAY_MOVE : is_float_operation(opcode) ? INLAY_FLOAT : INLAY_INTEGER;
+    bool is_move = facts.loads || facts.stores || strstr(facts.opcode, "mov") || strstr(facts.opcode, "tof") ||
+                   strstr(facts.opcode, "toi");
+    facts.kind = insn.traits & (INSN_LOCKS | INSN_UNLOCKS) ? INLAY_ATOMIC
+                 : is_move                                 ? INLAY_MOVE
+                 : is_float_operation(opcode)              ? INLAY_FLOAT
+                                                           : INLAY_INTEGER;
     facts.flops = (opcode == OP_FLOAT && function % 0x20 <= 3) || strstr(facts.opcode, "sqrt");
     facts.precision = function & 0x20 ? PRECISION_DOUBLE : PRECISION_SINGLE;
     return facts;

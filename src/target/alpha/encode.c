@@ -30,8 +30,10 @@ static void put_place(Code *code, unsigned result, Place place)
 /* Each field starts as its own distance from there, in instructions. */
 void alpha_put_distance_back(Code *code, unsigned reg, Place place, size_t from)
 {
-    risc_put_for(code, memory_format(OP_LDAH, reg, reg, (int64_t)(code->bytes.size - from) / RISC_WORD), place, ALPHA_HIGH_BACK);
-    risc_put_for(code, memory_format(OP_LDA, reg, reg, (int64_t)(code->bytes.size - from) / RISC_WORD), place, ALPHA_LOW_BACK);
+    risc_put_for(code, memory_format(OP_LDAH, reg, reg, (int64_t)(code->bytes.size - from) / RISC_WORD), place,
+                 ALPHA_HIGH_BACK);
+    risc_put_for(code, memory_format(OP_LDA, reg, reg, (int64_t)(code->bytes.size - from) / RISC_WORD), place,
+                 ALPHA_LOW_BACK);
 }
 
 static void put_fixed_load(Code *code, unsigned result, uint32_t address)
@@ -42,12 +44,14 @@ static void put_fixed_load(Code *code, unsigned result, uint32_t address)
 
 static void put_direct(Code *code, Place target, unsigned link)
 {
-    risc_put_for(code, link == NO_REGISTER ? memory_format(OP_BR, ALPHA_ZERO, 0, 0) : memory_format(OP_BSR, link, 0, 0), target, ALPHA_BRANCH);
+    risc_put_for(code, link == NO_REGISTER ? memory_format(OP_BR, ALPHA_ZERO, 0, 0) : memory_format(OP_BSR, link, 0, 0),
+                 target, ALPHA_BRANCH);
 }
 
 static void put_through(Code *code, unsigned reg, unsigned link)
 {
-    risc_put(code, memory_format(OP_JUMP, link == NO_REGISTER ? ALPHA_ZERO : link, reg, link == NO_REGISTER ? 0 : KIND_JSR << 14));
+    risc_put(code, memory_format(OP_JUMP, link == NO_REGISTER ? ALPHA_ZERO : link, reg,
+                                 link == NO_REGISTER ? 0 : KIND_JSR << 14));
 }
 
 static void put_if_zero(Code *code, unsigned reg)
@@ -92,7 +96,8 @@ static void put_range_test(Code *code, unsigned result, unsigned address)
 
 static void put_entry_load(Code *code, unsigned result, unsigned address)
 {
-    risc_put_for(code, memory_format(OP_LDAH, result, address, -(int64_t)(table_start(code->layout) >> 16)), (Place){PLACE_TABLE, 0}, ALPHA_ADDED_UPPER);
+    risc_put_for(code, memory_format(OP_LDAH, result, address, -(int64_t)(table_start(code->layout) >> 16)),
+                 (Place){PLACE_TABLE, 0}, ALPHA_ADDED_UPPER);
     risc_put(code, memory_format(OP_LDL, result, result, 0));
 }
 
@@ -126,7 +131,8 @@ const Assembler alpha_assembler = {
 
 bool alpha_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t value)
 {
-    int64_t distance = (int64_t)(value - address), held = signed_bits(risc_word(field), 15, 0), back = -distance - held * RISC_WORD;
+    int64_t distance = (int64_t)(value - address), held = signed_bits(risc_word(field), 15, 0),
+            back = -distance - held * RISC_WORD;
     switch (form) {
     case ALPHA_BRANCH:
         return risc_set_field(field, 0, 21, distance / RISC_WORD - 1);
@@ -136,15 +142,18 @@ bool alpha_apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_t
     case ALPHA_UPPER:
         return risc_set_field(field, 0, 16, high_part((int64_t)value));
     default:
-        risc_set_field(field, 0, 16, form == ALPHA_LOW ? distance + RISC_WORD : form == ALPHA_LOW_BACK ? back : held + (int64_t)(value >> 16));
+        risc_set_field(field, 0, 16,
+                       form == ALPHA_LOW        ? distance + RISC_WORD
+                       : form == ALPHA_LOW_BACK ? back
+                                                : held + (int64_t)(value >> 16));
         return true;
     }
 }
 
 void alpha_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t to)
 {
-    const uint32_t veneer[] = {memory_format(OP_BR, AT, 0, 0), memory_format(OP_LDAH, AT, AT, 0), memory_format(OP_LDA, AT, AT, 0),
-                               memory_format(OP_JUMP, ALPHA_ZERO, AT, 0)};
+    const uint32_t veneer[] = {memory_format(OP_BR, AT, 0, 0), memory_format(OP_LDAH, AT, AT, 0),
+                               memory_format(OP_LDA, AT, AT, 0), memory_format(OP_JUMP, ALPHA_ZERO, AT, 0)};
     bool is_veneer = form->size == sizeof veneer;
     for (size_t i = 0; i < form->size / RISC_WORD; i++) {
         store_uint(at + i * RISC_WORD, is_veneer ? veneer[i] : alpha_assembler.jump, RISC_WORD);

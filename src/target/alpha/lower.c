@@ -11,7 +11,8 @@ void alpha_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position
         return;
     }
     code_mark(code, at);
-    risc_put_address(code, field_a(word), opcode_of(word) == OP_LDAH ? insn->address + (uint64_t)displacement_of(word) : insn_end(insn));
+    risc_put_address(code, field_a(word),
+                     opcode_of(word) == OP_LDAH ? insn->address + (uint64_t)displacement_of(word) : insn_end(insn));
 }
 
 /* `word` is any conditional branch. */
@@ -52,8 +53,12 @@ void alpha_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place
 void alpha_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at)
 {
     uint32_t word = risc_word(bytes);
-    risc_put_transfer(code, (Transfer){word, (uint8_t)field_b(word), (uint8_t)(insn->flow == FLOW_CALL_INDIRECT ? field_a(word) : NO_REGISTER),
-                                       insn->flow == FLOW_RETURN && field_b(word) == RA, lookup->pushes_original ? insn_end(insn) : 0}, at);
+    risc_put_transfer(code,
+                      (Transfer){word, (uint8_t)field_b(word),
+                                 (uint8_t)(insn->flow == FLOW_CALL_INDIRECT ? field_a(word) : NO_REGISTER),
+                                 insn->flow == FLOW_RETURN && field_b(word) == RA,
+                                 lookup->pushes_original ? insn_end(insn) : 0},
+                      at);
 }
 
 /* The twin is a row of branches, and the one that skips it gives its address. The tests are on the address of the
@@ -90,7 +95,8 @@ void alpha_put_twin_jump(Code *code, const TwinJump *jump, Position at)
 void alpha_put_system(Code *code, Run run, Position at)
 {
     uint64_t number;
-    bool may_start_task = !alpha_constant_in(run, run.count - 1, V0, &number) || number == SYS_FORK || number == SYS_VFORK || number == SYS_CLONE;
+    bool may_start_task = !alpha_constant_in(run, run.count - 1, V0, &number) || number == SYS_FORK ||
+                          number == SYS_VFORK || number == SYS_CLONE;
     RuntimeEntry check = may_start_task ? RUNTIME_CHECK_THREAD : RUNTIME_ENTRY_COUNT;
     risc_put_system(code, run, run_word(run, run.count - 1) == WRUNIQ ? RUNTIME_CHECK_POINTER : check, at);
 }

@@ -40,7 +40,8 @@ static Formula argument(unsigned index, bool is_before_call)
 
 static void place_variables(uint8_t *code, size_t size, uint32_t distance)
 {
-    uint32_t from_window = distance >> 16 ? memory_format(OP_LDAH, V0, S5, -(int64_t)(distance >> 16)) : memory_format(OP_LDA, V0, S5, -(int64_t)distance);
+    uint32_t from_window = distance >> 16 ? memory_format(OP_LDAH, V0, S5, -(int64_t)(distance >> 16))
+                                          : memory_format(OP_LDA, V0, S5, -(int64_t)distance);
     for (uint8_t *at = code; at + RISC_WORD <= code + size; at += RISC_WORD)
         if (risc_word(at) == RDUNIQ)
             store_uint(at, from_window, RISC_WORD);

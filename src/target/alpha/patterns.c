@@ -14,8 +14,10 @@ static bool is_sum_with_constant(uint32_t word)
 /* The register that it copies, or NO_REGISTER. */
 static unsigned moved_from(uint32_t word)
 {
-    return operation_of(word) == BIS && !(word & HAS_LITERAL) && (field_a(word) == ALPHA_ZERO || field_a(word) == field_b(word))
-               ? field_b(word) : NO_REGISTER;
+    return operation_of(word) == BIS && !(word & HAS_LITERAL) &&
+                   (field_a(word) == ALPHA_ZERO || field_a(word) == field_b(word))
+               ? field_b(word)
+               : NO_REGISTER;
 }
 
 bool alpha_constant_in(Run run, size_t index, unsigned reg, uint64_t *value)
@@ -52,8 +54,11 @@ static void refine_global_pointer(Run run, Insn *last)
     size_t index = run.count - 1, high = writer_of(run, index, GP);
     if (high == index || opcode_of(run_word(run, high)) != OP_LDAH)
         return;
-    risc_refer(last, REFERS_TO_ADDRESS, run.insns[high].address + (uint64_t)(displacement_of(run_word(run, high)) + displacement_of(run_word(run, index))));
-    last->traits |= INSN_SETS_GLOBAL | (high + 1 == index && field_b(run_word(run, high)) == T12 ? INSN_ENDS_PREAMBLE : 0);
+    risc_refer(last, REFERS_TO_ADDRESS,
+               run.insns[high].address +
+                   (uint64_t)(displacement_of(run_word(run, high)) + displacement_of(run_word(run, index))));
+    last->traits |=
+        INSN_SETS_GLOBAL | (high + 1 == index && field_b(run_word(run, high)) == T12 ? INSN_ENDS_PREAMBLE : 0);
 }
 
 void alpha_refine(Run run, const Surroundings *surroundings, Insn *last)
@@ -72,7 +77,8 @@ void alpha_refine(Run run, const Surroundings *surroundings, Insn *last)
             last->traits |= INSN_GUESSES_SLOT;
         }
     } else if ((opcode_of(word) == OP_LDA || alpha_access_size(word)) && field_b(word) != ALPHA_SP &&
-               alpha_constant_in(run, index, field_b(word), &base) && base - last->address + NEAR < 2 * (uint64_t)NEAR &&
+               alpha_constant_in(run, index, field_b(word), &base) &&
+               base - last->address + NEAR < 2 * (uint64_t)NEAR &&
                base - run.global_pointer + NEAR < 2 * (uint64_t)NEAR && field_b(word) != ALPHA_ZERO) {
         last->data_size = (uint8_t)alpha_access_size(word);
         risc_refer(last, last->data_size ? REFERS_TO_DATA : REFERS_TO_ADDRESS, base + (uint64_t)displacement_of(word));
@@ -89,7 +95,8 @@ static uint64_t bound_on(Run run, size_t index, unsigned reg)
             tested = field_a(word);
         if (written & register_set(tested))
             return operation_of(word) == CMPULE && (word & HAS_LITERAL) ? bits(word, 20, 13) + 1 : 0;
-        if (tested == NO_REGISTER && (written & register_set(reg)) && moved_from(word) == NO_REGISTER && operation_of(word) != ZAPNOT)
+        if (tested == NO_REGISTER && (written & register_set(reg)) && moved_from(word) == NO_REGISTER &&
+            operation_of(word) != ZAPNOT)
             return 0;
     }
     return 0;
@@ -101,7 +108,8 @@ static bool read_load(Run run, size_t load, unsigned size, Dispatch *out)
     uint32_t word = run_word(run, load);
     size_t at = writer_of(run, load, field_b(word));
     uint32_t sum = run_word(run, at);
-    if (opcode_of(word) != (size == 4 ? OP_LDL : OP_LDQ) || at == load || operation_of(sum) != (size == 4 ? S4ADDQ : S8ADDQ))
+    if (opcode_of(word) != (size == 4 ? OP_LDL : OP_LDQ) || at == load ||
+        operation_of(sum) != (size == 4 ? S4ADDQ : S8ADDQ))
         return false;
     out->load = out->add = load;
     out->entry_size = (uint8_t)size;

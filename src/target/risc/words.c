@@ -47,7 +47,8 @@ Formula risc_argument(unsigned index, unsigned first, unsigned count, unsigned s
 {
     if (index < count)
         return formula_of(FORMULA_SUM, (Source)(first + index), 0);
-    return (Formula){(int64_t)sizeof(uint64_t) * (index - count), (Source)stack_pointer, NO_SOURCE, FORMULA_SUM, 1, FORMULA_LOADS};
+    return (Formula){
+        (int64_t)sizeof(uint64_t) * (index - count), (Source)stack_pointer, NO_SOURCE, FORMULA_SUM, 1, FORMULA_LOADS};
 }
 
 void risc_refer(Insn *insn, ReferenceKind kind, uint64_t address)

@@ -13,7 +13,8 @@ OPAQUE long mix(long a, long b, long c, long d, long e, long f)
 int main(void)
 {
     for (int round = 0; round < 3; round++) /* the first binds the helpers */
-        CHECK(mix(7, 11, 13, 17, 19, 23) == 5 + 12 + 39 + (7 ^ 77) + (11 ^ 221) + (13 ^ 437) + (17 ^ 161) + (19 ^ 209) + (23 ^ 299) + 323);
+        CHECK(mix(7, 11, 13, 17, 19, 23) ==
+              5 + 12 + 39 + (7 ^ 77) + (11 ^ 221) + (13 ^ 437) + (17 ^ 161) + (19 ^ 209) + (23 ^ 299) + 323);
     puts("ok");
     return 0;
 }
