@@ -257,6 +257,17 @@ static bool proves_itself(const Flow *flow, const Insn *insn)
             *flow_import_name(flow, insn));
 }
 
+/* Nor is a preamble that comes to the module's global pointer from its own address, so a function starts there. */
+static bool prove_preamble(Flow *flow, const Insn *last)
+{
+    if (!(last->traits & INSN_ENDS_PREAMBLE) || insn_reference(last) != flow->global_pointer)
+        return false;
+    const Insn *first = last - 1;
+    add_marks(flow, first->address, MARK_PROVEN | MARK_LEADER);
+    add_range_marks(flow, first->address, first->length, MARK_TRUSTED);
+    return true;
+}
+
 static void decode_run(Discovery *discovery, uint64_t site, bool is_trusted)
 {
     Flow *flow = discovery->flow;
@@ -284,7 +295,7 @@ static void decode_run(Discovery *discovery, uint64_t site, bool is_trusted)
             insn.flow = FLOW_SYSTEM;
         if (flow->options.may_change && flow->target->may_store(&insn, in.at))
             add_marks(flow, insn_end(&insn), MARK_LEADER);
-        is_trusted = is_trusted || proves_itself(flow, &insn);
+        is_trusted = is_trusted || proves_itself(flow, &insn) || prove_preamble(flow, &VEC_LAST(flow->insns));
         VEC_LAST(flow->insns) = insn;
         keep_instruction(discovery, &insn, is_trusted);
         if (insn.flow == FLOW_JUMP_INDIRECT && insn.reference_kind == REFERS_TO_NOTHING &&

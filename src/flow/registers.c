@@ -16,6 +16,7 @@ typedef struct {
     uint64_t written, exposed; /* by any of its blocks; `exposed` are read before the block writes them */
     uint64_t owed;
     uint64_t at_labels; /* live at the blocks whose addresses are taken */
+    bool sets_global_pointer;
 } Function;
 
 typedef struct {
@@ -68,18 +69,13 @@ static uint64_t live_after_jump(Registers *registers, uint32_t from, uint32_t to
     return registers->live[to];
 }
 
-/* The lazy binder and getcontext read every register, but only to save it. */
-static bool saves_all(const Registers *registers, const Region *region)
-{
-    const Convention *convention = registers->convention;
-    return !(convention->scratch & ~convention->results & ~registers->needs[region->first_block]);
-}
-
-/* Code without unwinding tables may have conventions of its own, even through pointers. */
+/* Code without unwinding tables may have conventions of its own, even through pointers. Code that sets the global
+ * pointer shows that it knows the usual ones. */
 static bool is_conventional(const Registers *registers, uint32_t id)
 {
     const Flow *flow = registers->flow;
-    return (flow->regions.items[flow->blocks.items[id].region].traits & REGION_HAS_FRAME) || flow->target->mixes_data;
+    return (flow->regions.items[flow->blocks.items[id].region].traits & REGION_HAS_FRAME) || flow->target->mixes_data ||
+           function_of(registers, id)->sets_global_pointer;
 }
 
 static bool has_own_convention_for_pointers(const Registers *registers, uint32_t id)
@@ -88,8 +84,7 @@ static bool has_own_convention_for_pointers(const Registers *registers, uint32_t
     if (is_conventional(registers, id))
         return false;
     const Section *section = image_section_at(flow->image, block_address(flow, id));
-    return !(section && section_is_plt(section)) &&
-           !saves_all(registers, &flow->regions.items[flow->blocks.items[id].region]);
+    return !(section && section_is_plt(section));
 }
 
 /* What a function that is reached through a pointer may need, and is then owed. */
@@ -227,6 +222,7 @@ static void summarise(Registers *registers, uint32_t id)
         whole->written_if[0] |= use.written_if[0];
         whole->written_if[1] |= use.written_if[1];
         whole->written |= use.written;
+        function_of(registers, id)->sets_global_pointer |= run.insns[i].traits & INSN_SETS_GLOBAL;
     }
     function_of(registers, id)->written |= whole->written;
     function_of(registers, id)->exposed |= whole->read;

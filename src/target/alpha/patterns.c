@@ -29,6 +29,10 @@ bool alpha_constant_in(Run run, size_t index, unsigned reg, uint64_t *value)
             *value += bits(word, 20, 13);
             return true;
         }
+        if (at != index && word == memory_format(OP_BR, reg, 0, 0)) {
+            *value += insn_end(&run.insns[at]);
+            return true;
+        }
         if (at == index || (!is_sum_with_constant(word) && moved_from(word) == NO_REGISTER))
             return false;
         *value += is_sum_with_constant(word) ? (uint64_t)displacement_of(word) : 0;
