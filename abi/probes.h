@@ -50,6 +50,11 @@
  * of 8 bytes each. A site's id is the offset of its word in the window. */
 enum { RECORD_ID_BITS = 27 };
 
+static inline uint32_t record_size(uint32_t value_count)
+{
+    return (uint32_t)(sizeof(uint32_t) + value_count * sizeof(uint64_t));
+}
+
 /* Under `inlay run`, a thread fills these buffers in turn, and the consumer empties them. A buffer counts as full
  * once less than RECORD_SLACK is left. */
 enum { RING_BUFFERS = 16, RING_BUFFER_SIZE = 1 << 18, RECORD_SLACK = 1 << 14 };

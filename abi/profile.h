@@ -16,6 +16,7 @@ enum {
     PROFILE_LOST_THREAD = 1, /* some thread's counters are not in the file */
     PROFILE_LOST_MODULE = 2, /* some module's counters are not in the file */
     PROFILE_LOST_EVENT = 4,  /* some events are not in the file */
+    PROFILE_LOST_PROBES = 8, /* some of the tool's probes did not run, or their records did not arrive */
 };
 
 /* A process's place in a parallel job (rank.h). All zero outside one. */

@@ -7,6 +7,7 @@
 #   NAME_RUNTIME         the sources of the runtime that every rewritten file carries
 #   NAME_PROBE_RUNTIME   those of the runtime that is linked with a tool's probes; with none, it only counts flow
 #   NAME_PROBE_FLAGS     for that runtime and the probes
+#   NAME_LACKED_TOOLS    the stock tools that cannot work there
 #
 # It may also set NAME_SCRIPT and NAME_LINK_FLAGS for linking its runtime, and add files of its own to NAME_FILES.
 RUNTIME_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -ffreestanding -fPIC -fvisibility=hidden -fno-stack-protector \
@@ -20,6 +21,7 @@ RISC_RUNTIME := $(filter-out runtime/table.c,$(LINUX_RUNTIME)) $(addprefix runti
 
 # The probes' runtime has variables and a fixed address.
 PROBE_RUNTIME := $(sort $(wildcard runtime/probe/*.c)) runtime/strings.c
+PORTABLE_PROBE_RUNTIME := $(addprefix runtime/probe/,alarm.c emit.c map.c print.c strings.c wraps.c) runtime/strings.c
 SCRIPT_RUNTIME := $(PROBE_RUNTIME) runtime/script/held_signals.c runtime/script/script.c
 PROBE_SCRIPT := runtime/probe/probe.ld
 PROBE_FLAGS := -O2 -fno-pic -fno-pie -ftls-model=local-exec -ffunction-sections -fdata-sections -fno-stack-protector \

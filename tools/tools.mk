@@ -4,6 +4,7 @@ FLOW_TOOLS := count none
 PROBING_TOOLS := $(filter-out $(FLOW_TOOLS),$(sort $(basename $(notdir $(wildcard tools/*.c)))))
 PUBLIC_HEADERS := $(sort $(wildcard include/inlay/*.h))
 in_program_flags = -std=c11 -D_GNU_SOURCE -Iinclude $(call probe_flags,$(1))
+tools_for = $(filter-out $($(1)_LACKED_TOOLS),$(PROBING_TOOLS))
 
 define stock_probe_rules
 $(PROBING_TOOLS:%=$(TARGETS_FOLDER)/$(1)/%.probes): $(TARGETS_FOLDER)/$(1)/%.probes: tools/%.c \
@@ -11,7 +12,7 @@ $(PROBING_TOOLS:%=$(TARGETS_FOLDER)/$(1)/%.probes): $(TARGETS_FOLDER)/$(1)/%.pro
 	$($(1)_CC) $(call in_program_flags,$(1)) $($(1)_INTEGER_FLAGS) $(WARNINGS) -MMD -MP -MF $$@.d -MT $$@ $$< \
 	    $(TARGETS_FOLDER)/$(1)/probe.o -T $(PROBE_SCRIPT) $(PROBE_LINK_FLAGS) -lgcc -o $$@
 
-$(1)_FILES += $(PROBING_TOOLS:%=%.probes)
+$(1)_FILES += $(addsuffix .probes,$(call tools_for,$(1)))
 -include $(PROBING_TOOLS:%=$(TARGETS_FOLDER)/$(1)/%.probes.d)
 endef
 $(foreach name,$(PROBED_TARGETS),$(eval $(call stock_probe_rules,$(name))))

@@ -7,8 +7,8 @@ CC := arm-none-eabi-gcc
 endif
 CFLAGS := -mcpu=cortex-m3 -mthumb -O2 -g -Wall -Wextra -ffreestanding
 
-firmware.elf: startup.o main.o board.ld
-	$(CC) $(CFLAGS) -nostdlib -T board.ld startup.o main.o -lgcc -o $@
+firmware.elf: startup.o main.o uart.o board.ld
+	$(CC) $(CFLAGS) -nostdlib -T board.ld $(filter %.o,$^) -lgcc -o $@
 
 run: firmware.elf
 	qemu-system-arm -M mps2-an385 -display none -monitor none -serial none -nic none -semihosting -icount shift=7 \

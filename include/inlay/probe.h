@@ -15,10 +15,17 @@
 /* How the rest of the tool names a probe: by its symbol and its parameters. */
 typedef const char *InlayProbe;
 
+/* Nothing in the probes' image calls a probe, so the linker must be told. Compilers for firmware ignore `retain`. */
+#ifdef __linux__
+#define INLAY_KEPT_ __attribute__((used, retain))
+#else
+#define INLAY_KEPT_ __attribute__((used, section(".inlay.kept")))
+#endif
+
 #ifdef INLAY_IN_PROGRAM
 #define INLAY_DEFINE_(type, symbol, ...)                                                                               \
     type symbol(__VA_ARGS__);                                                                                          \
-    __attribute__((used, retain)) type symbol(__VA_ARGS__)
+    INLAY_KEPT_ type symbol(__VA_ARGS__)
 #else
 #define INLAY_DEFINE_(type, symbol, ...) __attribute__((unused)) static inline type symbol(__VA_ARGS__)
 #endif

@@ -2,7 +2,7 @@
 #include "abi/arm.h"
 #include "abi/module.h"
 #include "abi/probes.h"
-#include "macros.inc"
+#include "probe_entry.inc"
 
 #include <sys/syscall.h>
 
@@ -22,17 +22,9 @@
     .endr
 .endm
 
-    .section .inlay.first, "ax"
-    .globl inlay_header
-inlay_header:
-    .irp word, stop, 0, notify, inlay_hold_signal, inlay_code, inlay_code_end, inlay_data, inlay_data_end, inlay_end
-    .long \word, 0
-    .endr
-    .irp word, inlay_variables, inlay_variables_size, 0, 0, 0
-    .long \word, 0
-    .endr
+    probe_header stop, notify, inlay_hold_signal
 
-/* The copy has pushed its link register. A jump follows its call, and then, at a whole word, the script. */
+/* The copy has pushed its link register. */
 function stop
     push {r0}
     find_window r0
@@ -50,8 +42,7 @@ function stop
     mov r5, sp
     bic r1, r5, #7
     mov sp, r1
-    add r0, lr, #4 + 2
-    bic r0, r0, #3
+    find_script r0
 1:  bl inlay_stop
     .globl inlay_leaving, inlay_left
 /* A signal that comes after this finds the thread as good as back in the copy. */
@@ -141,21 +132,4 @@ function inlay_sigreturn
 end inlay_sigreturn
     .ltorg
 
-    .text
-/* Compiled code asks here for the thread pointer, and counts on all other registers. `inlay` puts the distance from
- * that to the window in place of the mark. */
-function __aeabi_read_tp
-    push {r1}
-    find_window r0
-    ldr r1, 1f
-    sub r0, r1
-    pop {r1}
-    bx lr
-    .p2align 2
-1:  .quad ARM_VARIABLES_MARK
-end __aeabi_read_tp
-
-/* The library would raise a signal. */
-function __aeabi_idiv0
-function __aeabi_ldiv0
-    udf #0
+    compiler_support

@@ -2,11 +2,10 @@
 #ifndef INLAY_RUNTIME_ARM_PROBE_MACHINE_H
 #define INLAY_RUNTIME_ARM_PROBE_MACHINE_H
 
-#include "abi/script.h"
+#include "runtime/arm/probe_values.h"
 #include "runtime/script/script.h"
 
 #include <linux/time.h>
-#include <stdarg.h>
 
 static inline ProbeThread *this_thread(void)
 {
@@ -17,38 +16,6 @@ static inline ProbeThread *this_thread(void)
 static inline uint64_t read_ticks(void)
 {
     return clock_now(CLOCK_MONOTONIC);
-}
-
-/* Each odd condition is the opposite of the one before it. */
-static inline bool arm_condition_holds(uint32_t condition, uint64_t flags)
-{
-    bool negative = flags >> 31 & 1, zero = flags >> 30 & 1, carry = flags >> 29 & 1, overflow = flags >> 28 & 1;
-    const bool even[] = {
-        zero, carry, negative, overflow, carry && !zero, negative == overflow, !zero && negative == overflow, true};
-    return even[condition / 2] != condition % 2;
-}
-
-static inline bool is_taken(uint32_t condition, uint64_t flags, uint64_t value)
-{
-    return condition & ARM_TESTS_ZERO ? (value != 0) == condition % 2 : arm_condition_holds(condition, flags);
-}
-
-/* measure.c */
-#define HAS_OWN_FORMULAS
-uint32_t inlay_own_value(const ScriptFormula *formula, uint64_t base, uint64_t index, const ModuleData *module);
-
-/* A function with variable arguments gets its doubles among the others. */
-typedef int Doubles;
-
-static inline void save_doubles(Doubles *doubles)
-{
-    *doubles = 0;
-}
-
-static inline uint64_t next_double(const Doubles *doubles, va_list *arguments)
-{
-    (void)doubles;
-    return va_arg(*arguments, uint64_t);
 }
 
 static inline uint64_t mask_of(const SignalFrame *frame)

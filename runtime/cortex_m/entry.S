@@ -69,9 +69,14 @@ function inlay_check
     tst r1, #4
     it ne
     mrsne r0, psp
-    ldr r1, [r0, #24]
     ldr r2, 4f
 5:  add r2, pc
+    ldr r1, [r2, #FIRMWARE_DESCRIPTOR_PROBES]
+    cbz r1, 6f
+    push {r0, r2, ip}
+    bl on_exception
+    pop {r0, r2, ip}
+6:  ldr r1, [r0, #24]
     ldrd r2, r3, [r2, #FIRMWARE_DESCRIPTOR_COPY]
     subs r2, r1, r2
     cmp r2, r3

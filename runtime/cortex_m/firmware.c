@@ -11,6 +11,12 @@ void on_reset(void)
     for (uint32_t i = 0; i < descriptor->state_size / sizeof *words; i++)
         words[i] = 0;
     the_state()->header = (PacketHeader){DUMP_MAGIC, descriptor->identity, PACKET_STATE, descriptor->state_size};
+    notify_probes(PROBES_PROGRAM_START, 0);
+}
+
+void on_exception(const uint32_t *frame)
+{
+    notify_probes(PROBES_SIGNAL, (uintptr_t)frame);
 }
 
 static void note_miss(uint32_t address)

@@ -2,11 +2,9 @@
 #ifndef INLAY_RUNTIME_CORTEX_M_FIRMWARE_H
 #define INLAY_RUNTIME_CORTEX_M_FIRMWARE_H
 
-#include "abi/firmware.h"
+#include "abi/probes.h"
 #include "abi/profile.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "runtime/cortex_m/device.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -17,21 +15,15 @@ static inline FirmwareState *the_state(void)
     return (FirmwareState *)inlay_descriptor.state;
 }
 
-/* Gives the mask as it was. Code without privileges cannot change it. */
-static inline uint32_t mask_interrupts(void)
+static inline void notify_probes(ProbeEvent event, uintptr_t subject)
 {
-    uint32_t mask;
-    __asm__ volatile("mrs %0, primask\ncpsid i" : "=r"(mask) : : "memory");
-    return mask;
-}
-
-static inline void restore_interrupts(uint32_t mask)
-{
-    __asm__ volatile("msr primask, %0" : : "r"(mask) : "memory");
+    if (inlay_descriptor.probes)
+        ((void (*)(ProbeEvent, uintptr_t))((const ProbeHeader *)inlay_descriptor.probes)->notify)(event, subject);
 }
 
 /* For entry.S. */
 void on_reset(void);
+void on_exception(const uint32_t *frame);
 uint32_t look_up(uint32_t pointer);
 void on_semihosting(uint32_t operation);
 void on_dump(void);

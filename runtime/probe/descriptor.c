@@ -17,6 +17,16 @@ void inlay_start_printing(void)
     first_session = SYSTEM(SYS_getsid, 0);
 }
 
+void inlay_write_text(const Text *text)
+{
+    for (size_t done = 0; done < text->length && !this_private()->is_unselected;) {
+        long written = SYSTEM(SYS_write, inlay_print_descriptor, text->bytes + done, text->length - done);
+        if (written < 0 && written != -EINTR)
+            break;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+}
+
 /* A daemon gets no copy, as whoever started it may be waiting for the stream's end. A child of vfork has its own
  * descriptors, but not its own variables. */
 void inlay_before_close(uint64_t descriptor)

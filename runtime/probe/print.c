@@ -166,10 +166,5 @@ void inlay_print(const char *format, ...)
             add_integer(&out, &how, *format, va_arg(arguments, uintptr_t));
     }
     va_end(arguments);
-    for (size_t done = 0; done < out.length && !this_private()->is_unselected;) {
-        long written = SYSTEM(SYS_write, inlay_print_descriptor, out.bytes + done, out.length - done);
-        if (written < 0 && written != -EINTR)
-            break;
-        done += written < 0 ? 0 : (size_t)written;
-    }
+    inlay_write_text(&out);
 }

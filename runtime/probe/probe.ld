@@ -6,7 +6,7 @@ SECTIONS
 {
     . = 0x100000 + (DEFINED(inlay_fixed_base) ? inlay_fixed_base : 0);
     .header : { KEEP(*(.inlay.first)) } :code
-    .text : { inlay_code = .; *(.text .text.*) inlay_code_end = .; } :code
+    .text : { inlay_code = .; KEEP(*(.inlay.kept)) *(.text .text.*) inlay_code_end = .; } :code
     .rodata : { *(.rodata .rodata.*) } :code
     .tdata : ALIGN(64) { *(.tdata .tdata.*) } :code :variables
     .tbss : { *(.tbss .tbss.* .tcommon) } :code :variables

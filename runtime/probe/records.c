@@ -7,25 +7,12 @@
 #include <linux/futex.h>
 #include <linux/time.h>
 
-enum { PATIENCE_NANOSECONDS = 100 * 1000 * 1000, MOST_SITE_RANGES = 8192 };
-
-/* Of the words of each module's sites, in the window. */
-static struct {
-    uint32_t offset, size;
-} site_ranges[MOST_SITE_RANGES];
-static size_t site_range_count;
-
-static uintptr_t true_limit(void)
-{
-    const Private *private = this_private();
-    return private->has_ring ? this_thread()->buffer + RING_BUFFER_SIZE - RECORD_SLACK
-                             : (uintptr_t) private->first_buffer + 1;
-}
+enum { PATIENCE_NANOSECONDS = 100 * 1000 * 1000 };
 
 static void set_limit(void)
 {
     volatile uintptr_t *limit = &this_thread()->limit;
-    *limit = true_limit();
+    *limit = record_limit();
     if (*(volatile int *)&this_private()->held.number)
         *limit = 0;
 }
@@ -102,7 +89,7 @@ void inlay_drop_ring(Holdings *held)
     held->buffers = 0;
 }
 
-static void empty_buffer(void)
+void inlay_empty_buffer(void)
 {
     ProbeThread *thread = this_thread();
     const Private *private = this_private();
@@ -120,23 +107,12 @@ static void empty_buffer(void)
 
 void inlay_serve(const Served *served)
 {
-    if (this_thread()->cursor >= true_limit())
-        empty_buffer();
+    if (this_thread()->cursor >= record_limit())
+        inlay_empty_buffer();
     if (!*(volatile int *)&this_private()->held.number)
         return;
-    this_thread()->limit = true_limit();
+    this_thread()->limit = record_limit();
     inlay_deliver_signal(served);
-}
-
-void inlay_emit(uint64_t site_id, const uint64_t *values, size_t count)
-{
-    ProbeThread *thread = this_thread();
-    count = count < INLAY_MOST_VALUES ? count : INLAY_MOST_VALUES;
-    *(uint32_t *)thread->cursor = (uint32_t)(count << RECORD_ID_BITS | site_id % (1U << RECORD_ID_BITS));
-    memcpy((void *)(thread->cursor + sizeof(uint32_t)), values, count * sizeof *values);
-    __atomic_store_n(&thread->cursor, thread->cursor + sizeof(uint32_t) + count * sizeof *values, __ATOMIC_RELEASE);
-    if (thread->cursor >= true_limit())
-        empty_buffer();
 }
 
 void inlay_keep_records(bool keeps)
@@ -146,32 +122,6 @@ void inlay_keep_records(bool keeps)
         return;
     if (!this_private()->has_ring)
         start_ring();
-    empty_buffer();
+    inlay_empty_buffer();
     thread->discards = !keeps;
-}
-
-void inlay_note_sites(uint64_t offset, uint64_t size)
-{
-    for (size_t i = 0; i < site_range_count; i++)
-        if (site_ranges[i].offset == offset)
-            return;
-    if (site_range_count == MOST_SITE_RANGES)
-        give_up("it has too many modules");
-    site_ranges[site_range_count].offset = (uint32_t)offset;
-    site_ranges[site_range_count].size = (uint32_t)size;
-    __atomic_store_n(&site_range_count, site_range_count + 1, __ATOMIC_RELEASE);
-}
-
-void inlay_emit_counts(void)
-{
-    for (size_t i = 0; i < __atomic_load_n(&site_range_count, __ATOMIC_ACQUIRE); i++) {
-        uint64_t id = site_ranges[i].offset;
-        for (uint64_t *word = inlay_site_word(id), *end = inlay_site_word(id + site_ranges[i].size); word < end;
-             word++, id += sizeof *word) {
-            if (!*word)
-                continue;
-            inlay_emit(id, word, 1);
-            *word = 0;
-        }
-    }
 }

@@ -5,6 +5,31 @@
  * as if the signal had only just come. */
 #include "runtime/probe/probe.h"
 
+static void run_and_serve(const void *script)
+{
+    ProbeThread *thread = this_thread();
+    if (script)
+        inlay_run_script(script);
+    if (thread->cursor >= __atomic_load_n(&thread->limit, __ATOMIC_RELAXED))
+        inlay_serve(NULL);
+}
+
+/* Signals are blocked where one could not be held back. Its frame would have the probes' floating-point registers, or
+ * the kernel would put it over a running handler's, taking the alternate stack to be unused. */
+void inlay_stop(const void *script)
+{
+    ProbeThread *thread = this_thread();
+    bool uses_vectors = inlay_header.traits & PROBES_USE_VECTORS;
+    bool blocks = uses_vectors ||
+                  (uintptr_t)thread->scratch.saved[STACK_POINTER] - thread->alternate_start < thread->alternate_size;
+    uint64_t mask = blocks ? block_signals() : 0;
+    __atomic_store_n(&this_private()->is_in_script, true, __ATOMIC_RELAXED);
+    (uses_vectors ? inlay_call_keeping_vectors : inlay_call_on_stack)(script, run_and_serve, thread->scratch.stack);
+    __atomic_store_n(&this_private()->is_in_script, false, __ATOMIC_RELAXED);
+    if (blocks)
+        restore_signals(mask);
+}
+
 static _Noreturn void go_back(SignalFrame *frame, uint64_t mask)
 {
     set_mask(frame, mask);

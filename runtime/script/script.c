@@ -2,7 +2,7 @@
  * thread's scratch, and takes them from there afterwards. */
 #include "runtime/probe/probe.h"
 
-#include "abi/script.h"
+#include "runtime/script/steps.h"
 
 typedef uint64_t Probe(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 typedef uint64_t __attribute__((aligned(4), may_alias)) RecordedValue;
@@ -68,6 +68,21 @@ static const ScriptFormula *formulas_of(const ScriptStep *step)
     return (const ScriptFormula *)(step + 1);
 }
 
+static const ScriptStep *step_after(const ScriptStep *step)
+{
+    return (const ScriptStep *)(formulas_of(step) + step->value_count);
+}
+
+static const ModuleData *module_of(const Script *script)
+{
+    return (const ModuleData *)((const char *)script + script->data);
+}
+
+static void count(ProbeThread *thread, const ModuleData *module, const ScriptStep *step)
+{
+    ++*word_at(thread, (uintptr_t)step->subject + module->counter_shift);
+}
+
 static void record(ProbeThread *thread, const ModuleData *module, const ScriptStep *step)
 {
     uint32_t *head = (uint32_t *)thread->cursor;
@@ -96,10 +111,10 @@ static void set(ProbeThread *thread, const ScriptStep *step, uint64_t value)
 }
 
 /* Gives how many of the next steps to leave out. */
-static int32_t take_step(ProbeThread *thread, const ModuleData *module, const ScriptStep *step)
+static inline int32_t take_step(ProbeThread *thread, const ModuleData *module, const ScriptStep *step)
 {
     if (step->kind <= ACTION_COUNT_SITE)
-        ++*word_at(thread, (uintptr_t)step->subject + module->counter_shift);
+        count(thread, module, step);
     else if (step->kind == ACTION_ADD)
         *word_at(thread, (uintptr_t)step->subject) += (uint64_t)step->amount;
     else if (step->kind == ACTION_RECORD)
@@ -115,36 +130,22 @@ static int32_t take_step(ProbeThread *thread, const ModuleData *module, const Sc
     return 0;
 }
 
-static void run_script(const void *argument)
+void inlay_run_script(const Script *script)
 {
     ProbeThread *thread = this_thread();
-    const Script *script = argument;
-    if (script) {
-        const ModuleData *module = (const ModuleData *)((const char *)script + script->data);
-        const ScriptStep *step = (const ScriptStep *)(script + 1);
-        int32_t skipped = 0;
-        for (uint32_t i = 0; i < script->step_count;
-             i++, step = (const ScriptStep *)(formulas_of(step) + step->value_count))
-            skipped = skipped ? skipped - 1 : take_step(thread, module, step);
-    }
-    if (thread->cursor >= __atomic_load_n(&thread->limit, __ATOMIC_RELAXED))
-        inlay_serve(NULL);
+    const ModuleData *module = module_of(script);
+    const ScriptStep *step = (const ScriptStep *)(script + 1);
+    int32_t skipped = 0;
+    for (uint32_t i = 0; i < script->step_count; i++, step = step_after(step))
+        skipped = skipped ? skipped - 1 : take_step(thread, module, step);
 }
 
-/* Signals are blocked where one could not be held back. Its frame would have the probes' floating-point registers, or
- * the kernel would put it over a running handler's, taking the alternate stack to be unused. */
-void inlay_stop(const void *script)
+void inlay_run_counts(const Script *script)
 {
-    ProbeThread *thread = this_thread();
-    bool uses_vectors = inlay_header.traits & PROBES_USE_VECTORS;
-    bool blocks = uses_vectors ||
-                  (uintptr_t)thread->scratch.saved[STACK_POINTER] - thread->alternate_start < thread->alternate_size;
-    uint64_t mask = blocks ? block_signals() : 0;
-    __atomic_store_n(&this_private()->is_in_script, true, __ATOMIC_RELAXED);
-    (uses_vectors ? inlay_call_keeping_vectors : inlay_call_on_stack)(script, run_script, thread->scratch.stack);
-    __atomic_store_n(&this_private()->is_in_script, false, __ATOMIC_RELAXED);
-    if (blocks)
-        restore_signals(mask);
+    const ScriptStep *step = (const ScriptStep *)(script + 1);
+    for (uint32_t i = 0; i < script->step_count; i++, step = step_after(step))
+        if (step->kind == ACTION_COUNT)
+            count(this_thread(), module_of(script), step);
 }
 
 uint64_t *inlay_site_word(uint64_t site_id)

@@ -3,11 +3,12 @@
 #define INLAY_RUNTIME_SCRIPT_SCRIPT_H
 
 #include "context.h"
+#include "runtime/script/steps.h"
 
 typedef struct Served Served;
 
-/* script.c. The machine's entry calls this on the program's stack, and again with NULL while the thread's limit is 0.
- */
+/* held_signals.c. The machine's entry calls this on the program's stack, and again with NULL while the thread's limit
+ * is 0. */
 void inlay_stop(const void *script);
 
 /* probe_entry.S */

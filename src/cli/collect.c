@@ -42,10 +42,13 @@ int command_collect(int argc, char **argv)
     Arena arena = {0};
     Buffer profile = {.arena = &arena};
     Error err;
+    const char *loss = NULL;
     bool is_input = file_is_same(output, firmware) || file_is_same(output, dump);
     bool done =
         (!is_input || fail(&err, "%s: is an input, and inputs are never changed; choose another output", output)) &&
-        collect_profile(firmware, dump, &profile, &err) && write_output(output, write_profile, &profile, &err);
+        collect_profile(firmware, dump, &profile, &loss, &err) && write_output(output, write_profile, &profile, &err);
+    if (done && loss)
+        (void)fprintf(stderr, "inlay: %s: the profile is incomplete: %s\n", dump, loss);
     arena_free(&arena);
     return done ? STATUS_OK : report_failure(&err);
 }

@@ -66,9 +66,13 @@ void print_firmware_help(void)
 void print_firmware_use(const char *output, const FirmwareOptions *options, const FirmwareUse *use)
 {
     printf("%s: counts %zu of %zu functions\n", output, use->counted_functions, use->functions);
-    printf("  flash  %" PRIu64 " of %" PRIu64 " bytes: code %" PRIu64 ", runtime %" PRIu64 ", tables %" PRIu64 "\n",
-           firmware_flash_use(use), options->flash.size, use->copy, use->runtime, use->tables);
-    printf("  RAM    %" PRIu64 " of %" PRIu64 " bytes\n", use->ram, options->ram.size);
-    printf("  in gdb: dump binary memory " DUMP_FILE " %#" PRIx64 " %#" PRIx64 "\n", use->state.address,
-           use->state.address + use->state.size);
+    printf("  flash  %" PRIu64 " of %" PRIu64 " bytes: code %" PRIu64 ", runtime %" PRIu64, firmware_flash_use(use),
+           options->flash.size, use->copy, use->runtime);
+    if (use->probes)
+        printf(", probes %" PRIu64, use->probes);
+    printf(", tables %" PRIu64 "\n", use->tables);
+    printf("  RAM    %" PRIu64 " of %" PRIu64 " bytes%s\n", use->ram, options->ram.size,
+           use->probes ? "; the probes allocate from the rest" : "");
+    printf("  in gdb: %s binary memory " DUMP_FILE " %#" PRIx64 " %#" PRIx64 "\n",
+           use->sends_records ? "append" : "dump", use->state.address, use->state.address + use->state.size);
 }

@@ -55,7 +55,8 @@ static bool read_header(FileReader *in)
                     in->path, header->version, PROFILE_VERSION);
     if (!header->version || header->end < PROFILE_PAGE || header->end % PROFILE_PAGE ||
         header->command_size > PROFILE_COMMAND_SIZE ||
-        header->lost & ~(uint32_t)(PROFILE_LOST_THREAD | PROFILE_LOST_MODULE | PROFILE_LOST_EVENT))
+        header->lost &
+            ~(uint32_t)(PROFILE_LOST_THREAD | PROFILE_LOST_MODULE | PROFILE_LOST_EVENT | PROFILE_LOST_PROBES))
         return damaged(in, "its header is not valid");
     /* A chunk may have been added between measuring the file and reading its header. */
     if (header->end > size && !map_file(in))

@@ -16,6 +16,8 @@ static const struct {
     {PROFILE_LOST_MODULE, "lost-module", "Unobserved: the counters of at least one module are not in the profile."},
     {PROFILE_LOST_EVENT, "lost-event",
      "Unobserved: some events were lost, so counts near signals may be off and misses may be unlisted."},
+    {PROFILE_LOST_PROBES, "lost-probes",
+     "Unobserved: some of the tool's probes did not run, or their records were lost."},
 };
 
 static const struct {

@@ -78,7 +78,7 @@ uint64_t put_runtime(const Image *runtime, ElfOutput *out, Placement *placement)
     VEC_EACH (symbol, runtime->symbols) {
         uint64_t address = origin + symbol->address;
         for (size_t i = 0; i < RUNTIME_ENTRY_COUNT; i++)
-            if (strcmp(symbol->name, entries[i]) == 0)
+            if (entries[i] && strcmp(symbol->name, entries[i]) == 0)
                 placement->runtime[i] = address;
         /* With a prefix, none of these can be taken for one of the program's own functions. */
         const char *prefix = strncmp(symbol->name, "inlay_", strlen("inlay_")) == 0 ? "" : "inlay_";

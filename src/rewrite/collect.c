@@ -1,93 +1,19 @@
-/* collect.c: find the packets in a dump, and write them as the chunks that a rewritten program would have.
- *
- * The dump may be a log of a serial line, or all of RAM, so packets are looked for anywhere in it. */
+/* collect.c: write what is in a dump as the chunks that a rewritten program would have. */
 #include "rewrite/collect.h"
 
-#include "abi/firmware.h"
 #include "abi/profile.h"
+#include "abi/record_codec.h"
 #include "base/file.h"
-#include "rewrite/elf_output.h"
+#include "rewrite/dump.h"
 
 #include <stddef.h>
 
 typedef struct {
-    Arena *arena;
-    const char *dump_path;
-    Image image;
-    FirmwareDescriptor descriptor;
-    Slice map, ranges;
-    uint8_t *state; /* a copy of the last one in the dump */
+    DumpPlan plan;
+    Dump dump;
+    ProbeThread thread; /* if there are probes */
     Buffer *out;
 } Collector;
-
-static Slice section_bytes(const Image *image, const char *name)
-{
-    const Section *section = image_section(image, name);
-    return section && section->header.sh_type == SHT_PROGBITS
-               ? (Slice){image->file.data + section->header.sh_offset, section->header.sh_size}
-               : (Slice){0};
-}
-
-static bool read_firmware(Collector *collector, Error *err)
-{
-    const Image *image = &collector->image;
-    const FirmwareDescriptor *descriptor = &collector->descriptor;
-    Slice code = section_bytes(image, CODE_SECTION);
-    collector->map = section_bytes(image, MAP_SECTION);
-    if (!collector->map.size || code.size < sizeof *descriptor)
-        return fail(
-            err,
-            "%s: is not firmware that Inlay has rewritten; name the output of 'inlay rewrite' first, and then the dump",
-            image->path);
-    memcpy(&collector->descriptor, code.data, sizeof *descriptor);
-    Reader in = reader_of(image_bytes_at(image, descriptor->ranges));
-    collector->ranges = get_slice(&in, (uint64_t)descriptor->range_count * sizeof(FirmwareRange));
-    return (!in.failed &&
-            descriptor->state_size >= sizeof(FirmwareState) + (uint64_t)descriptor->counter_count * sizeof(uint64_t)) ||
-           fail(err, "%s: Inlay's tables in it are damaged; rewrite the original again", image->path);
-}
-
-static bool find_packets(Collector *collector, Slice dump, Error *err)
-{
-    const FirmwareDescriptor *descriptor = &collector->descriptor;
-    const uint64_t magic = DUMP_MAGIC;
-    const uint8_t *at = dump.data, *end = at + dump.size;
-    bool has_strangers = false, is_cut = false;
-    for (PacketHeader header; dump.size && (at = memmem(at, (size_t)(end - at), &magic, sizeof magic)) &&
-                              (size_t)(end - at) >= sizeof header;) {
-        memcpy(&header, at, sizeof header);
-        bool is_own = header.identity == descriptor->identity;
-        bool is_state = is_own && header.kind == PACKET_STATE && header.size == descriptor->state_size;
-        has_strangers |= !is_own && header.kind == PACKET_STATE;
-        is_cut |= is_state && header.size > (size_t)(end - at);
-        if (is_state && !is_cut)
-            collector->state = arena_copy(collector->arena, at, header.size);
-        at += is_state && !is_cut ? header.size : sizeof magic;
-    }
-    if (collector->state)
-        return true;
-    if (is_cut)
-        return fail(err, "%s: the dump is truncated; it needs all %u bytes from %#x", collector->dump_path,
-                    descriptor->state_size, descriptor->state);
-    if (has_strangers)
-        return fail(err,
-                    "%s: comes from other firmware than %s, or from another rewriting of it; name the file that ran",
-                    collector->dump_path, collector->image.path);
-    return fail(err, "%s: holds no counts; let the firmware send them, or dump its %u bytes of RAM from %#x",
-                collector->dump_path, descriptor->state_size, descriptor->state);
-}
-
-static void restore_snapshot(const Collector *collector, uint64_t *counters)
-{
-    const FirmwareDescriptor *descriptor = &collector->descriptor;
-    Reader kept = reader_of((Slice){collector->state, descriptor->state_size}), ranges = reader_of(collector->ranges);
-    get_slice(&kept, descriptor->snapshot - descriptor->state);
-    while (reader_left(&ranges)) {
-        uint64_t first = get_uint(&ranges, sizeof(uint32_t)), end = first + get_uint(&ranges, sizeof(uint32_t));
-        for (uint64_t i = first; i < end && i < descriptor->counter_count; i++)
-            counters[i] = get_uint(&kept, sizeof *counters);
-    }
-}
 
 static void put_chunk(Buffer *out, ChunkHeader header, const void *payload)
 {
@@ -97,42 +23,165 @@ static void put_chunk(Buffer *out, ChunkHeader header, const void *payload)
     put_padding(out, PROFILE_PAGE);
 }
 
-static void put_profile(const Collector *collector)
+static void restore_snapshot(const Collector *collector, uint64_t *counters)
 {
-    const FirmwareDescriptor *descriptor = &collector->descriptor;
-    FirmwareState *state = (FirmwareState *)collector->state;
-    uint64_t *counters = (uint64_t *)(state + 1);
-    Buffer *out = collector->out;
-    ProfileHeader header = {PROFILE_MAGIC, PROFILE_VERSION, state->lost & PROFILE_LOST_EVENT, .module_count = 1,
-                            .thread_count = 1};
-    (void)snprintf(header.command, sizeof header.command, "%s", collector->image.path);
-    header.command_size = (uint32_t)strlen(header.command) + 1;
-    put_bytes(out, &header, sizeof header);
-    put_padding(out, PROFILE_PAGE);
-    put_chunk(out, (ChunkHeader){CHUNK_MODULE, .payload_size = collector->map.size}, collector->map.data);
-    if (state->is_sending)
+    const FirmwareDescriptor *descriptor = &collector->plan.descriptor;
+    Reader kept = reader_of((Slice){(const uint8_t *)collector->dump.state, descriptor->state_size});
+    Reader ranges = reader_of(collector->plan.ranges);
+    get_slice(&kept, descriptor->snapshot - descriptor->state);
+    while (reader_left(&ranges)) {
+        uint64_t first = get_uint(&ranges, sizeof(uint32_t)), end = first + get_uint(&ranges, sizeof(uint32_t));
+        for (uint64_t i = first; i < end && i < descriptor->counter_count; i++)
+            counters[i] = get_uint(&kept, sizeof *counters);
+    }
+}
+
+static void put_counts(const Collector *collector)
+{
+    const FirmwareDescriptor *descriptor = &collector->plan.descriptor;
+    const FirmwareState *state = collector->dump.state;
+    uint64_t *counters = (uint64_t *)dump_at(&collector->plan, &collector->dump, descriptor->counters);
+    if (state->sending == SENDING_STATE)
         restore_snapshot(collector, counters);
-    put_chunk(out, (ChunkHeader){CHUNK_COUNTERS, .payload_size = descriptor->counter_count * sizeof *counters},
+    put_chunk(collector->out,
+              (ChunkHeader){CHUNK_COUNTERS, .payload_size = descriptor->counter_count * sizeof *counters,
+                            .address = FIRMWARE_WINDOW_COUNTERS, .base = descriptor->base,
+                            .extent = descriptor->code + descriptor->code_size - descriptor->base},
               counters);
     ProfileEvent misses[MOST_FIRMWARE_MISSES] = {0};
     for (size_t i = 0; i < COUNT_OF(misses) && state->misses[i].times; i++)
         misses[i] = (ProfileEvent){event_key(EVENT_MISS, 0, 0, state->misses[i].address - descriptor->base),
                                    state->misses[i].times};
-    put_chunk(out, (ChunkHeader){CHUNK_EVENTS, .payload_size = sizeof misses}, misses);
-    store_uint(out->data + offsetof(ProfileHeader, end), out->size, sizeof header.end);
+    put_chunk(collector->out, (ChunkHeader){CHUNK_EVENTS, .payload_size = sizeof misses}, misses);
 }
 
-bool collect_profile(const char *firmware, const char *dump, Buffer *out, Error *err)
+static void put_thread(const Collector *collector)
+{
+    const DumpPlan *plan = &collector->plan;
+    size_t room = plan->variables_room, size = align_up(sizeof(ChunkHeader) + room, PROFILE_PAGE) - sizeof(ChunkHeader);
+    uint8_t *payload = ARENA_NEW(collector->out->arena, uint8_t, size + PROFILE_PAGE);
+    memcpy(payload + size - room, dump_at(plan, &collector->dump, plan->places.window - room),
+           room + sizeof(ProbeThread));
+    put_chunk(collector->out, (ChunkHeader){CHUNK_THREAD, .payload_size = size + PROFILE_PAGE}, payload);
+    uint64_t kept = (uint64_t)plan->descriptor.state + plan->descriptor.state_size;
+    put_chunk(collector->out,
+              (ChunkHeader){CHUNK_KEPT,
+                            .payload_size = collector->dump.state->header.size - plan->descriptor.state_size,
+                            .address = kept - sizeof(ChunkHeader)},
+              dump_at(plan, &collector->dump, kept));
+}
+
+/* Firmware sends a few records at a time, and a block codes many better. */
+typedef struct {
+    Buffer stream, waiting;
+    RecordCodec *codec;
+} Streamer;
+
+static void end_block(Streamer *streamer)
+{
+    Buffer *stream = &streamer->stream, *waiting = &streamer->waiting;
+    if (!waiting->size)
+        return;
+    size_t start = stream->size;
+    uint8_t *block = put_space(stream, sizeof(uint32_t) + RECORD_CODEC_BOUND(waiting->size));
+    const uint32_t *records = (const uint32_t *)waiting->data;
+    size_t size =
+        encode_records(streamer->codec, records, records + waiting->size / sizeof *records, block + sizeof(uint32_t));
+    store_uint(block, size, sizeof(uint32_t));
+    stream->size = start + sizeof(uint32_t) + size;
+    put_padding(stream, sizeof(uint32_t));
+    waiting->size = 0;
+}
+
+static void stream_records(Streamer *streamer, Slice records)
+{
+    if (streamer->waiting.size + records.size > RING_BUFFER_SIZE)
+        end_block(streamer);
+    put_bytes(&streamer->waiting, records.data, records.size);
+}
+
+/* Gives whether all the records are there. The last of them are still in the buffer. */
+static bool put_records(const Collector *collector)
+{
+    const DumpPlan *plan = &collector->plan;
+    const ProbeThread *thread = &collector->thread;
+    Arena *arena = collector->out->arena;
+    Streamer streamer = {{.arena = arena}, {.arena = arena}, ARENA_NEW(arena, RecordCodec, 1)};
+    uint32_t found = 0;
+    VEC_EACH (packet, collector->dump.packets) {
+        if (packet->number >= thread->produced)
+            continue;
+        stream_records(&streamer, packet->records);
+        found++;
+    }
+    uint64_t buffer = plan->places.buffer, unsent = thread->cursor - buffer;
+    bool is_sound = unsent <= (uint64_t)plan->descriptor.state + plan->descriptor.state_size - buffer;
+    if (is_sound && !thread->discards)
+        stream_records(&streamer, (Slice){dump_at(plan, &collector->dump, buffer), unsent});
+    end_block(&streamer);
+    if (streamer.stream.size)
+        put_chunk(collector->out, (ChunkHeader){CHUNK_STREAM, .payload_size = streamer.stream.size},
+                  streamer.stream.data);
+    return is_sound && found == thread->produced;
+}
+
+/* Or NULL. */
+static const char *explain_loss(const Collector *collector, bool has_all_records)
+{
+    uint32_t troubles = collector->dump.state->troubles;
+    if (troubles & TROUBLE_NO_MEMORY)
+        return "the probes ran out of memory, and stopped; give --ram more, or select functions with --include";
+    if (troubles & TROUBLE_UNPRIVILEGED)
+        return "no probes ran in code without privileges; use -t count, or leave that code out with --exclude";
+    if (troubles & TROUBLE_BROKEN_INTO)
+        return "no probes ran in a fault or NMI that came during a probe; leave its handler out with --exclude";
+    if (collector->thread.scratch.back)
+        return "it was taken in the middle of a probe; stop at a breakpoint in the firmware's own code";
+    return has_all_records ? NULL : "some of the tool's records are missing; keep all that was sent since the reset";
+}
+
+static const char *put_profile(Collector *collector)
+{
+    const DumpPlan *plan = &collector->plan;
+    Buffer *out = collector->out;
+    const char *loss = NULL;
+    ProfileHeader header = {PROFILE_MAGIC, PROFILE_VERSION, .module_count = 1, .thread_count = 1};
+    (void)snprintf(header.command, sizeof header.command, "%s", plan->path);
+    header.command_size = (uint32_t)strlen(header.command) + 1;
+    put_bytes(out, &header, sizeof header);
+    put_padding(out, PROFILE_PAGE);
+    put_chunk(out, (ChunkHeader){CHUNK_MODULE, .payload_size = plan->map.size}, plan->map.data);
+    put_counts(collector);
+    if (plan->descriptor.probes) {
+        memcpy(&collector->thread, dump_at(plan, &collector->dump, plan->places.window), sizeof collector->thread);
+        put_thread(collector);
+        loss = explain_loss(collector, put_records(collector));
+    }
+    header.lost = (collector->dump.state->lost & PROFILE_LOST_EVENT) | (loss ? PROFILE_LOST_PROBES : 0U);
+    header.end = out->size;
+    memcpy(out->data, &header, sizeof header);
+    return loss;
+}
+
+static bool check_clock(const Dump *dump, const char *path, Error *err)
+{
+    return !(dump->state->troubles & TROUBLE_NO_CLOCK) ||
+           fail(err,
+                "%s: its tool asked for the time, and firmware has no clock; rewrite it without the tool's option "
+                "for that",
+                path);
+}
+
+bool collect_profile(const char *firmware, const char *dump, Buffer *out, const char **loss, Error *err)
 {
     MappedFile files[2] = {0};
-    Collector collector = {out->arena, dump, .out = out};
+    Collector collector = {.out = out};
     bool is_found = file_map(firmware, &files[0], err) &&
-                    image_open(out->arena, firmware, files[0].bytes, &collector.image, err) &&
-                    read_firmware(&collector, err) && file_map(dump, &files[1], err) &&
-                    find_packets(&collector, files[1].bytes, err);
-    if (is_found)
-        put_profile(&collector);
-    image_close(&collector.image);
+                    read_dump_plan(out->arena, firmware, files[0].bytes, &collector.plan, err) &&
+                    file_map(dump, &files[1], err) &&
+                    read_dump(out->arena, &collector.plan, dump, files[1].bytes, &collector.dump, err) &&
+                    check_clock(&collector.dump, dump, err);
+    *loss = is_found ? put_profile(&collector) : NULL;
     file_unmap(&files[0]);
     file_unmap(&files[1]);
     return is_found;

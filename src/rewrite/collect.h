@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-/* Appends the profile's bytes. */
-bool collect_profile(const char *firmware, const char *dump, Buffer *out, Error *err);
+/* Appends the profile's bytes. `loss` says why some of the probes' findings are not among them, or is NULL. */
+bool collect_profile(const char *firmware, const char *dump, Buffer *out, const char **loss, Error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include "rewrite/firmware.h"
 
 #include "base/sorted.h"
+#include "rewrite/analyse.h"
 #include "rewrite/frames.h"
 
 #include <inttypes.h>
@@ -244,15 +245,19 @@ bool rewrite_firmware(Image *image, const Target *target, const Tool *tool, bool
     bool moves_index = throws(&unwind.index) && unwind.index.start_word && options->flash.address >= flow.end &&
                        can_translate_frames(&flow);
     precise |= throws(&unwind.index) && !moves_index;
+    tool = place_tool(&flow, tool, options, err);
+    if (!tool)
+        return false;
+    /* A tool's sites take RAM, so it sees only what is selected. */
+    Probes probes = no_probes(arena, &flow);
+    const uint8_t *hooks = apply_selection(arena, &options->selection, &flow, &probes, &matched);
+    probes = analyse_for_tool(arena, tool, &flow, probes.is_excluded, &precise);
     if (precise &&
         (selection_has(&options->selection, PATTERN_INCLUDE) || selection_has(&options->selection, PATTERN_EXCLUDE)))
         return fail(
             err,
             "%s: must keep its original return addresses, so all of it needs a copy; leave out --include and --exclude",
             image->path);
-    flow_analyse(&flow, precise);
-    Probes probes = apply_tool(arena, tool, &flow);
-    const uint8_t *hooks = apply_selection(arena, &options->selection, &flow, &probes, &matched);
     if (!tool_is_sound(err) || !check_patterns(image, &options->selection, matched, err))
         return false;
     choose_regions(&firmware, &probes, hooks);

@@ -22,15 +22,16 @@ typedef struct {
 } FirmwareOptions;
 
 typedef struct {
-    uint64_t copy, runtime, tables; /* bytes of flash */
-    MemoryRange state;
+    uint64_t copy, runtime, probes, tables; /* bytes of flash */
+    MemoryRange state;                      /* all that it can come to */
     uint64_t ram;
+    bool sends_records;
     size_t functions, counted_functions;
 } FirmwareUse;
 
 static inline uint64_t firmware_flash_use(const FirmwareUse *use)
 {
-    return use->copy + use->runtime + use->tables;
+    return use->copy + use->runtime + use->probes + use->tables;
 }
 
 /* Errors in writing are left for the stream to report. */
@@ -50,6 +51,8 @@ typedef struct {
     bool precise, moves_index;
 } FirmwareParts;
 
+/* Gives the tool with its probes where the layout will have them, or NULL. */
+const Tool *place_tool(const Flow *flow, const Tool *tool, const FirmwareOptions *options, Error *err);
 bool lay_out_firmware(Arena *arena, const FirmwareParts *parts, FILE *stream, FirmwareUse *use, Error *err);
 
 #endif

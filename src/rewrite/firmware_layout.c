@@ -1,11 +1,11 @@
 /* firmware_layout.c: where the new parts of a firmware image go, and whether they fit.
  *
- *   flash: descriptor and runtime, copy | entries, ranges to set aside | unwinding tables, if it throws
+ *   flash: descriptor and runtime, probes, copy | entries, ranges to set aside | unwinding tables, if it throws
  *   RAM:   FirmwareState, counters, snapshot
  *
- * The map goes into a section that is not loaded. */
+ * firmware_probes.c adds what a tool's probes need. The map goes into a section that is not loaded. */
 #include "rewrite/assemble.h"
-#include "rewrite/firmware.h"
+#include "rewrite/firmware_probes.h"
 #include "rewrite/frames.h"
 #include "translate/describe.h"
 
@@ -21,6 +21,7 @@ typedef struct {
     ElfOutput out;
     Placement placement;
     FirmwareDescriptor descriptor;
+    FirmwareProbes places;
     uint64_t origin; /* the descriptor's address */
 } FirmwareLayout;
 
@@ -75,17 +76,27 @@ static uint64_t put_ranges(FirmwareLayout *layout)
     return total;
 }
 
-static void place_state(FirmwareLayout *layout, uint64_t snapshot_count)
+static void place_state(FirmwareLayout *layout, uint64_t snapshot_count, FirmwareUse *use)
 {
     FirmwareDescriptor *descriptor = &layout->descriptor;
+    ElfOutput *out = &layout->out;
+    const ProbeImage *probes = layout->parts->tool->probes;
+    uint64_t ram = layout->parts->options->ram.address;
     uint64_t count = layout->translation->counter_count + layout->translation->sites.count;
-    layout->out.data_address = align_up(layout->parts->options->ram.address, ALIGNMENT);
-    layout->out.data_size = sizeof(FirmwareState) + (count + snapshot_count) * sizeof(uint64_t);
-    place_counters(layout->translation, layout->out.data_address + sizeof(FirmwareState), &layout->placement);
-    descriptor->state = (uint32_t)layout->out.data_address;
-    descriptor->state_size = (uint32_t)layout->out.data_size;
+    out->data_address = align_up(ram, ALIGNMENT);
+    uint64_t counters = probes ? counters_beside_probes(probes) : out->data_address + sizeof(FirmwareState);
+    out->data_size = counters + (count + snapshot_count) * sizeof(uint64_t) - out->data_address;
+    place_counters(layout->translation, counters, &layout->placement);
+    layout->places.descriptor = (uint32_t)layout->origin;
+    uint64_t beyond = probes ? finish_probes(layout->parts, &layout->placement, out, &layout->places) : 0;
+    descriptor->state = (uint32_t)out->data_address;
+    descriptor->state_size = (uint32_t)out->data_size;
+    descriptor->counters = (uint32_t)counters;
     descriptor->counter_count = (uint32_t)count;
-    descriptor->snapshot = (uint32_t)(layout->placement.counters + count * sizeof(uint64_t));
+    descriptor->snapshot = (uint32_t)(counters + count * sizeof(uint64_t));
+    use->ram = out->data_address + out->data_size + beyond - ram;
+    use->state = (MemoryRange){out->data_address, probes ? layout->places.stack - out->data_address : out->data_size};
+    use->sends_records = probes && layout->places.buffer < out->data_address + out->data_size;
 }
 
 static bool check_room(const FirmwareLayout *layout, const FirmwareUse *use, Error *err)
@@ -177,8 +188,33 @@ static void describe(Arena *arena, FirmwareLayout *layout)
     descriptor->code_size = (uint32_t)(layout->flow->end - layout->flow->start);
     descriptor->writer = (uint32_t)parts->writer;
     descriptor->base = (uint32_t)layout->flow->image->base;
+    descriptor->probes = parts->tool->probes ? (uint32_t)parts->tool->probes->start : 0;
     descriptor->identity = XXH3_64bits_withSeed(map.data, map.size, XXH3_64bits(descriptor, sizeof *descriptor));
     memcpy(layout->out.segment.data + (layout->origin - layout->out.address), descriptor, sizeof *descriptor);
+}
+
+/* Writes all that comes before the probes. */
+static bool start_output(const FirmwareOptions *options, FirmwareLayout *layout, Error *err)
+{
+    const Flow *flow = layout->flow;
+    Image runtime;
+    if (!open_runtime(flow->arena, flow->target, &runtime, err))
+        return false;
+    elf_output_start_at(flow->arena, flow->image, align_up(options->flash.address, ALIGNMENT), &layout->out);
+    elf_output_begin(&layout->out, PART_CODE, ALIGNMENT);
+    layout->origin = put_runtime(&runtime, &layout->out, &layout->placement);
+    image_close(&runtime);
+    put_padding(&layout->out.segment, WORD);
+    return true;
+}
+
+const Tool *place_tool(const Flow *flow, const Tool *tool, const FirmwareOptions *options, Error *err)
+{
+    FirmwareLayout trial = {.flow = flow};
+    return start_output(options, &trial, err)
+               ? place_probes(flow->arena, tool, elf_output_here(&trial.out),
+                              align_up(options->ram.address, ALIGNMENT) + sizeof(FirmwareState))
+               : NULL;
 }
 
 bool lay_out_firmware(Arena *arena, const FirmwareParts *parts, FILE *stream, FirmwareUse *use, Error *err)
@@ -188,24 +224,20 @@ bool lay_out_firmware(Arena *arena, const FirmwareParts *parts, FILE *stream, Fi
     FirmwareLayout layout = {parts, translation, .flow = flow};
     ElfOutput *out = &layout.out;
     const UnwindTable no_table = {0};
-    Image runtime;
-    if (!open_runtime(arena, flow->target, &runtime, err))
+    if (!start_output(parts->options, &layout, err))
         return false;
-    elf_output_start_at(arena, flow->image, align_up(parts->options->flash.address, ALIGNMENT), out);
-    elf_output_begin(out, PART_CODE, ALIGNMENT);
-    layout.origin = put_runtime(&runtime, out, &layout.placement);
-    image_close(&runtime);
+    *use = (FirmwareUse){translation->size, .runtime = elf_output_here(out) - parts->options->flash.address};
+    if (parts->tool->probes)
+        put_probes(parts, out, &layout.placement, &layout.places);
     reserve_copy(translation, WORD, out, &layout.placement);
-    *use = (FirmwareUse){translation->size, .runtime = layout.placement.copy - parts->options->flash.address};
+    use->probes = layout.placement.copy - parts->options->flash.address - use->runtime;
     elf_output_begin(out, PART_TABLES, WORD);
     put_entries(&layout);
-    place_state(&layout, put_ranges(&layout));
+    place_state(&layout, put_ranges(&layout), use);
     elf_output_begin(out, PART_HANDLERS, 1);
     if (parts->moves_index)
         move_exception_index(&(FrameSources){translation, layout.placement.copy, &no_table, layout.origin}, out);
     use->tables = elf_output_here(out) - (layout.placement.copy + translation->size);
-    use->state = (MemoryRange){out->data_address, out->data_size};
-    use->ram = out->data_address + out->data_size - parts->options->ram.address;
     for (size_t id = 0; id < flow->regions.count; id++) {
         use->functions += translation->regions[id].code.size || parts->is_excluded[id];
         use->counted_functions += translation->regions[id].code.size && !parts->is_excluded[id];

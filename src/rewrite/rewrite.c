@@ -2,6 +2,7 @@
 #include "rewrite/rewrite.h"
 
 #include "image/limits.h"
+#include "rewrite/analyse.h"
 #include "rewrite/assemble.h"
 #include "rewrite/frames.h"
 
@@ -125,13 +126,7 @@ static bool translate_and_write(Arena *arena, Image *image, const Target *target
     bool has_frames = can_translate_frames(&flow);
     bool has_v8 = holds_text(image, "v8::Isolate::");
     bool precise = options->precise || !has_frames || has_v8 || reads_return_addresses(image);
-    flow_analyse(&flow, precise);
-    Probes probes = apply_tool(arena, options->tool, &flow);
-    if (probes.sees_returns && !precise) { /* the blocks come out the same, so the requests still hold */
-        precise = true;
-        flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
-        flow_analyse(&flow, precise);
-    }
+    Probes probes = analyse_for_tool(arena, options->tool, &flow, NULL, &precise);
     Doors doors;
     Translation translation;
     translate_with_doors(arena, (TranslateRequest){&flow, &probes, .precise = precise},

@@ -12,7 +12,7 @@ static void translate_hosted(Arena *arena, const RunOptions *options, Flow *flow
 {
     flow->options.is_selective = options->selection.count;
     flow_analyse(flow, true);
-    *probes = apply_tool(arena, options->tool, flow);
+    *probes = apply_tool(arena, options->tool, flow, NULL);
     const uint8_t *hooks = apply_selection(arena, &options->selection, flow, probes, matched);
     TranslateRequest request = {flow, probes, true, .hooks = hooks, selection_has(&options->selection, PATTERN_WITHIN)};
     translate(arena, &request, out);

@@ -41,6 +41,7 @@ typedef enum {
     RUNTIME_CHECK_FORK,    /* the same, after a call that may have forked; a runtime may leave this to the first */
     RUNTIME_SEMIHOSTING,   /* firmware is about to ask the debugger for something, perhaps to end it */
     RUNTIME_DUMP,          /* firmware is to send its counts out */
+    RUNTIME_PROBES,        /* firmware is to carry out the script that follows the call */
     RUNTIME_ENTRY_COUNT,
 } RuntimeEntry;
 

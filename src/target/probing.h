@@ -77,13 +77,14 @@ typedef struct Probing {
     uint8_t system_arguments[6];
     uint8_t register_count, dwarf_registers[MOST_REGISTERS]; /* by their DWARF numbers */
     uint64_t callee_saved, spares[SPARE_REGISTERS];
-    bool sets_stack_words;                               /* ACTION_SET can have one as its place */
+    bool sets_stack_words;       /* ACTION_SET can have one as its place */
+    uint32_t address_relocation; /* if not 0, the image can be moved by the words that have this type of relocation */
     Slice return_instruction, second_return_instruction; /* for each mode */
 
     /* Makes compiled code look for its per-thread variables in the window. */
     void (*use_window)(uint8_t *code, size_t size);
     /* Instead of that, where the variables follow the thread pointer and a control block: has compiled code take
-     * that pointer to be `distance` below the window. The distance is under 4 KiB or a multiple of 64 KiB. */
+     * that pointer to be `distance` below the window. But in firmware, that is under 4 KiB or a multiple of 64 KiB. */
     void (*place_variables)(uint8_t *code, size_t size, uint32_t distance);
     /* A function at `address`, or loose instructions if that is 0. */
     Snippet (*make_snippet)(Arena *arena, Slice code, uint64_t address);

@@ -30,7 +30,8 @@ static void walk_module(void *argument)
     const InlayTool *tool = module->tool->definition;
     VISIT(tool, instrument, module);
     for (size_t i = 0; i < inlay_function_count(module); i++)
-        walk_function(tool, inlay_function(module, i));
+        if (!module->probes.is_excluded[inlay_function(module, i).id])
+            walk_function(tool, inlay_function(module, i));
 }
 
 static bool has_return_probes(const ProbeImage *image)
@@ -75,7 +76,8 @@ static void add_own_requests(InlayModule *module)
     const ProbeImage *image = module->tool->probes;
     const Flow *flow = module->flow;
     bool wraps = has_return_probes(image), prints = probe_header(image)->traits & PROBES_PRINT;
-    bool watches_system = probe_header(image)->traits & (PROBES_WATCH_ENDS | PROBES_PRINT);
+    bool watches_system =
+        !flow->target->is_firmware && (probe_header(image)->traits & (PROBES_WATCH_ENDS | PROBES_PRINT));
     for (InlayBlock block = {module, 0}; (wraps || watches_system) && block.id < flow->blocks.count; block.id++) {
         InlayInstruction last = inlay_instruction(block, inlay_instruction_count(block) - 1);
         if (wraps)
@@ -96,12 +98,13 @@ static void add_own_requests(InlayModule *module)
         module->probes.helpers.ring_alarm = probe_address(module, "inlay_ring_alarm");
 }
 
-Probes apply_tool(Arena *arena, const Tool *tool, const Flow *flow)
+Probes apply_tool(Arena *arena, const Tool *tool, const Flow *flow, const bool *is_hidden)
 {
     const InlayTool *definition = tool->definition;
     Drafts drafts = {0};
-    Probes nothing = {ARENA_NEW(arena, bool, flow->regions.count),
-                      .is_excluded = ARENA_NEW(arena, bool, flow->regions.count)};
+    Probes nothing = no_probes(arena, flow);
+    if (is_hidden)
+        memcpy(nothing.is_excluded, is_hidden, flow->regions.count);
     InlayModule module = {arena, flow, tool, nothing, .drafts = &drafts};
     module.probes.has_clock = clock_choice == AS_DEFINED ? definition->counts_instructions : clock_choice == CLOCK_ON;
     Error ignored;

@@ -44,6 +44,9 @@ static bool refuse_name(Arena *arena, const char *name, Error *err)
 
 bool refuse_probes(const Target *target, const char *name, Error *err)
 {
+    if (target_file(target, "probe.o").size)
+        return fail(err, "%s: this tool needs Linux, and cannot work in %s firmware; choose another, such as calls",
+                    name, target->name);
     return fail(err, "%s: this Inlay has no probes for %s; use -t count, or build it with a compiler for that target",
                 name, target->name);
 }
@@ -57,8 +60,8 @@ static bool take_tool(Arena *arena, const Target *target, const BuiltTool *built
     if (!built->probes.size)
         return !built->lacks_probes || refuse_probes(target, name, err);
     out->probes = ARENA_NEW(arena, ProbeImage, 1);
-    return probe_image_read(arena, built->path ? built->path : name, built->probes, built->uses_vectors, out->probes,
-                            err);
+    return probe_image_read(arena, target, built->path ? built->path : name, built->probes, built->uses_vectors,
+                            out->probes, err);
 }
 
 static bool open_request(Arena *arena, const Target *target, const char *request, Tool *out, const char **options,

@@ -30,13 +30,14 @@ static bool read_linked(Arena *arena, const Image *image, ProbeImage *out, Error
     enum { SHORT_DISTANCE = 4096, LONG_DISTANCE_STEP = 65536 };
     const GElf_Phdr *variables = image_segment(image, PT_TLS);
     uint64_t room = variables ? align_up(variables->p_memsz, variables->p_align) : 0;
-    out->target = find_target(image->header.e_machine, image->word_size);
     const Probing *probing = out->target->probes;
     uint64_t control_block = align_up(2 * image->word_size, variables && variables->p_align ? variables->p_align : 1);
-    if (probing->place_variables && room + control_block >= SHORT_DISTANCE)
+    if (probing->place_variables && !out->target->is_firmware && room + control_block >= SHORT_DISTANCE)
         room = align_up(room + control_block, LONG_DISTANCE_STEP) - control_block;
     out->start = image_segment(image, PT_LOAD)->p_vaddr;
-    size_t size = image->end - out->start;
+    out->constant_size = image_segment(image, PT_LOAD)->p_filesz;
+    Reader ends = reader_of(image_bytes_at(image, out->start + offsetof(ProbeHeader, end)));
+    size_t size = get_uint(&ends, sizeof(WordSlot)) - out->start;
     if (size > PROBES_END - PROBES_START)
         return fail(err, "%s: the probes and their variables take more than %d KiB; get large ones from inlay_allocate",
                     image->path, (PROBES_END - PROBES_START) >> 10);
@@ -56,14 +57,17 @@ static bool read_linked(Arena *arena, const Image *image, ProbeImage *out, Error
     else
         probing->use_window(code, header->code_end - header->code);
     probe_image_find_sums(image->elf, out);
+    if (probing->address_relocation)
+        probe_image_find_addresses(image->elf, out);
     return true;
 }
 
-bool probe_image_read(Arena *arena, const char *name, Slice file, bool uses_vectors, ProbeImage *out, Error *err)
+bool probe_image_read(Arena *arena, const Target *target, const char *name, Slice file, bool uses_vectors,
+                      ProbeImage *out, Error *err)
 {
     Arena scratch = {0};
     Image image;
-    *out = (ProbeImage){.bytes.arena = arena};
+    *out = (ProbeImage){.bytes.arena = arena, .target = target};
     bool is_read = image_open(&scratch, name, file, &image, err) && read_linked(arena, &image, out, err);
     image_close(&image);
     arena_free(&scratch);

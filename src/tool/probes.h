@@ -61,7 +61,14 @@ typedef struct {
     Helpers helpers;
 } Probes;
 
-/* If the tool fails, tool_is_sound tells, and nothing is observed. */
-Probes apply_tool(Arena *arena, const Tool *tool, const Flow *flow);
+static inline Probes no_probes(Arena *arena, const Flow *flow)
+{
+    return (Probes){ARENA_NEW(arena, bool, flow->regions.count),
+                    .is_excluded = ARENA_NEW(arena, bool, flow->regions.count)};
+}
+
+/* If the tool fails, tool_is_sound tells, and nothing is observed. It is not shown the functions that are
+ * `is_hidden`, which may be NULL. */
+Probes apply_tool(Arena *arena, const Tool *tool, const Flow *flow, const bool *is_hidden);
 
 #endif

@@ -167,7 +167,7 @@ static InlaySite site_at(InlayPoint point)
 
 void inlay_count_flow(InlayFunction function)
 {
-    function.module->probes.counts_flow[function.id] = true;
+    function.module->probes.counts_flow[function.id] = !function.module->probes.is_excluded[function.id];
 }
 
 InlaySite inlay_count(InlayPoint point)

@@ -42,12 +42,13 @@ static CacheKey version_key(const char *path, uint64_t fingerprint)
 
 /* The results read the per-thread variables where the probes had them, and another compiler may order them otherwise.
  */
-static bool take_fingerprint(Arena *arena, const char *file, const CompiledTool *compiled, uint64_t *out, Error *err)
+static bool take_fingerprint(Arena *arena, const Target *target, const char *file, const CompiledTool *compiled,
+                             uint64_t *out, Error *err)
 {
     ProbeImage image;
-    if (!probe_image_read(arena, file, compiled->probes, compiled->uses_vectors, &image, err))
+    if (!probe_image_read(arena, target, file, compiled->probes, compiled->uses_vectors, &image, err))
         return false;
-    *out = image.target->machine;
+    *out = XXH3_64bits(target->folder, strlen(target->folder));
     VEC_EACH (source, compiled->sources)
         *out += source->is_own ? source->hash : 0;
     VEC_EACH (symbol, image.symbols)
@@ -172,7 +173,7 @@ static bool compile_and_keep(Arena *arena, const Target *target, const Cache *ca
     CompiledTool compiled;
     uint64_t fingerprint;
     if (!compile_tool(arena, target, file, &compiled, err) ||
-        !take_fingerprint(arena, file, &compiled, &fingerprint, err))
+        !take_fingerprint(arena, target, file, &compiled, &fingerprint, err))
         return false;
     Slice contents = pack_entry(arena, &compiled, fingerprint);
     if (compiled.is_settled && cache_store(cache, latest_key(arena, target, path), contents, entry))

@@ -210,5 +210,6 @@ void plan_errands(Plan *plan)
             placer.slots_used = placer.latest_floating = 0;
         }
         place_request(&placer, request, end);
+        raise_needs(&plan->needs, (ProbeNeeds){.captured_count = (uint32_t)placer.slots_used});
     }
 }

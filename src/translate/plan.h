@@ -76,6 +76,7 @@ typedef struct {
     bool is_carried; /* as in a Carry */
     bool counts_flow, has_clock, skips_some;
     bool is_overfull; /* some block needs more captured values than a thread has room for */
+    ProbeNeeds needs;
     VEC(Errand) errands;
     VEC(Stop) stops; /* by key */
     int32_t *lags;   /* for each node: how many instructions the clock is behind */

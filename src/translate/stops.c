@@ -103,15 +103,18 @@ static const Errand *add_stop(Plan *plan, const Errand *first, const Errand *lim
         end++;
     Stop stop = {first->key, first->guard, start_sequence(plan, id, spot)};
     Action *actions = ARENA_NEW(plan->scratch, Action, (size_t)(end - first));
+    ProbeNeeds needs = {0};
     for (const Errand *errand = first; errand < end; errand++) {
         Action *action = &actions[stop.sequence.count++];
         *action = errand->action;
+        needs.record_bytes += action->kind == ACTION_RECORD ? record_size(action->value_count) : 0;
         while (action->kind == ACTION_IF && errand + 1 + action->amount < end &&
                errand[1 + action->amount].depth > errand->depth)
             action->amount++;
         for (Formula *value = action->values; value < action->values + action->value_count; value++)
             value->offset += value->kind == FORMULA_EXECUTED ? clock_lag(plan, id, spot, key_stage(errand->key)) : 0;
     }
+    raise_needs(&plan->needs, needs);
     stop.sequence.actions = actions;
     stop.sequence.first_label = plan->label_count + GUARD_LABELS;
     stop.guard = stop.sequence.keeps_flags || !plan->flow->target->probes->put_guard

@@ -21,6 +21,7 @@ static void translate_region(void *context, size_t index, Arena *kept, Arena *sc
     plan_placement(&plan);
     emit_region(&plan, kept, batch->translation, out);
     out->counter_count = plan.counter_count;
+    out->needs = plan.needs;
     if (plan.is_overfull)
         __atomic_store_n(&batch->translation->overfull_region, plan.region->address, __ATOMIC_RELAXED);
     if (plan.counts_flow) {
@@ -55,6 +56,7 @@ void translate(Arena *arena, const TranslateRequest *request, Translation *out)
         out->size += region->code.size;
         out->counter_count += region->counter_count;
         out->pointer_count += region->pointers.count;
+        raise_needs(&out->needs, region->needs);
     }
     if (out->overfull_region)
         inlay_fail("%s: a block of the function at %#llx needs more than %d values at once; record them sooner",

@@ -48,6 +48,18 @@ typedef struct {
     uint32_t site, otherwise;
 } SealedSite;
 
+/* The most memory that probes use at once, for a delivery that has none to spare. */
+typedef struct {
+    uint32_t captured_count; /* values that wait for a later sequence */
+    uint32_t record_bytes;   /* that one sequence adds to the buffer */
+} ProbeNeeds;
+
+static inline void raise_needs(ProbeNeeds *needs, ProbeNeeds other)
+{
+    needs->captured_count = other.captured_count > needs->captured_count ? other.captured_count : needs->captured_count;
+    needs->record_bytes = other.record_bytes > needs->record_bytes ? other.record_bytes : needs->record_bytes;
+}
+
 typedef struct {
     Slice code;
     VEC(Fixup) fixups;
@@ -56,6 +68,7 @@ typedef struct {
     VEC(SealedSite) sealed_calls;
     Slice graph; /* encoded for the profile; empty unless the region is counted */
     uint32_t counter_count;
+    ProbeNeeds needs;
     uint32_t alignment, aligned_offset;            /* what to align is the entry, which a door may precede */
     uint32_t offset, first_counter, first_pointer; /* within the module */
 } RegionCode;
@@ -73,6 +86,7 @@ typedef struct {
     RegionCode *regions;
     BlockCode *blocks;
     SiteList sites;
+    ProbeNeeds needs;
     uint64_t size, counter_count, pointer_count;
     uint64_t overfull_region; /* the address of one whose requests could not be met, or 0 */
 } Translation;

@@ -35,10 +35,10 @@ def build(name, processor="m3"):
     return programs.copy_built(f"{processor}-{name}", name, lambda folder: CASES[name].compile(folder, env))
 
 
-def board(firmware, processor="m3", serial="none"):
-    """Time goes by instructions, so every run is the same."""
+def board(firmware, processor="m3", serial="none", shift=5):
+    """An instruction takes 2**shift nanoseconds, so every run is the same."""
     return ["qemu-system-arm", "-M", PROCESSORS[processor][1], "-display", "none", "-monitor", "none", "-serial", serial,
-            "-nic", "none", "-semihosting", "-icount", "shift=5", "-kernel", firmware]
+            "-nic", "none", "-semihosting", "-icount", f"shift={shift}", "-kernel", firmware]
 
 
 def function(firmware, name):
@@ -136,12 +136,16 @@ def test_write_function():
     expect_equal("calls of the writer, by the second dump", inlay.calls("send"), 1)
 
 
-def test_dump_by_debugger():
-    command = re.search("in gdb: (.*)", rewrite(build("application"), "--include", "counted", "--include", "finished"))[1]
+def dump_by_debugger(stop, said):
+    """Uses the command that `rewrite` has said. QEMU may end before gdb has its answer, so gdb's status says nothing."""
     emulator = " ".join(map(str, board(REWRITTEN)))
-    result = succeed("gdb-multiarch", "-nx", "-batch", REWRITTEN, "-ex", f"target remote | {emulator} -semihosting-config target=native -S -gdb stdio 2>log",
-                     "-ex", "break finished", "-ex", "continue", "-ex", command, "-ex", "kill")
-    expect("finished () at" in result.text, result.tail())
+    result = run("gdb-multiarch", "-nx", "-batch", REWRITTEN, "-ex", f"target remote | {emulator} -semihosting-config target=native -S -gdb stdio 2>log",
+                 "-ex", f"break {stop}", "-ex", "continue", "-ex", re.search("in gdb: (.*)", said)[1], "-ex", "kill")
+    expect(f"{stop} ()" in result.text, result.tail())
+
+
+def test_dump_by_debugger():
+    dump_by_debugger("finished", rewrite(build("application"), "--include", "counted", "--include", "finished"))
     collect()
     expect_equal("what the program says", int(re.search(r"(\d+) calls", Path("log").read_text())[1]), inlay.calls("counted"))
 

@@ -16,9 +16,7 @@ def figures(function, *columns):
     return [int(row[column]) for column in columns]
 
 
-@each_target(with_probes=True)
-def test_users_tool(target):
-    result = target.observe(target.build("probed"), tool=own_tool("portable"))
+def expect_portable_tools_findings(result):
     expect_equal("the changed results", result.text, f"{4 + 6 + 55 + 1000} 14\n")
     span = 511 * 64 + 4
     expect_equal("what the probes saw", result.stderr.decode(),
@@ -26,14 +24,23 @@ def test_users_tool(target):
 
 
 @each_target(with_probes=True)
-def test_calls(target):
-    target.observe(target.build("probed"), tool="calls")
+def test_users_tool(target):
+    expect_portable_tools_findings(target.observe(target.build("probed"), tool=own_tool("portable")))
+
+
+def expect_probed_stacks():
     stacks = inlay.report(inlay.PROFILE, "--format", "folded")
     below_main = {stack.split("main;")[-1] for stack in re.findall(r"^(\S*main;\S*) ", stacks, re.MULTILINE)}
     own = {stack for stack in below_main if re.fullmatch("(;?(fill|leaf|outer|escape|fibonacci))+", stack)}
     expect_equal("stacks", {stack for stack in own if "fibonacci;" not in stack},
                  {"fill", "leaf", "outer", "outer;escape", "outer;leaf", "outer;fibonacci"})
     expect_equal("calls", [inlay.calls(name) for name in ("fibonacci", "leaf", "escape")], [177, 3, 1])
+
+
+@each_target(with_probes=True)
+def test_calls(target):
+    target.observe(target.build("probed"), tool="calls")
+    expect_probed_stacks()
     instructions = figures("fibonacci", "instructions")
     target.observe(target.build("probed"))
     expect_equal("instructions, against those of count", instructions, figures("fibonacci", "instructions"))

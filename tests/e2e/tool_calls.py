@@ -30,7 +30,7 @@ def own_instructions(program):
     """Without a static libc's string functions, whose paths depend on where the stack is."""
     return +collections.Counter({(row["address"], row["function"]): int(row["instructions"])
                                  for row in inlay.rows("function") if inlay.module_of(row) == str(program)
-                                 and not row["function"].startswith("__str")})
+                                 and not row["function"].startswith(("__str", "__mem"))})
 
 
 @each(each_delivery(["call_shapes", "cold_tail", "computed_goto", "cxx_exceptions", "pc_thunks", "static_ifunc"]))

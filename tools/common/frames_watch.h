@@ -8,8 +8,10 @@
 #include "frames.h"
 #include "functions.h"
 
+#ifdef __linux__
 #include <sched.h>
 #include <sys/syscall.h>
+#endif
 
 typedef struct {
     InlayValue clock; /* for frames_will_change: inlay_executed, or any value if the tool does not use it */
@@ -48,6 +50,7 @@ static bool is_stub(InlayFunction function)
     return is_indirect_jump(jump) && inlay_operand_count(jump);
 }
 
+#ifdef __linux__
 INLAY_CONDITION(is_forking, uint64_t number, uint64_t flags)
 {
 #ifdef SYS_fork
@@ -65,6 +68,17 @@ INLAY_CONDITION(is_ending_handler, uint64_t number)
 #endif
     return number == SYS_rt_sigreturn;
 }
+#else /* In firmware, a system call is an exception like any other. */
+INLAY_CONDITION(is_forking, void)
+{
+    return false;
+}
+
+INLAY_CONDITION(is_ending_handler, void)
+{
+    return false;
+}
+#endif
 
 static void watch_arrival(const FrameWatch *watch, InlayPoint point, InlayValue function, unsigned arrivals)
 {

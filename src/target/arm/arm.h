@@ -204,7 +204,7 @@ extern const Convention arm_convention;
     .is_relative_field = arm_is_relative_field, .write_jump = arm_write_jump
 
 /* probing.c */
-extern const Probing arm_probing;
+extern const Probing arm_probing, arm_firmware_probing;
 
 /* describe.c */
 extern const Describer arm_describer;

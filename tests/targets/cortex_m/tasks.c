@@ -2,6 +2,10 @@
 // build: gcc -O2 {src} -o {out}
 #include "board/board.h"
 
+#ifndef TASK_CONTROL
+#define TASK_CONTROL "1" /* takes privileges away */
+#endif
+
 enum { TASKS = 3, CALLS = 20000, STACK_WORDS = 256, SAVED_WORDS = 16, PERIOD = 1499, PEND = 1 << 28 };
 
 static _Alignas(128) Handler *table[VECTOR_COUNT];
@@ -30,7 +34,7 @@ OPAQUE uint32_t *next_task(uint32_t *stack)
 __attribute__((naked)) void on_pend_sv(void)
 {
     __asm__("mrs r0, psp; stmdb r0!, {r4-r11}; bl next_task; ldmia r0!, {r4-r11}; msr psp, r0;"
-            "movs r0, #1; msr control, r0; mvn lr, #2; bx lr");
+            "movs r0, #" TASK_CONTROL "; msr control, r0; mvn lr, #2; bx lr");
 }
 
 void on_svc(void)

@@ -1,0 +1,4 @@
+// what: tasks that preempt each other and keep their privileges, so that probes run in them (count varies)
+// build: gcc -O2 {src} -o {out}
+#define TASK_CONTROL "0"
+#include "tasks.c"
