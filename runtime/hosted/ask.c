@@ -6,7 +6,7 @@
 #include <linux/futex.h>
 #include <linux/time.h>
 
-enum { SPINS = 2000, PATIENCE_NANOSECONDS = 100 * 1000 * 1000 };
+enum { SPINS = 2000, PAUSE_NANOSECONDS = 1000 * 1000 };
 
 static bool is_supervised(const Session *session)
 {
@@ -43,7 +43,7 @@ static Mailbox *claim_mailbox(Session *session, int32_t tid)
                 ;
             return box;
         }
-        SYSTEM(SYS_nanosleep, &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS / 100});
+        SYSTEM(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS});
     }
     return NULL;
 }
@@ -71,7 +71,7 @@ bool ask(Mailbox *box)
         if (spins < SPINS && !session->is_asleep)
             __builtin_ia32_pause();
         else
-            SYSTEM(SYS_futex, &box->state, FUTEX_WAIT, BOX_ASKING, &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS});
+            SYSTEM(SYS_futex, &box->state, FUTEX_WAIT, BOX_ASKING, PATIENCE);
     }
     return box->is_granted;
 }

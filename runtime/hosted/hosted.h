@@ -39,6 +39,9 @@ typedef struct Thread {
     bool has_counters;
 } Thread;
 
+/* How long a thread waits before it checks that whoever it waits for is alive. */
+#define PATIENCE (&(struct timespec){.tv_nsec = 100 * 1000 * 1000})
+
 /* At SAVED_REGISTERS in the window in use. */
 typedef struct Control {
     uintptr_t registers[REGISTER_COUNT], flags, next, stack_limit;
@@ -52,6 +55,7 @@ typedef struct Control {
     SignalAction *actions; /* as the program set them */
     uintptr_t native_from; /* the address where the thread left the copy for good, if `is_native` */
     int32_t tid;
+    int32_t host; /* a guest's parent process, which it may outlive */
     uint32_t region_depth;
     bool is_native;
     bool repeats_exec; /* a signal got in before its last attempt */

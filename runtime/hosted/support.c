@@ -2,17 +2,28 @@
 #include "runtime/hosted/hosted.h"
 
 #include <linux/futex.h>
+#include <linux/time.h>
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 enum { POOL_STEP = 1 << 20 };
 
+static bool is_orphaned_guest(void)
+{
+    const Control *control = this_control();
+    long parent = SYSTEM(SYS_getppid); /* 0 if it is in another namespace */
+    return control->is_guest && control->host && control->tid == SYSTEM(SYS_gettid) && parent &&
+           parent != control->host;
+}
+
+/* The threads of a process may have been killed with the lock held, and then its guest takes it over. */
 void lock(void)
 {
     uint32_t *word = &the_process()->lock, expected = UNLOCKED;
     if (__atomic_compare_exchange_n(word, &expected, LOCKED, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return;
     while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
-        SYSTEM(SYS_futex, word, FUTEX_WAIT_PRIVATE, CONTENDED);
+        if (SYSTEM(SYS_futex, word, FUTEX_WAIT_PRIVATE, CONTENDED, PATIENCE) == -ETIMEDOUT && is_orphaned_guest())
+            return;
 }
 
 void unlock(void)

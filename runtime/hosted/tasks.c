@@ -110,6 +110,7 @@ static long make_guest(Control *control, Cloning *cloning)
     memcpy(actions, control->actions, sizeof actions);
     child.actions = cloning->flags & CLONE_SIGHAND ? control->actions : actions;
     child.is_guest = true;
+    child.host = cloning->flags & CLONE_PARENT ? 0 : (int32_t)SYSTEM(SYS_getpid);
     child.registers[RSP] = cloning->child_stack;
     child.stack = (stack_pointer() - GUEST_STACK_GAP) & ~(uintptr_t)15;
     set_kernel_stack(cloning, child.stack);

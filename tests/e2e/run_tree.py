@@ -85,7 +85,9 @@ def test_child_with_little_address_space():
 
 
 def test_ended_threads_give_back_address_space():
-    script = ("import threading\n"
-              "for _ in range(20): thread = threading.Thread(); thread.start(); thread.join()\n"
+    script = ("import os, threading\n"
+              "for _ in range(20):\n"
+              "    threading.Thread().start()\n"
+              "    while len(os.listdir('/proc/self/task')) > 1: os.sched_yield()\n"
               "print(len(bytes(300 << 20)) >> 20)")
     expect_success(observe_tree("sh", "-c", 'ulimit -v 1000000; python3.11 -c "$0"', script), b"300\n")
