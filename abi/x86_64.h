@@ -10,7 +10,7 @@
 #define X86_SLOT_RCX (-128) /* or r10 */
 #define X86_SLOT_RAX (-120)
 #define X86_SLOT_COPY (-112)  /* where an indirect branch goes in the copy */
-#define X86_SLOT_R11 (-104)   /* only in hosted code, which has no use for the next */
+#define X86_SLOT_R11 (-104)   /* only in hosted code */
 #define X86_SLOT_TARGET (-96) /* its original target, from the stack pointer as it will be after the branch */
 
 /* A count is a prefix (%gs or lock), the bytes 48 ff, and an operand: 05 and a distance from the instruction's end,
@@ -32,6 +32,9 @@
 #define X86_WAY_LOWERED (1 << 15)  /* the stack pointer is below the red zone */
 #define X86_WAY_HOLDS_PC (1 << 16) /* the register in the bits above should hold the original address */
 #define X86_WAY_REGISTER_SHIFT 17
+/* A return address has been replaced by its copy's. Undone first, from the slot of the target or from r10. */
+#define X86_WAY_RETURN_IN_SLOT (1 << 21)
+#define X86_WAY_RETURN_IN_R10 (1 << 22)
 
 /* The same bits in a span that is WAY_IN_PROBES. Probes have 0 in r11, and reach their thread (probes.h) through it. */
 #define X86_PROBE_SAVED_SHIFT 7       /* a bit for each register that is saved there */

@@ -36,6 +36,10 @@ static uintptr_t borrowed(const SignalContext *context, uint32_t state, intptr_t
 static void undo_borrowing(SignalContext *context, const Spot *spot, const uintptr_t *window_slots)
 {
     uint32_t state = spot->state;
+    if (state & X86_WAY_RETURN_IN_SLOT)
+        *(uintptr_t *)context->rsp = *(const uintptr_t *)(context->rsp + (uintptr_t)(X86_SLOT_TARGET + 8));
+    if (state & X86_WAY_RETURN_IN_R10)
+        *(uintptr_t *)context->rsp = *register_in(context, R10);
     context->rsp += (state & X86_WAY_PUSHED ? 8U : 0) + (state & X86_WAY_CALLED ? 8U : 0);
     if (state & X86_WAY_FLAGS)
         restore_flags(context, context->rax);

@@ -102,6 +102,7 @@ typedef struct {
     LiveRegisters *live_registers; /* for each block, if the target has a Convention */
     uint64_t global_pointer;       /* as in a Run */
     bool uses_window;              /* the program has its own use for the register that finds the counters */
+    bool reads_old_returns;        /* it may read a return address after the return */
     bool has_unreadable_handlers, has_restartable_sequences;
 } Flow;
 

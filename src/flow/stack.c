@@ -246,11 +246,27 @@ static void spread_traits(Flow *flow, LinkList links)
     }
 }
 
-static void mark_open_returns(Flow *flow, bool precise)
+/* Whether the block after a call reads the word that the return has just popped. */
+static bool reads_old_return(const Flow *flow, const Block *block)
+{
+    int32_t offset = -(int32_t)flow->target->word_size;
+    for (const Insn *insn = block_insns(flow, block), *end = insn + block->count; insn < end; insn++) {
+        bool is_there = !(insn->traits & INSN_FRAME_BASED) && insn->stack_offset == offset;
+        if ((is_there && (insn->traits & INSN_STACK_READ)) || (insn->stack_growth < 0 && offset == 0))
+            return true;
+        if ((is_there && (insn->traits & INSN_STACK_WRITE)) || (insn->traits & INSN_STACK_RESET))
+            return false;
+        offset += insn->stack_growth;
+    }
+    return false;
+}
+
+static void mark_return_sites(Flow *flow, bool precise)
 {
     VEC_EACH (block, flow->blocks) {
         if (!flow_is_call(block_last(flow, block)->flow) || block->next == NO_BLOCK)
             continue;
+        flow->reads_old_returns |= reads_old_return(flow, &flow->blocks.items[block->next]);
         const Block *callee = block->taken == NO_BLOCK ? NULL : &flow->blocks.items[block->taken];
         if (callee ? (callee->traits & BLOCK_ORIGINAL_RETURN) &&
                          (flow->regions.items[callee->region].traits & REGION_JUMPS_OUT)
@@ -270,6 +286,6 @@ void analyse_stack(Flow *flow, bool precise)
     VEC_EACH (region, flow->regions)
         walk_region(&walk, region, precise);
     spread_traits(flow, links);
-    mark_open_returns(flow, precise);
+    mark_return_sites(flow, precise);
     arena_free(&scratch);
 }

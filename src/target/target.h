@@ -190,6 +190,7 @@ typedef struct {
     uint8_t free_spares;  /* a bit for each spare register that may be overwritten */
     bool pushes_original; /* a call goes by way of `detour`, which put_indirect_detour writes */
     Place detour;
+    bool leaves_address; /* a return's stays below the stack pointer, where the program may read it */
 } Lookup;
 
 typedef enum {

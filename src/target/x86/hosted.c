@@ -22,42 +22,47 @@ static void put_cache_access(Code *code, bool is_wide, uint8_t opcode, unsigned 
     put_uint(&code->bytes, WINDOW_CACHE + offset, 4); /* %gs:cache(,%r11,8) */
 }
 
-static void put_hit(Loan loan, unsigned entry)
+static void put_return_hit(Loan loan, bool leaves_address)
 {
-    enum { EXTEND_JUMP = 4, EXTEND_PUSH = 6 };
+    Code *code = loan.code;
+    uint32_t state = loan.free_spares & FREE_R10 ? X86_WAY_RETURN_IN_R10 : X86_WAY_RETURN_IN_SLOT;
+    if (leaves_address || code->layout->is_far)
+        state = 0;
+    if (state == X86_WAY_RETURN_IN_SLOT)
+        x86_put_wide_stack(code, OP_STORE, R10, X86_SLOT_TARGET + 8);
+    put_cache_access(code, true, OP_LOAD, R11, 8);
+    x86_put_return_to(&loan, R11, state);
+}
+
+static void put_jump_hit(Loan loan, unsigned entry)
+{
+    enum { EXTEND_JUMP = 4 };
     Code *code = loan.code;
     int slot = X86_SLOT_COPY + (loan.state & X86_WAY_PUSHED ? 8 : 0);
-    x86_restore_flags(&loan);
-    if (entry == ENTRY_RETURN) {
-        put_cache_access(code, false, 0xff, EXTEND_PUSH, 8);
-        x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
-    } else if (loan.free_spares & FREE_R11) {
+    if (loan.free_spares & FREE_R11) {
         x86_give_back(&loan, R10);
         put_cache_access(code, false, 0xff, EXTEND_JUMP, 8);
         return;
-    } else {
-        put_cache_access(code, true, OP_LOAD, R10, 8);
-        if (entry == ENTRY_IN_WINDOW)
-            x86_put_window_access(code, OP_STORE, R10, SAVED_NEXT);
-        else
-            x86_put_wide_stack(code, OP_STORE, R10, slot);
     }
+    put_cache_access(code, true, OP_LOAD, R10, 8);
+    if (entry == ENTRY_IN_WINDOW)
+        x86_put_window_access(code, OP_STORE, R10, SAVED_NEXT);
+    else
+        x86_put_wide_stack(code, OP_STORE, R10, slot);
     x86_give_back(&loan, R10);
     x86_give_back(&loan, R11);
-    if (entry == ENTRY_RETURN)
-        PUT(code, 0xc2, 8, 0); /* ret $8 */
-    else if (entry == ENTRY_IN_WINDOW)
+    if (entry == ENTRY_IN_WINDOW)
         x86_put_window_access(code, 0xff, EXTEND_JUMP, SAVED_NEXT);
     else
         x86_put_branch_through_stack(code, false, slot);
 }
 
 /* Goes to the copy of the address in r10. Both r10 and r11 are on loan. */
-static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
+static void put_lookup(Loan loan, unsigned entry, const Lookup *lookup)
 {
     Code *code = loan.code;
     size_t unwound = 0;
-    if (keeps_flags)
+    if (lookup->keeps_flags)
         x86_save_flags(&loan);
     if (code->layout->watches_stack) {
         x86_put_window_access(code, OP_CMP, RSP, SAVED_STACK_LIMIT);
@@ -67,7 +72,12 @@ static void put_lookup(Loan loan, unsigned entry, bool keeps_flags)
     PUT(code, 0x45, 0x01, 0xdb);       /* add %r11d, %r11d */
     put_cache_access(code, true, OP_CMP, R10, 0);
     size_t missed = x86_put_short_branch(code, SHORT_JUMP_IF | IF_NOT_EQUAL);
-    put_hit(loan, entry);
+    Loan hit = loan;
+    x86_restore_flags(&hit);
+    if (entry == ENTRY_RETURN)
+        put_return_hit(hit, lookup->leaves_address);
+    else
+        put_jump_hit(hit, entry);
 
     x86_land_short_branch(code, missed);
     if (unwound)
@@ -97,7 +107,7 @@ static void put_return(Code *code, unsigned popped, const Lookup *lookup, Positi
                             lookup->free_spares);
     x86_put_wide_stack(code, OP_LOAD, R10, 0);
     if (!popped) {
-        put_lookup(loan, ENTRY_RETURN, lookup->keeps_flags);
+        put_lookup(loan, ENTRY_RETURN, lookup);
         return;
     }
     x86_put_wide_stack(code, OP_LEA, RSP, 8 + (int)popped);
@@ -117,7 +127,7 @@ void x86_put_hosted_indirect(Code *code, const Insn *insn, const uint8_t *bytes,
                             lookup->free_spares);
     x86_put_operand_load(code, R10, insn, bytes, 0);
     if (!is_call) {
-        put_lookup(loan, jump_entry(&loan), lookup->keeps_flags);
+        put_lookup(loan, jump_entry(&loan), lookup);
         return;
     }
     x86_put_address(code, R11, insn_end(insn));
@@ -133,14 +143,14 @@ void x86_put_hosted_detour(Code *code, const Lookup *lookup, Position at)
     x86_set_loan_state(&loan, after_push | X86_WAY_CALLED);
     x86_put_wide_stack(code, OP_LEA, RSP, 8);
     x86_set_loan_state(&loan, after_push);
-    put_lookup(loan, loan.state & X86_WAY_IN_WINDOW ? ENTRY_IN_WINDOW : ENTRY_CALL, lookup->keeps_flags);
+    put_lookup(loan, loan.state & X86_WAY_IN_WINDOW ? ENTRY_IN_WINDOW : ENTRY_CALL, lookup);
 }
 
 void x86_put_hosted_escape(Code *code, uint64_t address, Position at)
 {
     Loan loan = borrow_both(x86_start_loan(code, at, false), R10, 0);
     x86_put_address(code, R10, address);
-    put_lookup(loan, jump_entry(&loan), true);
+    put_lookup(loan, jump_entry(&loan), &(Lookup){.keeps_flags = true});
 }
 
 /* Enters the runtime with the address of what follows. */

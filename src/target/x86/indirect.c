@@ -81,7 +81,25 @@ unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes)
     return insn->length >= 3 && bytes[insn->length - 3] == 0xc2 ? (unsigned)load_uint(bytes + insn->length - 2, 2) : 0;
 }
 
-/* The address in the copy is pushed below the original one, and `ret` drops both. */
+/* On Zen 3, `ret $8` makes a short call take four times as long. So the copy's address replaces the original one,
+ * unless that must stay. */
+void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state)
+{
+    Code *code = loan->code;
+    if (replaced_state)
+        x86_put_wide_stack(code, OP_STORE, reg, 0);
+    else
+        x86_put_push(code, reg);
+    x86_set_loan_state(loan, loan->state | (replaced_state ? replaced_state : X86_WAY_PUSHED));
+    if (code->layout->is_hosted)
+        x86_give_back(loan, R10);
+    x86_give_back(loan, reg);
+    if (replaced_state)
+        PUT(code, 0xc3);
+    else
+        PUT(code, 0xc2, 8, 0); /* ret $8 */
+}
+
 static void put_return(Loan loan, unsigned reg, unsigned popped, const Lookup *lookup)
 {
     Code *code = loan.code;
@@ -102,10 +120,7 @@ static void put_return(Loan loan, unsigned reg, unsigned popped, const Lookup *l
     Loan outside = loan;
     put_table_load(code, reg);
     x86_restore_flags(&loan);
-    x86_put_push(code, reg);
-    x86_set_loan_state(&loan, loan.state | X86_WAY_PUSHED);
-    x86_give_back(&loan, reg);
-    PUT(code, 0xc2, 8, 0); /* ret $8 */
+    x86_put_return_to(&loan, reg, lookup->leaves_address ? 0 : X86_WAY_RETURN_IN_SLOT);
 
     /* An address outside the module is returned to as it stands, which the predictor expects. */
     x86_land_short_branch(code, branch);

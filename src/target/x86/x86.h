@@ -166,6 +166,8 @@ void x86_put_check(Code *code, RuntimeEntry check, Position at);
 void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call);
 void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
 void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
+/* The register holds the copy of the return address. The state says where the original is; 0 leaves it in place. */
+void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state);
 void x86_put_indirect_detour(Code *code, const Lookup *lookup, Position at);
 void x86_put_branch_through_stack(Code *code, bool is_call, int offset);
 unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes);
