@@ -39,10 +39,11 @@
 #define SAVED_SELF (SAVED_REGISTERS + 176)
 #define SAVED_PUT_OFF (SAVED_REGISTERS + 184)
 
-/* After the counters comes the thread's look-up cache. For each value of an original address's low 16 bits, it has
- * such an address and then that of its copy. */
+/* After the counters comes the thread's look-up cache. For each value of the bits CACHE_INDEX of an original address,
+ * it has such an address and then that of its copy. Targets are seldom within 4 bytes of each other. */
 #define WINDOW_CACHE WINDOW_SIZE
-#define CACHE_SIZE 0x100000
+#define CACHE_INDEX 0x7fffc
+#define CACHE_SIZE 0x200000
 #define HOSTED_WINDOW_SIZE (WINDOW_CACHE + CACHE_SIZE)
 
 /* The x86-64 system calls that change the address space, the signal handlers or the set of threads, or that

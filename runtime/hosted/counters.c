@@ -65,6 +65,7 @@ void unmap_windows(const Thread *thread)
 
 static uintptr_t new_window(int protection)
 {
+    the_process()->next_hint += -(the_process()->next_hint + below_window()) % CACHE_SIZE; /* for a huge page */
     uintptr_t start = map_aside(below_window() + HOSTED_WINDOW_SIZE, protection), window = start + below_window();
     bool is_mapped = start &&
                      map_memory(window + SAVED_REGISTERS - STACK_SIZE, STACK_SIZE + PAGE, PROT_READ | PROT_WRITE) &&

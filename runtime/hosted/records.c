@@ -9,6 +9,8 @@ typedef struct {
     uintptr_t original, copy;
 } CacheEntry;
 
+enum { CACHE_STEP = CACHE_INDEX & -CACHE_INDEX };
+
 enum { FIRST_CHAINS = 1 << 12, CHAIN_GROWTH = 8 };
 
 static Record **chain_in(Chains *chains, uintptr_t address)
@@ -61,15 +63,15 @@ const Record *add_record(Unit *unit, const Spot *spot)
 
 static CacheEntry *entry_for(uintptr_t window, uintptr_t original)
 {
-    return (CacheEntry *)(window + WINDOW_CACHE) + (uint16_t)original;
+    return (CacheEntry *)(window + WINDOW_CACHE) + (original & CACHE_INDEX) / CACHE_STEP;
 }
 
-/* With its lowest bit changed, an address matches none that leads to the same entry. */
+/* With a bit of the index changed, an address matches none that leads to the same entry. */
 static void evict(uintptr_t window, uintptr_t original)
 {
     uintptr_t *key = &entry_for(window, original)->original, expected = original;
     if (__atomic_load_n(key, __ATOMIC_SEQ_CST) == expected)
-        __atomic_compare_exchange_n(key, &expected, original ^ 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+        __atomic_compare_exchange_n(key, &expected, original ^ CACHE_STEP, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
 
 /* Only a thread itself fills its cache. Another may have just found the entry empty as it put the unit to sleep. */
@@ -101,7 +103,7 @@ static void evict_unit(uintptr_t window, const Unit *unit)
     const ModuleDescriptor *module = &unit->descriptor;
     for (const Record *record = unit->records; record; record = record->next_in_unit)
         evict(window, record->original);
-    for (uintptr_t i = 0; unit->is_module && i < module->code_size && i <= UINT16_MAX; i++) {
+    for (uintptr_t i = 0; unit->is_module && i < module->code_size + CACHE_STEP && i <= CACHE_INDEX; i += CACHE_STEP) {
         uintptr_t cached = entry_for(window, module_address(module, module->code) + i)->original;
         if (is_in_code(module, cached))
             evict(window, cached);

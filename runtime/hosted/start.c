@@ -61,7 +61,8 @@ _Noreturn void start(const Bootstrap *bootstrap, long session_file, uintptr_t *s
     Thread *thread = new_thread();
     if (!thread)
         give_up("there is no memory for its counters");
-    /* The loader alone will touch most of these pages, reading each before it writes. */
+    /* Look-ups go all over the cache, and the loader alone will touch many of its pages, reading before it writes. */
+    SYSTEM(SYS_madvise, thread->idle_window + WINDOW_CACHE, CACHE_SIZE, MADV_HUGEPAGE);
     SYSTEM(SYS_madvise, thread->idle_window + WINDOW_CACHE, CACHE_SIZE, MADV_POPULATE_WRITE);
     announce_process(thread);
     start_thread_probes(thread);

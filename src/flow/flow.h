@@ -54,12 +54,13 @@ enum {
     REGION_HAS_FRAME = 1 << 5,        /* the unwinding table covers it, or need not for it to be compiled code */
     REGION_HAS_HANDLERS = 1 << 6,
     REGION_CHECKS_ALIGNMENT = 1 << 7, /* it has an INSN_CHECKS_ALIGNMENT */
+    REGION_LEAVES_RETURN = 1 << 8,    /* a caller reads the return address after it has been popped */
 };
 
 typedef struct {
     uint64_t address;
     uint32_t first_block, block_count;
-    uint8_t traits; /* REGION_* */
+    uint16_t traits; /* REGION_* */
 } Region;
 
 typedef struct {
@@ -102,7 +103,6 @@ typedef struct {
     LiveRegisters *live_registers; /* for each block, if the target has a Convention */
     uint64_t global_pointer;       /* as in a Run */
     bool uses_window;              /* the program has its own use for the register that finds the counters */
-    bool reads_old_returns;        /* it may read a return address after the return */
     bool has_unreadable_handlers, has_restartable_sequences;
 } Flow;
 

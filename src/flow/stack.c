@@ -180,7 +180,7 @@ static void walk_region(Walk *walk, Region *region, bool precise)
     const Frame *frame = flow->target->callees_pop && !precise ? frame_at(flow->unwind, region->address) : NULL;
     if (!frame || !read_frame_rows(&scratch, flow->unwind, frame, &walk->rows))
         walk->rows = (FrameRows){0};
-    region->traits |= (uint8_t)(region_traits(flow, region) | (precise ? REGION_LOOKS_UP_RETURNS : 0));
+    region->traits |= (uint16_t)(region_traits(flow, region) | (precise ? REGION_LOOKS_UP_RETURNS : 0));
     for (uint32_t id = region->first_block; id < region->first_block + region->block_count; id++) {
         bool is_called = flow_marks(flow, block_address(flow, id)) & MARK_CALLED;
         walk->inspects_return = precise;
@@ -193,6 +193,31 @@ static void walk_region(Walk *walk, Region *region, bool precise)
             region->traits |= REGION_LOOKS_UP_RETURNS;
     }
     arena_free(&scratch);
+}
+
+/* Whether the block after a call reads the word that the return has just popped. An instruction that moves the stack
+ * pointer and keeps the flags is taken for a push or a pop. */
+static bool reads_old_return(const Flow *flow, const Block *block)
+{
+    int32_t offset = -(int32_t)flow->target->word_size;
+    for (const Insn *insn = block_insns(flow, block), *end = insn + block->count; insn < end; insn++) {
+        bool is_there = !(insn->traits & INSN_FRAME_BASED) && insn->stack_offset == offset;
+        int32_t pushed = insn->writes & flow->target->flags ? 0 : insn->stack_growth;
+        if ((is_there && (insn->traits & INSN_STACK_READ)) || (pushed < 0 && offset == 0))
+            return true;
+        if ((is_there && (insn->traits & INSN_STACK_WRITE)) || (insn->traits & INSN_STACK_RESET) || pushed > 0)
+            return false;
+        offset += insn->stack_growth;
+    }
+    return false;
+}
+
+static void mark_read_returns(Flow *flow)
+{
+    VEC_EACH (block, flow->blocks)
+        if (block_last(flow, block)->flow == FLOW_CALL && block->taken != NO_BLOCK && block->next != NO_BLOCK &&
+            reads_old_return(flow, &flow->blocks.items[block->next]))
+            flow->regions.items[flow->blocks.items[block->taken].region].traits |= REGION_LEAVES_RETURN;
 }
 
 typedef struct {
@@ -236,37 +261,21 @@ static void spread_traits(Flow *flow, LinkList links)
         changed = false;
         VEC_EACH (link, links) {
             Region *from = &flow->regions.items[link->from], *to = &flow->regions.items[link->to];
-            unsigned forward =
-                from->traits & (REGION_LOOKS_UP_RETURNS | (link->is_to_entry ? 0 : REGION_USES_RED_ZONE));
+            unsigned forward = from->traits & (REGION_LOOKS_UP_RETURNS | REGION_LEAVES_RETURN |
+                                               (link->is_to_entry ? 0 : REGION_USES_RED_ZONE));
             unsigned backward = to->traits & REGION_JUMPS_OUT;
             changed |= (forward & ~to->traits) || (backward & ~from->traits);
-            to->traits |= (uint8_t)forward;
-            from->traits |= (uint8_t)backward;
+            to->traits |= (uint16_t)forward;
+            from->traits |= (uint16_t)backward;
         }
     }
 }
 
-/* Whether the block after a call reads the word that the return has just popped. */
-static bool reads_old_return(const Flow *flow, const Block *block)
-{
-    int32_t offset = -(int32_t)flow->target->word_size;
-    for (const Insn *insn = block_insns(flow, block), *end = insn + block->count; insn < end; insn++) {
-        bool is_there = !(insn->traits & INSN_FRAME_BASED) && insn->stack_offset == offset;
-        if ((is_there && (insn->traits & INSN_STACK_READ)) || (insn->stack_growth < 0 && offset == 0))
-            return true;
-        if ((is_there && (insn->traits & INSN_STACK_WRITE)) || (insn->traits & INSN_STACK_RESET))
-            return false;
-        offset += insn->stack_growth;
-    }
-    return false;
-}
-
-static void mark_return_sites(Flow *flow, bool precise)
+static void mark_open_returns(Flow *flow, bool precise)
 {
     VEC_EACH (block, flow->blocks) {
         if (!flow_is_call(block_last(flow, block)->flow) || block->next == NO_BLOCK)
             continue;
-        flow->reads_old_returns |= reads_old_return(flow, &flow->blocks.items[block->next]);
         const Block *callee = block->taken == NO_BLOCK ? NULL : &flow->blocks.items[block->taken];
         if (callee ? (callee->traits & BLOCK_ORIGINAL_RETURN) &&
                          (flow->regions.items[callee->region].traits & REGION_JUMPS_OUT)
@@ -285,7 +294,8 @@ void analyse_stack(Flow *flow, bool precise)
     LinkList links = find_links(&walk);
     VEC_EACH (region, flow->regions)
         walk_region(&walk, region, precise);
+    mark_read_returns(flow);
     spread_traits(flow, links);
-    mark_return_sites(flow, precise);
+    mark_open_returns(flow, precise);
     arena_free(&scratch);
 }

@@ -18,8 +18,8 @@ static void put_entry_jump(Code *code, unsigned entry)
 static void put_cache_access(Code *code, bool is_wide, uint8_t opcode, unsigned reg, unsigned offset)
 {
     PUT(code, 0x65, (uint8_t)(0x42 | (is_wide ? 8 : 0) | (reg >= R8 ? 4 : 0)), opcode, (uint8_t)(0x04 | (reg & 7) << 3),
-        0xdd);
-    put_uint(&code->bytes, WINDOW_CACHE + offset, 4); /* %gs:cache(,%r11,8) */
+        0x9d);
+    put_uint(&code->bytes, WINDOW_CACHE + offset, 4); /* %gs:cache(,%r11,4) */
 }
 
 static void put_return_hit(Loan loan, bool leaves_address)
@@ -68,8 +68,8 @@ static void put_lookup(Loan loan, unsigned entry, const Lookup *lookup)
         x86_put_window_access(code, OP_CMP, RSP, SAVED_STACK_LIMIT);
         unwound = x86_put_short_branch(code, SHORT_JUMP_IF | (entry == ENTRY_RETURN ? IF_ABOVE_OR_EQUAL : IF_ABOVE));
     }
-    PUT(code, 0x45, 0x0f, 0xb7, 0xda); /* movzwl %r10w, %r11d */
-    PUT(code, 0x45, 0x01, 0xdb);       /* add %r11d, %r11d */
+    PUT(code, 0x45, 0x89, 0xd3, 0x41, 0x81, 0xe3); /* mov %r10d, %r11d; and $index, %r11d */
+    put_uint(&code->bytes, CACHE_INDEX, 4);
     put_cache_access(code, true, OP_CMP, R10, 0);
     size_t missed = x86_put_short_branch(code, SHORT_JUMP_IF | IF_NOT_EQUAL);
     Loan hit = loan;
