@@ -11,6 +11,7 @@ UFTRACE = ["/usr/bin/uftrace", "record", "--no-event", "-d", "uftrace.data"]
 BZIP2 = "blocksort huffman crctable randtable compress decompress bzlib bzip2".split()
 
 Builds = dict[str, tuple[list[str], list[str]]]  # the compiler, and what goes before the program
+Projects = dict[str, tuple[list[Path], list[str]]]  # the sources of each, and its arguments
 
 
 def wrapped(tool: str) -> list[str]:
@@ -35,8 +36,11 @@ TRACING: Builds = {
 }
 
 
-def projects(rounds: int, data: str) -> dict[str, tuple[list[Path], list[str]]]:
-    """The sources of each, and its arguments."""
+def fetch() -> None:
+    subprocess.run([HERE.parent / "scripts" / "fetch-source", SOURCES, "lua5.4", "bzip2"], check=True)
+
+
+def projects(rounds: int, data: str) -> Projects:
     return {"Lua": ([file for file in sorted(SOURCES.glob("lua5.4/src/*.c")) if file.name != "luac.c"],
                     [str(INPUTS / "mixed.lua"), str(rounds)]),
             "bzip2": ([SOURCES / "bzip2" / f"{name}.c" for name in BZIP2], ["-c", "-9", str(INPUTS / data)])}
@@ -72,7 +76,7 @@ def measure_project(builds: Builds, sources: list[Path], arguments: list[str], r
 
 def measure(repeats: int) -> None:
     prepare_inputs()
-    subprocess.run([HERE.parent / "scripts" / "fetch-source", SOURCES, "lua5.4", "bzip2"], check=True)
+    fetch()
     for what, builds, jobs in (("counting", COUNTING, projects(20, "medium.bin")), ("tracing", TRACING, projects(2, "small.bin"))):
         times = {name: measure_project(builds, *job, repeats) for name, job in jobs.items()}
         print_table(f"`inlay cc` at -O2, {what}: CPU time over native",

@@ -1,4 +1,4 @@
-# `make install`, `make uninstall` and `make deb`; docs/install.md describes them.
+# `make install`, `make uninstall` and `make deb`, which docs/install.md describes; and `make aarch64-host`.
 PREFIX ?= /usr/local
 DEB_FOLDER ?= $(BUILD)
 DEB_MAINTAINER ?= The Inlay authors <root@localhost>
@@ -6,7 +6,7 @@ DEB_MAINTAINER ?= The Inlay authors <root@localhost>
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 DOCUMENTS = README.md CHANGELOG.md LICENSE $(shell find docs examples -type f)
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb aarch64-host
 
 # Nothing is written into the build, so `sudo make install` leaves none of root's files there.
 install: $(BUILD)/inlay
@@ -30,3 +30,15 @@ deb: $(BUILD)/inlay
 	@stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
 	    $(MAKE) -s install DESTDIR="$$stage/debian/inlay" PREFIX=/usr && \
 	    packaging/make-deb "$$stage" "$(VERSION)" "$(DEB_MAINTAINER)" "$(DEB_FOLDER)"
+
+# Debian's arm64 libraries are unpacked into the build, so the system needs no second architecture.
+AARCH64_ROOT = $(abspath $(BUILD))/debian/arm64-host
+AARCH64_PACKAGES := libc6 libgcc-s1 libzydis-dev libzydis4.0 libzycore-dev libzycore1.4 libelf-dev libelf1 libdw-dev \
+	libdw1 libiberty-dev libzstd-dev libzstd1 libxxhash-dev libxxhash0 libjansson-dev libjansson4 zlib1g-dev zlib1g \
+	liblzma5 libbz2-1.0 libcapstone-dev libcapstone4 liblapacke-dev
+AARCH64_LIBRARIES = $(addprefix $(AARCH64_ROOT)/,usr/lib/aarch64-linux-gnu lib/aarch64-linux-gnu)
+
+aarch64-host:
+	scripts/fetch-debian arm64 $(AARCH64_ROOT) $(AARCH64_PACKAGES)
+	$(MAKE) BUILD=$(BUILD)/aarch64-host CC=aarch64-linux-gnu-gcc CPPFLAGS='-isystem $(AARCH64_ROOT)/usr/include' \
+	    LDFLAGS='$(foreach folder,$(AARCH64_LIBRARIES),-L$(folder) -Wl,-rpath-link=$(folder))' all

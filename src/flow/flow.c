@@ -104,6 +104,5 @@ const char *flow_region_name(Arena *arena, const Flow *flow, const Region *regio
     if (symbol)
         return symbol->name;
     const Relocation *slot = flow_stub_slot(flow, region->first_block);
-    const Section *section = slot ? image_section_at(flow->image, region->address) : NULL;
-    return section && section_is_plt(section) ? arena_printf(arena, "%s@plt", slot->name) : "";
+    return slot && flow_is_in_plt(flow, region->address) ? arena_printf(arena, "%s@plt", slot->name) : "";
 }

@@ -171,6 +171,12 @@ static inline uint64_t block_address(const Flow *flow, uint32_t block)
     return block_insns(flow, &flow->blocks.items[block])->address;
 }
 
+static inline bool flow_is_in_plt(const Flow *flow, uint64_t address)
+{
+    const Section *section = image_section_at(flow->image, address);
+    return section && section_is_plt(section);
+}
+
 /* Whether the block is where a function is entered by callers that skip its preamble. */
 static inline bool flow_is_second_entry(const Flow *flow, uint32_t id)
 {

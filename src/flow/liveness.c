@@ -46,6 +46,8 @@ static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
     include(liveness, &liveness->at_pointed_return, liveness->at_return[block->region]);
     /* Without unwinding tables, a function's labels may have been taken for functions, or parts of others. */
     unsigned traits = flow->regions.items[block->region].traits;
+    if (!(traits & REGION_HAS_FRAME) && flow_is_in_plt(flow, block_last(flow, block)->address))
+        return 0; /* it leads to the lazy binder */
     if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & (REGION_HAS_LABELS | REGION_HAS_FRAME)) != REGION_HAS_FRAME)
         return flow->target->flags;
     return liveness->at_pointed_entry | liveness->at_return[block->region];

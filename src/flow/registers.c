@@ -80,11 +80,7 @@ static bool is_conventional(const Registers *registers, uint32_t id)
 
 static bool has_own_convention_for_pointers(const Registers *registers, uint32_t id)
 {
-    const Flow *flow = registers->flow;
-    if (is_conventional(registers, id))
-        return false;
-    const Section *section = image_section_at(flow->image, block_address(flow, id));
-    return !(section && section_is_plt(section));
+    return !is_conventional(registers, id) && !flow_is_in_plt(registers->flow, block_address(registers->flow, id));
 }
 
 /* What a function that is reached through a pointer may need, and is then owed. */

@@ -6,6 +6,7 @@
 #include "rewrite/assemble.h"
 #include "rewrite/frames.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static bool refuse_architecture(Arena *arena, const Image *image, Error *err)
@@ -13,8 +14,9 @@ static bool refuse_architecture(Arena *arena, const Image *image, Error *err)
     const char *names = target_at(0)->name;
     for (size_t i = 1; target_at(i); i++)
         names = arena_printf(arena, "%s, %s", names, target_at(i)->name);
-    return fail(err, "%s: is for another architecture (%zu-bit, ELF machine %u); Inlay rewrites %s files", image->path,
-                8 * image->word_size, image->header.e_machine, names);
+    return fail(err, "%s: is for another architecture (%zu-bit%s, ELF machine %u); Inlay rewrites %s files",
+                image->path, 8 * image->word_size, image->header.e_ident[EI_DATA] == ELFDATA2MSB ? ", big-endian" : "",
+                image->header.e_machine, names);
 }
 
 static bool open_for_target(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
@@ -83,6 +85,18 @@ static bool reads_return_addresses(const Image *image)
            (exports_functions && imports_any(image, walkers) && imports_any(image, namers));
 }
 
+/* Even code that is only guessed at counts here, as the copy would crash if it ran. */
+static bool leaves_window_alone(const Flow *flow, Error *err)
+{
+    VEC_EACH (insn, flow->insns)
+        if (insn->traits & INSN_USES_WINDOW)
+            return fail(err,
+                        "%s: the instruction at %#" PRIx64 " uses the register through which threads find their "
+                        "counters on %s; build it without that, or count its source with 'inlay cc'",
+                        flow->image->path, insn->address, flow->target->name);
+    return true;
+}
+
 static void translate_with_doors(Arena *arena, TranslateRequest request, DoorOptions options, Doors *doors,
                                  Translation *out)
 {
@@ -117,6 +131,8 @@ static bool translate_and_write(Arena *arena, Image *image, const Target *target
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
     flow_discover(arena, image, target, &unwind, (FlowOptions){.is_hosted = false}, &flow);
+    if (!target->can_share_counters && !leaves_window_alone(&flow, err))
+        return false;
     flow.uses_window |= options->shares_counters && target->can_share_counters;
     if (flow.uses_window && options->tool->probes)
         return fail(

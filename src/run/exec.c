@@ -14,11 +14,12 @@
 #include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+/* Offsets in a tracee's registers. <sys/user.h> has them only on an x86-64 host. */
+enum { USER_RIP = 16 * 8, USER_CS = 17 * 8 };
 enum { CODE_SEGMENT_64 = 0x33 };
 
 /* The path as this process can reach it. */
@@ -141,18 +142,20 @@ static bool poke(pid_t pid, uint64_t address, const void *data, size_t size)
 static NativeReason inject(const Server *server, pid_t pid, const Exec *exec)
 {
     const SessionFile *session = &server->session;
-    struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, pid, NULL, &registers) != 0)
+    errno = 0;
+    uint64_t entry = (uint64_t)ptrace(PTRACE_PEEKUSER, pid, (long)USER_RIP, NULL);
+    long segment = ptrace(PTRACE_PEEKUSER, pid, (long)USER_CS, NULL);
+    if (errno)
         return NATIVE_UNTRACEABLE;
-    if (registers.cs != CODE_SEGMENT_64)
+    if (segment != CODE_SEGMENT_64)
         return NATIVE_ARCHITECTURE;
-    Bootstrap bootstrap = {session->runtime_offset, session->runtime_size, registers.rip, exec->signal_mask, ""};
+    Bootstrap bootstrap = {session->runtime_offset, session->runtime_size, entry, exec->signal_mask, ""};
     (void)snprintf(bootstrap.path, sizeof bootstrap.path, "/proc/%d/fd/%d", getpid(), session->descriptor);
-    registers.rip -= registers.rip % server->target->page_size;
+    uint64_t page = entry - entry % server->target->page_size;
     uint64_t all_signals = UINT64_MAX; /* until the runtime is ready */
-    bool is_injected = poke(pid, registers.rip, session->bootstrap.data, session->bootstrap.size) &&
-                       poke(pid, registers.rip + session->bootstrap.size, &bootstrap, sizeof bootstrap) &&
-                       ptrace(PTRACE_SETREGS, pid, NULL, &registers) == 0;
+    bool is_injected = poke(pid, page, session->bootstrap.data, session->bootstrap.size) &&
+                       poke(pid, page + session->bootstrap.size, &bootstrap, sizeof bootstrap) &&
+                       ptrace(PTRACE_POKEUSER, pid, (long)USER_RIP, page) == 0;
     if (is_injected)
         ptrace(PTRACE_SETSIGMASK, pid, sizeof all_signals, &all_signals);
     return is_injected ? 0 : NATIVE_UNTRACEABLE;

@@ -197,7 +197,7 @@ static bool hear_supervisor(Arena *arena, const Tool *tool, ProfileHeader *heade
 static bool launch(Arena *arena, const RunOptions *options, const char *path, ProfileWriter *writer, RunResult *result,
                    Error *err)
 {
-    const Target *target = find_target(EM_X86_64, sizeof(uint64_t));
+    const Target *target = host_target();
     SessionFile session;
     if (!session_create(target, options, &session, err))
         return false;

@@ -136,7 +136,9 @@ static bool wait_for_doorbell(Session *session, uint32_t last_rung, bool expects
     for (int spins = 0; expects_more && spins < SPINS; spins++) {
         if (__atomic_load_n(&session->doorbell, __ATOMIC_ACQUIRE) != last_rung)
             return true;
+#ifdef __x86_64__
         __builtin_ia32_pause();
+#endif
     }
     __atomic_store_n(&session->is_asleep, true, __ATOMIC_SEQ_CST);
     syscall(SYS_futex, &session->doorbell, FUTEX_WAIT, last_rung, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL,

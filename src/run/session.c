@@ -12,6 +12,9 @@ static bool find_runtime(Arena *arena, const Target *target, Slice *code, Slice 
 {
     Image runtime;
     Slice file = target_file(target, "hosted.elf");
+    if (!file.size)
+        return fail(err, "run: cannot follow processes on %s; use 'inlay rewrite' on the program and its libraries",
+                    target->name);
     bool is_read = image_open(arena, "Inlay's runtime", file, &runtime, err) && image_read_tables(&runtime, err);
     *code = image_bytes_at(&runtime, 0);
     VEC_EACH (symbol, runtime.symbols)

@@ -84,8 +84,7 @@ const char *tool_missed_import(void)
 
 bool inlay_function_is_in_plt(InlayFunction function)
 {
-    const Section *section = image_section_at(function.module->flow->image, region_of(function)->address);
-    return section && section_is_plt(section);
+    return flow_is_in_plt(function.module->flow, region_of(function)->address);
 }
 
 bool inlay_function_matches(InlayFunction function, const char *glob)

@@ -454,7 +454,6 @@ static void emit_failed_dispatch(Emitter *emitter, uint32_t id)
             emitter->target->put_copy(&emitter->code, &run.insns[i], run_bytes(run, i), left);
     }
     stand_at_end(emitter, id);
-    stand_at_end(emitter, id);
     emitter->target->put_search(&emitter->code, &run.insns[last], run_bytes(run, last), left);
 }
 

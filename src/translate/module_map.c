@@ -61,8 +61,7 @@ static bool is_padding(const Flow *flow, const Block *block)
 static void add_fillers(Arena *arena, const Flow *flow, ModuleMap *map)
 {
     VEC_EACH (region, flow->regions) {
-        const Section *section = image_section_at(flow->image, region->address);
-        bool is_stub = section && section_is_plt(section);
+        bool is_stub = flow_is_in_plt(flow, region->address);
         bool is_guess = !is_stub && !(flow_marks(flow, region->address) & (MARK_TRUSTED | MARK_COVERED | MARK_CALLED));
         const Block *blocks = &flow->blocks.items[region->first_block];
         for (const Block *block = blocks; block < blocks + region->block_count; block++)

@@ -23,7 +23,7 @@ def expect_portable_tools_findings(result):
                  f"512 stores over {span} bytes, {span / 512:.2f} each; depth 0 of 10; z\n")
 
 
-@each_target(with_probes=True)
+@each_target()
 def test_users_tool(target):
     expect_portable_tools_findings(target.observe(target.build("probed"), tool=own_tool("portable")))
 
@@ -37,7 +37,7 @@ def expect_probed_stacks():
     expect_equal("calls", [inlay.calls(name) for name in ("fibonacci", "leaf", "escape")], [177, 3, 1])
 
 
-@each_target(with_probes=True)
+@each_target()
 def test_calls(target):
     target.observe(target.build("probed"), tool="calls")
     expect_probed_stacks()
@@ -46,7 +46,7 @@ def test_calls(target):
     expect_equal("instructions, against those of count", instructions, figures("fibonacci", "instructions"))
 
 
-@each_target(["memtrace", "cache"], with_probes=True)
+@each_target(["memtrace", "cache"])
 def test_memory(target, tool):
     """`fill` writes once to each of 512 lines. Some targets save a register or two as well."""
     target.observe(target.build("probed"), tool=tool)
@@ -54,7 +54,7 @@ def test_memory(target, tool):
         expect(512 <= figure <= 514, f"{figure} for 512 lines")
 
 
-@each_target(["static_sort", "switch_pic"], with_probes=True)
+@each_target(["static_sort", "switch_pic"])
 def test_predictions_come_true(target, name):
     """Only the static program calls nothing unobserved, so only there can the targets of calls be checked."""
     program = target.build(name)
@@ -62,19 +62,19 @@ def test_predictions_come_true(target, name):
     expect_same_behaviour(target.observe(program, tool=own_tool("busy", *checks)), target.run(program))
 
 
-@each_target(["signals", "threads"], with_probes=True)
+@each_target(["signals", "threads"])
 def test_calls_stay_exact(target, name):
     result = target.observe(target.build(name), "tell", tool="calls")
     expect_equal("what the program says", result.text, f"{inlay.calls('counted')} calls\n")
 
 
-@each_target(["cancelled", "cxx_exceptions", "forks"], with_probes=True)
+@each_target(["cancelled", "cxx_exceptions", "forks"])
 def test_behaviour(target, name):
     program = target.build(name)
     expect_same_behaviour(target.observe(program, tool="cache"), target.run(program))
 
 
-@each_target(with_probes=True)
+@each_target()
 def test_system_calls_have_the_targets_names(target):
     result = target.observe(target.build("static_sort"), tool="syscalls")
     written = {row["syscall"]: int(row["bytes_written"]) for row in inlay.rows("syscall")}

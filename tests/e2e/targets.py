@@ -1,13 +1,16 @@
 """Programs for the other Linux targets behave as their originals do, and are counted as QEMU counts them."""
+import shutil
 from pathlib import Path
 
 from harness import elf, inlay, places
 from harness.checks import expect, expect_equal, expect_same_behaviour
+from harness.commands import succeed
 from harness.inputs import write_text
 from harness.runner import each
 from harness.targets import TARGETS, each_target
 from witness.witness import Experiment
 
+from .bad_input import expect_refusal
 from .exact import expect_agreement, layout_dependent
 
 # A witness follows only one process. An unwinder in the program searches a longer table.
@@ -67,6 +70,32 @@ def test_children_count_apart(target):
                  [7, 10, 20])
 
 
+@each_target()
+def test_c_library(target):
+    """It binds lazily, is partly assembly, and on Alpha is too large for a branch to reach its copy."""
+    program = target.build("library_user")
+    libraries = [Path(shutil.copy(file, ".")).absolute() for file in target.c_libraries()]
+    experiment = Experiment(program, libraries=libraries, emulator=target.command())
+    comparison = experiment.compare("qemu", inlay.MODES["count"], "exit 0")
+    expect_agreement(comparison, comparison.unobserved())
+
+
+def freestanding(target, body, *flags):
+    Path("bare.c").write_text(f"void _start(void) {{ {body} }}")
+    succeed(f"{target.triplet}-gcc", "-nostdlib", "-static", *flags, "bare.c", "-o", "bare")
+    return Path("bare").absolute()
+
+
+@each({"big_endian": ("aarch64", "-mbig-endian", "big-endian"), "ilp32": ("aarch64", "-mabi=ilp32", "32-bit")})
+def test_other_form_is_refused(name, flag, about):
+    expect_refusal("rewrite", freestanding(TARGETS[name], "", flag), "-o", "copy", about=about)
+
+
+def test_window_register_is_refused():
+    program = freestanding(TARGETS["arm"], '__asm__("taken: mcr p15, 0, r0, c13, c0, 2");')
+    expect_refusal("rewrite", program, "-o", "copy", about=f"at {elf.symbol(program, 'taken').address & ~1:#x} uses the register")
+
+
 def debian_job(target, name):
     """An experiment on one of Debian's programs, with its libraries."""
     arguments, libraries, stdin = {
@@ -82,10 +111,6 @@ def debian_job(target, name):
 @each({f"{target.name}/{name}": (target, name) for target in TARGETS.values() if target.debian
        for name in ("lua5.4", "bzip2", "sqlite3")})
 def test_debian(target, name):
-    experiment = debian_job(target, name)
-    native, original = experiment.executed()
-    result, counting = experiment.executed("-t", "count")
-    expect_equal("the original's ending", native.ending, "exit 0")
-    expect_same_behaviour(result, native)
+    original, counting = debian_job(target, name).cost_of_count()
     print(f"{counting} instructions for {original}: {counting / original:.3f}")
     expect(counting <= MOST_INSTRUCTIONS * original, f"count executes {counting / original:.2f} times as many")

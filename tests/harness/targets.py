@@ -26,7 +26,6 @@ class Target:
     debian: str = ""  # the architecture's name there, if Debian 12 has it
     static_flags: str = ""  # what a compiler needs to link statically
     left_out: tuple = ()  # portable cases that fail even as they were built
-    has_probes: bool = False
     is_native: bool = False  # the host runs it too, with libraries of its own; then only a witness needs the emulator
 
     @property
@@ -53,6 +52,10 @@ class Target:
     def command(self, root=None):
         """The words to put before a program. Its loader and libraries are under `root`."""
         return [*self.emulator, "-L", root or ("/" if self.is_native else f"/usr/{self.triplet}")]
+
+    def c_libraries(self):
+        """The libc and libm that go with the compiler's programs."""
+        return sorted(Path("/lib32" if self.is_native else f"/usr/{self.triplet}/lib").glob("lib[cm].so.6*"))
 
     def run(self, program, *arguments, **options):
         return run(*[] if self.is_native else self.command(), program, *arguments, **options)
@@ -82,16 +85,16 @@ class Target:
 
 
 TARGETS = {target.name: target for target in [
-    Target("i386", "i686-linux-gnu", ("qemu-i386", "-cpu", "max"), "i386", is_native=True, has_probes=True),
-    Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64", has_probes=True),
-    Target("arm", "arm-linux-gnueabihf", ("qemu-arm",), "armhf", has_probes=True,
+    Target("i386", "i686-linux-gnu", ("qemu-i386", "-cpu", "max"), "i386", is_native=True),
+    Target("aarch64", "aarch64-linux-gnu", ("qemu-aarch64", "-cpu", "max,pauth-impdef=on"), "arm64"),
+    Target("arm", "arm-linux-gnueabihf", ("qemu-arm",), "armhf",
            left_out=("stripped_no_unwind", "large_data", "far_copy")),
-    Target("alpha", "alpha-linux-gnu", ("qemu-alpha",), static_flags="-Wl,--no-relax", has_probes=True,
+    Target("alpha", "alpha-linux-gnu", ("qemu-alpha",), static_flags="-Wl,--no-relax",
            left_out=("backtrace",)),
 ]}
 
 
-def each_target(rows=None, with_probes=False):
+def each_target(rows=None):
     """A test for each target, or for each target and row."""
     return each({f"{name}/{row}" if row else name: (target, row) if row else target for name, target in TARGETS.items()
-                 for row in rows or [None] if target.has_probes or not with_probes})
+                 for row in rows or [None]})

@@ -13,7 +13,7 @@ import struct
 from pathlib import Path
 
 from harness import elf, inlay, places
-from harness.checks import expect, expect_equal
+from harness.checks import expect, expect_equal, expect_same_behaviour
 from harness.commands import fix_addresses, succeed
 
 MAX_FILES = PATH_SIZE = 1024  # as in tally.c
@@ -141,6 +141,14 @@ class Experiment:
         self.stage((lambda file, copy: inlay.rewrite(*options, file, output=copy)) if options else shutil.copy)
         result, tally = self.tally("qemu", self.staged_program)
         return result, sum(offsets.total() for offsets in tally.values())
+
+    def cost_of_count(self):
+        """The instructions of the original, and of its counting copy, which must behave in the same way."""
+        native, original = self.executed()
+        result, counting = self.executed("-t", "count")
+        expect_equal("the original's ending", native.ending, "exit 0")
+        expect_same_behaviour(result, native)
+        return original, counting
 
     def tally(self, witness, file):
         result = self.start(*under_qemu(file, self.program, self.emulator) if self.emulator

@@ -125,7 +125,9 @@ static bool decode(Slice bytes, uint64_t site, Insn *out)
     enum { WINDOW_REGISTER = 0x0e0d0f50, ANY_TRANSFER = 0x0fef0fff };
     if (!arm_decode(bytes, site, out))
         return false;
-    return out->length != 4 || (arm_load_word(bytes.data, out->mode) & ANY_TRANSFER) != WINDOW_REGISTER;
+    if (out->length == 4 && (arm_load_word(bytes.data, out->mode) & ANY_TRANSFER) == WINDOW_REGISTER)
+        out->traits |= INSN_USES_WINDOW;
+    return true;
 }
 
 static void refine(Run run, const Surroundings *surroundings, Insn *last)

@@ -93,7 +93,7 @@ void risc_put_transfer(Code *code, Transfer transfer, Position at)
     Loan loan = risc_start_loan(code, at);
     uint64_t target = register_set(transfer.reg), link = register_set(transfer.link);
     if (transfer.returns_to && target == link) { /* the target must be out of the way */
-        transfer.reg = (uint8_t)(loan.free & ~link ? highest_register(loan.free & ~link) : convention->veneer);
+        transfer.reg = (uint8_t)risc_register_for_leaving(code, loan.free, transfer.link);
         assembler_of(code)->put_sum(code, transfer.reg, transfer.link, 0);
         target = register_set(transfer.reg);
         code->live_after &= ~target;

@@ -71,21 +71,30 @@ static bool is_out_of_reach(const Code *code, Place target)
            (layout->is_spread || (target.kind == PLACE_ORIGINAL && target.value - layout->code > layout->code_size));
 }
 
-static void put_far_jump(Code *code, Place target, uint64_t free)
+unsigned risc_register_for_leaving(const Code *code, uint64_t free, unsigned link)
+{
+    const Convention *convention = code->layout->target->convention;
+    if (free & ~register_set(link))
+        return highest_register(free & ~register_set(link));
+    return link == convention->veneer ? highest_register(convention->transient & ~register_set(link))
+                                      : convention->veneer;
+}
+
+static void put_far_jump(Code *code, Place target, uint64_t free, unsigned link)
 {
     const Assembler *assembler = assembler_of(code);
     if (!is_out_of_reach(code, target)) {
         assembler->put_direct(code, target, NO_REGISTER);
         return;
     }
-    unsigned reg = free ? highest_register(free) : code->layout->target->convention->veneer;
+    unsigned reg = risc_register_for_leaving(code, free, link);
     assembler->put_place(code, reg, target);
     assembler->put_through(code, reg, NO_REGISTER);
 }
 
 void risc_put_jump(Code *code, Place target)
 {
-    put_far_jump(code, target, code->free);
+    put_far_jump(code, target, code->free, NO_REGISTER);
 }
 
 void risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target)
@@ -106,7 +115,7 @@ void risc_put_call(Code *code, Place target, uint64_t original, unsigned link)
     const Assembler *assembler = assembler_of(code);
     if (original) {
         risc_put_address(code, link, original);
-        put_far_jump(code, target, code->free & ~register_set(link));
+        put_far_jump(code, target, code->free, link);
     } else if (is_out_of_reach(code, target)) {
         assembler->put_place(code, link, target);
         assembler->put_through(code, link, link);
@@ -140,7 +149,7 @@ void risc_put_escape(Code *code, uint64_t address, Position at)
     risc_put_call(code, (Place){PLACE_RUNTIME, RUNTIME_ESCAPE}, 0, assembler->link);
     risc_give_back(&loan);
     risc_mark_loan(&loan, 0);
-    put_far_jump(code, (Place){PLACE_ORIGINAL, address}, 0);
+    put_far_jump(code, (Place){PLACE_ORIGINAL, address}, 0, NO_REGISTER);
 }
 
 void risc_put_sequence(Code *code, const Sequence *sequence, Position at)

@@ -134,6 +134,8 @@ void risc_put_count(Code *code, uint32_t counter, bool keeps_flags, Position at,
 void risc_put_base(Code *code, Position at);
 void risc_put_base_step(Code *code, unsigned result, unsigned from, int32_t distance);
 void risc_put_base_note(Code *code);
+/* One that is free, or else one that a stub may change on the way to a function; never the `link`. */
+unsigned risc_register_for_leaving(const Code *code, uint64_t free, unsigned link);
 void risc_put_jump(Code *code, Place target);
 /* `word` is a conditional branch, and `opposite` the one with the other condition. */
 void risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target);
