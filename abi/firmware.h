@@ -74,8 +74,14 @@ typedef struct {
 typedef struct {
     PacketHeader header;
     uint32_t number; /* from 0 at each reset */
-    uint32_t unused;
+    uint32_t checksum;
 } RecordsHeader;
+
+/* A serial line can garble records, and a tool would take them at their word. The sum starts as the packet's number. */
+static inline uint32_t add_to_checksum(uint32_t sum, uint32_t word)
+{
+    return ((sum << 5 | sum >> 27) ^ word) * 0x9e3779b1U;
+}
 
 enum { MOST_FIRMWARE_MISSES = 8 };
 

@@ -7,9 +7,9 @@ enum { THUMB = 1 };
 void on_reset(void)
 {
     const FirmwareDescriptor *descriptor = &inlay_descriptor;
-    volatile uint32_t *words = (uint32_t *)the_state();
-    for (uint32_t i = 0; i < descriptor->state_size / sizeof *words; i++)
-        words[i] = 0;
+    volatile uint64_t *word = (uint64_t *)the_state(), *end = word + descriptor->state_size / sizeof *word;
+    while (word < end)
+        *word++ = 0;
     the_state()->header = (PacketHeader){DUMP_MAGIC, descriptor->identity, PACKET_STATE, descriptor->state_size};
     notify_probes(PROBES_PROGRAM_START, 0);
 }

@@ -7,7 +7,10 @@ void inlay_empty_buffer(void)
     uint32_t size = thread->cursor - thread->buffer;
     if (size && !thread->discards) {
         RecordsHeader head = {{DUMP_MAGIC, the_descriptor()->identity, PACKET_RECORDS, sizeof head + size},
-                              .number = thread->produced};
+                              .number = thread->produced,
+                              .checksum = thread->produced};
+        for (const uint32_t *word = (const uint32_t *)thread->buffer; (uintptr_t)word < thread->cursor; word++)
+            head.checksum = add_to_checksum(head.checksum, *word);
         the_state()->sending = SENDING_FOR_PROBES;
         send_out(the_descriptor(), &head, sizeof head);
         send_out(the_descriptor(), (const void *)thread->buffer, size);

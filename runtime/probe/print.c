@@ -161,6 +161,7 @@ void inlay_print(const char *format, ...)
         else if (*format == 'f' || *format == 'g' || *format == 'e')
             add_double(&out, &how, next_double(&doubles, &arguments));
         else if (how.is_long)
+            // NOLINTNEXTLINE(bugprone-branch-clone): the other differs where a word has 32 bits
             add_integer(&out, &how, *format, va_arg(arguments, uint64_t));
         else
             add_integer(&out, &how, *format, va_arg(arguments, uintptr_t));

@@ -40,11 +40,12 @@ static _Noreturn void go_back(SignalFrame *frame, uint64_t mask)
 static _Noreturn void send_again(SignalFrame *frame, int number)
 {
     long pid = SYSTEM(SYS_getpid), tid = SYSTEM(SYS_gettid);
+    uint64_t mask = mask_of(frame) | UINT64_C(1) << (number - 1);
     const int32_t *info = info_of(frame);
     block_signals();
     if (!info || *info != number || SYSTEM(SYS_rt_tgsigqueueinfo, pid, tid, number, info) < 0)
         SYSTEM(SYS_tgkill, pid, tid, number);
-    go_back(frame, mask_of(frame) | UINT64_C(1) << (number - 1));
+    go_back(frame, mask);
 }
 
 /* A `handler` of 0 says that the signal did not itself break into probes. Returns if its handler can run now. */

@@ -9,9 +9,9 @@
 #include <stddef.h>
 
 typedef struct {
+    ProbeThread thread; /* if there are probes */
     DumpPlan plan;
     Dump dump;
-    ProbeThread thread; /* if there are probes */
     Buffer *out;
 } Collector;
 
@@ -137,7 +137,9 @@ static const char *explain_loss(const Collector *collector, bool has_all_records
         return "no probes ran in a fault or NMI that came during a probe; leave its handler out with --exclude";
     if (collector->thread.scratch.back)
         return "it was taken in the middle of a probe; stop at a breakpoint in the firmware's own code";
-    return has_all_records ? NULL : "some of the tool's records are missing; keep all that was sent since the reset";
+    return has_all_records
+               ? NULL
+               : "some of the tool's records are missing or garbled; keep all that was sent since the reset, unchanged";
 }
 
 static const char *put_profile(Collector *collector)

@@ -73,13 +73,20 @@ typedef struct {
     bool has_strangers; /* states of other firmware */
 } Search;
 
-static void add_records(Search *search, Slice packet)
+/* False if they are damaged. */
+static bool add_records(Search *search, Slice packet)
 {
     RecordsHeader head;
     memcpy(&head, packet.data, sizeof head);
+    Slice records = {packet.data + sizeof head, packet.size - sizeof head};
+    uint32_t sum = head.number;
+    for (Reader in = reader_of(records); reader_left(&in) >= sizeof sum;)
+        sum = add_to_checksum(sum, (uint32_t)get_uint(&in, sizeof sum));
+    if (sum != head.checksum || records.size % sizeof sum)
+        return false;
     search->reset = head.number ? search->reset : search->packets.count;
-    VEC_PUSH(search->arena, search->packets,
-             (RecordsPacket){head.number, {packet.data + sizeof head, packet.size - sizeof head}});
+    VEC_PUSH(search->arena, search->packets, (RecordsPacket){head.number, records});
+    return true;
 }
 
 /* Gives the packet's size, or 0 if what starts there is no whole packet of this firmware's. */
@@ -96,13 +103,11 @@ static size_t take_packet(Search *search, Slice rest)
     search->cut_size = is_state && !is_whole ? header.size : search->cut_size;
     if (!is_whole || !(is_state || is_records))
         return 0;
-    if (is_records) {
-        add_records(search, (Slice){rest.data, header.size});
-    } else {
-        search->state = (Slice){rest.data, header.size};
-        search->first = search->reset;
-        search->end = search->packets.count;
-    }
+    if (is_records)
+        return add_records(search, (Slice){rest.data, header.size}) ? header.size : 0;
+    search->state = (Slice){rest.data, header.size};
+    search->first = search->reset;
+    search->end = search->packets.count;
     return header.size;
 }
 

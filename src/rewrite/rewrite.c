@@ -9,14 +9,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool refuse_architecture(Arena *arena, const Image *image, Error *err)
+static void explain_architecture(Arena *arena, const Image *image, Error *err)
 {
     const char *names = target_at(0)->name;
     for (size_t i = 1; target_at(i); i++)
         names = arena_printf(arena, "%s, %s", names, target_at(i)->name);
-    return fail(err, "%s: is for another architecture (%zu-bit%s, ELF machine %u); Inlay rewrites %s files",
-                image->path, 8 * image->word_size, image->header.e_ident[EI_DATA] == ELFDATA2MSB ? ", big-endian" : "",
-                image->header.e_machine, names);
+    error_set(err, "%s: is for another architecture (%zu-bit%s, ELF machine %u); Inlay rewrites %s files", image->path,
+              8 * image->word_size, image->header.e_ident[EI_DATA] == ELFDATA2MSB ? ", big-endian" : "",
+              image->header.e_machine, names);
 }
 
 static bool open_for_target(Arena *arena, const char *path, Slice file, Image *image, const Target **target, Error *err)
@@ -27,8 +27,10 @@ static bool open_for_target(Arena *arena, const char *path, Slice file, Image *i
         image->header.e_ident[EI_DATA] == ELFDATA2LSB ? find_target(image->header.e_machine, image->word_size) : NULL;
     if (image->firmware)
         *target = firmware_target(*target);
-    if (!*target)
-        return refuse_architecture(arena, image, err);
+    if (!*target) {
+        explain_architecture(arena, image, err);
+        return false;
+    }
     return target_file(*target, "runtime.elf").size ||
            fail(err,
                 "%s: is for %s, and this Inlay was built without a compiler for that; install one and run make again",

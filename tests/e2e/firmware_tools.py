@@ -94,11 +94,9 @@ def test_memory(tool):
 
 
 def test_values_outlast_interrupts():
-    firmware = build("application")
-    chosen = [f"--include={name}" for name in ("on_tick", "counted", "qsort", "strcmp", "__ieee754_sqrt")]
-    result = observe_whole(firmware, own_tool("late_values"), *chosen)
+    result = observe_whole(build("chains"), own_tool("late_values"), "--include", "follow")
     compared, different = map(int, re.search(rb"(\d+) compared, (\d+) different", result.stderr).groups())
-    expect(compared > 10000 and not different, result.tail())
+    expect(compared > 2 * 500 and not different, result.tail())
 
 
 @each({name: (name,) for name in ("static_sort", "unwinding", "in_ram")})
@@ -106,6 +104,13 @@ def test_behaviour(name):
     firmware = build(name)
     rewrite(firmware, "-t", "cache")
     expect_same_behaviour(succeed(*board(REWRITTEN)), succeed(*board(firmware)))
+
+
+def test_predictions_come_true():
+    """The tool speaks if a branch or an address is not what its probes were told."""
+    firmware = build("static_sort")
+    result = observe_whole(firmware, own_tool("busy", "checks", "pairs"), "--flash", "0x20000,3968K")
+    expect_equal("output and messages", (result.stdout, result.stderr), (succeed(*board(firmware)).stdout, b""))
 
 
 def test_tasks():
@@ -121,7 +126,7 @@ def test_records_by_write_function():
 
 
 def test_dump_by_debugger():
-    dump_by_debugger("outer", rewrite(build("probed"), "-t", "memtrace"))
+    dump_by_debugger("outer", rewrite(build("probed"), "-t", "memtrace", "--ram", f"{RAM:#x},64K"))
     expect_equal("what collect says", collect().stderr, b"")
     expect_equal("writes", figures("fill", "writes"), [512])
 
@@ -139,8 +144,10 @@ def test_losses_are_told():
     expect_equal("output", observe(firmware, "calls", "--ram", f"{RAM},{least}").text, "60 7\n")
     expect_loss("out of memory")
     observe(firmware, "memtrace")
-    Path("late").write_bytes(Path(DUMP).read_bytes()[100:])
-    expect_loss("records are missing", "late")
+    whole = Path(DUMP).read_bytes()
+    for damaged in (whole[100:], whole[:100] + bytes([whole[100] ^ 1]) + whole[101:]):
+        Path("damaged").write_bytes(damaged)
+        expect_loss("records are missing or garbled", "damaged")
 
 
 def test_refusals():

@@ -4,9 +4,10 @@
 
 #ifndef TASK_CONTROL
 #define TASK_CONTROL "1" /* takes privileges away */
+#define CALLS 20000
 #endif
 
-enum { TASKS = 3, CALLS = 20000, STACK_WORDS = 256, SAVED_WORDS = 16, PERIOD = 1499, PEND = 1 << 28 };
+enum { TASKS = 3, STACK_WORDS = 256, SAVED_WORDS = 16, PERIOD = 1499, PEND = 1 << 28 };
 
 static _Alignas(128) Handler *table[VECTOR_COUNT];
 static _Alignas(8) uint32_t stacks[TASKS + 1][STACK_WORDS];
