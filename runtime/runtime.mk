@@ -79,8 +79,9 @@ endef
 include $(sort $(wildcard runtime/*/target.mk))
 
 $(foreach name,$(TARGETS),$(eval $(name)_CC ?= $(if $(call is_native,$(name)),$(CC),$($(name)_TRIPLET)-gcc)))
-is_installed = $(wildcard $(1) $(addsuffix /$(1),$(subst :, ,$(PATH))))
-BUILT_TARGETS := $(foreach name,$(TARGETS),$(if $(call is_installed,$(firstword $($(name)_CC))),$(name)))
+# A cross compiler can be installed without its C library's headers.
+can_compile = $(shell $($(1)_CC) $($(1)_FLAGS) -E -include string.h -xc /dev/null >/dev/null 2>&1 && echo yes)
+BUILT_TARGETS := $(foreach name,$(TARGETS),$(if $(call can_compile,$(name)),$(name)))
 PROBED_TARGETS := $(foreach name,$(BUILT_TARGETS),$(if $($(name)_PROBE_RUNTIME),$(name)))
 
 $(foreach name,$(BUILT_TARGETS),$(eval $(call object_rules,$(name),plain,)))

@@ -42,11 +42,11 @@ typedef struct {
     uint8_t ending;        /* Ending */
     uint8_t counted;       /* a bit, 1 << EdgeKind, for each of the block's edges that has a counter */
     bool is_entry;
-    bool is_second_entry; /* its entries are calls of the function too, by callers that skip the first block */
     /* END_CALL, END_JUMP: the block at `target` is a stub that only jumps on, or a thunk, and this block did that in
      * its stead. Each run of the last instruction here is also an entry to, and a run of, that block. */
     bool skips_stub;
-    bool mode; /* it is in the machine's second encoding, such as Thumb */
+    bool mode;            /* it is in the machine's second encoding, such as Thumb */
+    bool is_second_entry; /* its entries are calls of the function too, by callers that skip the first block */
 } GraphBlock;
 
 typedef struct {

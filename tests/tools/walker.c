@@ -10,10 +10,7 @@ static void configure(void)
         earlier = inlay_open_profile(inlay_option("earlier"));
 }
 
-static uint64_t address_of(InlayBlock block)
-{
-    return inlay_instruction(block, 0).address;
-}
+static uint64_t address_of(InlayBlock block) { return inlay_instruction(block, 0).address; }
 
 static void write_block(FILE *out, InlayBlock block)
 {

@@ -53,20 +53,23 @@ static inline ModuleMap sample_map(const char *path, const char *tool)
 {
     enum { ENTRY = 1 << EDGE_ENTRY, TAKEN = 1 << EDGE_TAKEN, LEAVE = 1 << EDGE_LEAVE, DISPATCH = 1 << EDGE_DISPATCH };
     /* address, target, first, instructions, taken, next, table, ending, counted, is_entry, skips_stub */
-    RegionGraph stub = {.blocks = ITEMS(GraphBlock, {0x1010, 0, 0, 1, 0, 0, 0, END_LEAVE, ENTRY, true, false, false}),
+    RegionGraph stub = {.blocks =
+                            ITEMS(GraphBlock, {0x1010, 0, 0, 1, 0, 0, 0, END_LEAVE, ENTRY, true, false, false, false}),
                         .lengths = ITEMS(uint8_t, 6)};
-    RegionGraph loop = {.blocks = ITEMS(GraphBlock, {0x1100, 0, 0, 1, 0, 1, 0, END_FALL, ENTRY, true, false, false},
-                                        {0x1102, 0x1010, 1, 1, 0, 0, 0, END_CALL, 0, false, true, false},
-                                        {0x1107, 0x1102, 2, 2, 1, 3, 0, END_BRANCH, ENTRY | TAKEN, true, false, false},
-                                        {0x110b, 0, 4, 1, 0, 0, 0, END_LEAVE, LEAVE, false, false, false}),
+    RegionGraph loop = {.blocks =
+                            ITEMS(GraphBlock, {0x1100, 0, 0, 1, 0, 1, 0, END_FALL, ENTRY, true, false, false, false},
+                                  {0x1102, 0x1010, 1, 1, 0, 0, 0, END_CALL, 0, false, true, false, false},
+                                  {0x1107, 0x1102, 2, 2, 1, 3, 0, END_BRANCH, ENTRY | TAKEN, true, false, false, false},
+                                  {0x110b, 0, 4, 1, 0, 0, 0, END_LEAVE, LEAVE, false, false, false, false}),
                         .lengths = ITEMS(uint8_t, 2, 5, 2, 2, 1)};
-    RegionGraph pick = {.blocks = ITEMS(GraphBlock,
-                                        {0x1200, 0, 0, 1, 0, 0, 0, END_DISPATCH, LEAVE | DISPATCH, true, false, false},
-                                        {0x1204, 0, 1, 1, 0, 0, 0, END_DISPATCH, LEAVE | DISPATCH, false, false, false},
-                                        {0x1208, 0, 2, 1, 0, 0, 0, END_LEAVE, 0, false, false, false}),
-                        .lengths = ITEMS(uint8_t, 4, 4, 1),
-                        .cases = ITEMS(GraphCase, {0x1204, 0, 1, true}, {0x1208, 0, 2, true}),
-                        .table_count = 1};
+    RegionGraph pick = {
+        .blocks =
+            ITEMS(GraphBlock, {0x1200, 0, 0, 1, 0, 0, 0, END_DISPATCH, LEAVE | DISPATCH, true, false, false, false},
+                  {0x1204, 0, 1, 1, 0, 0, 0, END_DISPATCH, LEAVE | DISPATCH, false, false, false, false},
+                  {0x1208, 0, 2, 1, 0, 0, 0, END_LEAVE, 0, false, false, false, false}),
+        .lengths = ITEMS(uint8_t, 4, 4, 1),
+        .cases = ITEMS(GraphCase, {0x1204, 0, 1, true}, {0x1208, 0, 2, true}),
+        .table_count = 1};
     static const MapLine lines[] = {{0x1100, 0, 1}, {0x1102, 0, 2}, {0x1107, 1, 7}, {0x1109, 0, 2},
                                     {0x110b, 0, 3}, {0x110c, 0, 0}, {0x1200, 1, 7}, {0x1209, 0, 0}};
 

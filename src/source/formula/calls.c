@@ -267,9 +267,9 @@ static const char *visit_own_call(Rewriter *rewriter, const SyntaxNode *call, co
         }
         fill = TEXT("%s, " PASSAGE ".arguments[%u] = %s", fill, index, term);
     }
-    EACH_CHILD(part, call)
-    if (any_node(rewriter, part, is_own_call) && !any_node(rewriter, part, is_short_lived))
-        follow(rewriter, part, TEXT("%s;", fill));
+    EACH_CHILD (part, call)
+        if (any_node(rewriter, part, is_own_call) && !any_node(rewriter, part, is_short_lived))
+            follow(rewriter, part, TEXT("%s;", fill));
     enclose(rewriter, call,
             TEXT("(%s = %s, %s,", context, new_node(rewriter, call, CONTEXT_CALL, 0, HERE, NULL, NULL), fill), ")");
     if (!wants_term || !name || class_of(call) != TYPE_INTEGER)
