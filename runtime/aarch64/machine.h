@@ -34,10 +34,22 @@ static inline uintptr_t offset_in_field(uint32_t instruction)
     return (uintptr_t)(instruction >> 10 & 0xfff) << 12;
 }
 
+static inline void write_instruction(uintptr_t address, uint32_t instruction)
+{
+    *(uint32_t *)address = instruction;
+    __asm__ volatile("dc cvau, %0; dsb ish; ic ivau, %0; dsb ish; isb" : : "r"(address) : "memory");
+}
+
 static inline void add_to_field(uint8_t *field, int64_t shift)
 {
-    *(uint32_t *)field += (uint32_t)(shift / 4096) << 10;
-    __asm__ volatile("dc cvau, %0; dsb ish; ic ivau, %0; dsb ish; isb" : : "r"(field) : "memory");
+    write_instruction((uintptr_t)field, *(uint32_t *)field + ((uint32_t)(shift / 4096) << 10));
+}
+
+#define SEALS_CALLS
+
+static inline void write_jump(uintptr_t from, uintptr_t to)
+{
+    write_instruction(from, 0x14000000 | (uint32_t)((to - from) / 4 % (1U << 26)));
 }
 
 #include "runtime/risc/window.h"

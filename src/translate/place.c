@@ -12,6 +12,7 @@
 #define PRICE_OF_KEEPING_FLAGS 3.0F
 #define PRICE_OF_BORROWING 0.5F
 #define PRICE_OF_JUMP 2.0F
+#define PRICE_OF_JUMP_BESIDE_LONG_COUNTS 0.3F /* with a Convention, a count is three or four instructions */
 #define PRICE_OF_STUB 0.1F
 /* A block's only way out is as good as its body, so it is never counted. */
 #define NEVER_COUNTED 1e35F
@@ -174,7 +175,8 @@ static float extra_price_at(const Plan *plan, uint32_t block)
 static float cost_of(Plan *plan, const Estimates *estimates, const Edge *edge)
 {
     uint32_t id = edge->owner;
-    float price = 1, stub = can_lead_in(plan, edge) ? PRICE_OF_STUB : PRICE_OF_JUMP;
+    float jump = plan->flow->target->convention ? PRICE_OF_JUMP_BESIDE_LONG_COUNTS : PRICE_OF_JUMP;
+    float price = 1, stub = can_lead_in(plan, edge) ? PRICE_OF_STUB : jump;
     switch ((EdgeKind)edge->kind) {
     case EDGE_ENTRY:
         price += stub + extra_price(plan, id, 0, plan->source[id].flags_in);

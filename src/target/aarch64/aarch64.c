@@ -57,6 +57,7 @@ const Target target_aarch64 = {
     .put_call = a64_put_call,
     .put_slot_branch = a64_put_slot_branch,
     .put_slot_shortcut = a64_put_slot_shortcut,
+    .seals_calls = true,
     .put_slot_test = a64_put_slot_test,
     .put_indirect = a64_put_indirect,
     .put_twin_jump = a64_put_twin_jump,
