@@ -95,9 +95,17 @@ static void add_frames(Discovery *discovery)
     }
 }
 
+/* What does not look like code in its own mode might pass for some in the other, and then get doors. */
+static void leave_in_place(Flow *flow, const Symbol *symbol)
+{
+    if (is_code(flow, symbol->address))
+        VEC_PUSH(flow->arena, flow->foreign_code, symbol->address);
+    add_range_marks(flow, symbol->address, symbol->size, MARK_FOREIGN);
+}
+
 static void add_symbols(Discovery *discovery)
 {
-    const Flow *flow = discovery->flow;
+    Flow *flow = discovery->flow;
     VEC_EACH (symbol, flow->image->symbols) {
         const Frame *frame = frame_at(flow->unwind, symbol->address);
         if (frame && flow->unwind->kinds.items[frame->kind].is_signal_frame)
@@ -106,6 +114,8 @@ static void add_symbols(Discovery *discovery)
         uint64_t site = symbol->address | symbol->mode;
         if (symbol->is_function && (frame || is_plausible(flow, site)))
             add_function(discovery, site, symbol->size, symbol->is_exported ? MARK_TAKEN : 0);
+        else if (symbol->is_function && symbol->size && flow->site_bits)
+            leave_in_place(flow, symbol);
         else if (symbol->is_exported)
             add_pointer(discovery, site, 0);
     }

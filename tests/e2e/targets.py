@@ -16,7 +16,7 @@ from .exact import expect_agreement, layout_dependent
 # A witness follows only one process. An unwinder in the program searches a longer table.
 NOT_WITNESSED = {"forks", "static_exceptions"}
 # Part of each is left in place, and the profile must say so.
-MAY_RUN_UNOBSERVED = {"tiny_functions", "forked_exclusive", "large_data", "text_relocations"}
+MAY_RUN_UNOBSERVED = {"tiny_functions", "forked_exclusive", "large_data", "text_relocations", "unusual_function"}
 # These also run with --precise.
 PRECISE = {"cxx_exceptions", "library_pointers", "nonlocal_jumps", "switch_pic", "signals", "large_data",
            "signed_returns", "static_link", "literals", "scratch_registers", "interworking", "conditions",

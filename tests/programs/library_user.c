@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 
 static jmp_buf way_out;
 
@@ -22,6 +23,11 @@ int main(void)
     qsort(texts, COUNT, SIZE, by_text);
     if (!setjmp(way_out))
         longjmp(way_out, 1);
+    static volatile int passes;
+    ucontext_t context;
+    getcontext(&context);
+    if (passes++ == 0)
+        setcontext(&context);
     char *last = strdup(texts[COUNT - 1]);
     printf("%s %f\n", texts[0], strtod(last, NULL));
     free(last);

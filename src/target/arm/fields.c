@@ -84,13 +84,19 @@ static bool read_coprocessor_transfer(ArmOp *op, bool is_float)
     return (is_before || adds || writes_back) && (op->n != ARM_PC || (is_before && !writes_back));
 }
 
+/* Or restores it. Unwinders and setjmp do so, behind a test for the hardware. */
+static bool saves_wireless_mmx(const ArmOp *op)
+{
+    return (op->word & 0xefa00ffc) == 0xeca00100;
+}
+
 bool arm_read_coprocessor(ArmOp *op)
 {
     unsigned coprocessor = field(op, 8, 4);
     bool is_float = coprocessor == SINGLE_PRECISION || coprocessor == DOUBLE_PRECISION;
     uint8_t (*use)(ArmOp *, unsigned) = flag(op, 20) ? writes_field : reads_field;
     op->kind = ARM_COPROCESSOR;
-    op->is_unusual = is_float ? op->word >> 28 == 0xf : coprocessor != SYSTEM_CONTROL;
+    op->is_unusual = is_float ? op->word >> 28 == 0xf : coprocessor != SYSTEM_CONTROL && !saves_wireless_mmx(op);
     if (field(op, 21, 7) == 0x62) { /* two general registers */
         op->d = use(op, 12);
         return use(op, 16) != ARM_PC && op->d != ARM_PC;
