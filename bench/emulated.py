@@ -46,7 +46,7 @@ def cell(target: Target, name: str) -> str:
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         experiment = (from_debian if target.debian else from_source)(target, name)
         original, counting = experiment.cost_of_count()
-    return f"{counting / original:.2f} of {original / 1e6:,.0f} M"
+    return f"{counting / original:.2f} ({original / 1e6:,.0f})"
 
 
 def measure() -> None:
@@ -57,4 +57,5 @@ def measure() -> None:
         rows = [[target.name, *(cell(target, name) for name in JOBS)] for target in TARGETS.values()]
     except checks.Failure as failure:
         raise Failure(str(failure)) from None
-    print_table("Other targets, rewritten with libc: instructions over the original's", ["Target", *JOBS], rows)
+    print_table("Other targets, rewritten with libc: instructions over the original's (and its millions)",
+                ["Target", *JOBS], rows)

@@ -41,7 +41,7 @@ static inline bool is_before(InlayPoint point)
 InlayPoint return_point(InlayBlock caller);
 
 /* values.c. Fails the tool if the value cannot be had at the point. */
-Value resolve_value(InlayPoint point, InlayValue value);
+Value resolve_value(InlayPoint point, InlayValue packed);
 Formula stack_level(InlayPoint point);
 Formula return_address(InlayPoint point);
 InlayValue value_of_note(void);

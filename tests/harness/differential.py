@@ -1,7 +1,7 @@
 """Compare a generated program's output and counts with QEMU's."""
 from pathlib import Path
 
-from witness.witness import Experiment
+from witness.witness import Comparison, Experiment
 
 from . import generated, inlay, places
 from .checks import expect, expect_same_behaviour
@@ -24,12 +24,19 @@ def compile_for(machine, compiler, *words):
     return Path(PROGRAM).absolute()
 
 
-def expect_same_counts(machine, program):
+def after_a_miss(comparison):
+    """Where a sequence leaves no register for a look-up, the original runs, and may go anywhere."""
+    if all(row["kind"] != "miss" for row in inlay.rows("unobserved")):
+        return comparison.unobserved()
+    return {place for place, count in comparison.want.items() if comparison.got[place] < count}
+
+
+def expect_same_counts(machine, program, excused=Comparison.unobserved):
     target = TARGETS.get(machine)
     experiment = Experiment(program, emulator=target.command() if target else ())
     for label in ("count", "precise") if target else ("count", "precise", "run"):
         comparison = experiment.compare("qemu", inlay.MODES[label], "exit 0")
-        wrong = set(comparison.differences()) - comparison.unobserved()
+        wrong = set(comparison.differences()) - excused(comparison)
         expect(not wrong, f"under {label}: {comparison.describe(sorted(wrong))}")
     if not target:
         checked = inlay.modes_for(f"{places.TESTS}/tools/busy.c,checks")["run"]
@@ -43,7 +50,8 @@ def check_csmith(machine, compiler, seed):
 
 
 def check_sequences(machine, seed):
-    expect_same_counts(machine, compile_for(machine, "gcc", *generated.sequence_sources(machine, seed), *["-s"] * (seed % 2)))
+    program = compile_for(machine, "gcc", *generated.sequence_sources(machine, seed), *["-s"] * (seed % 2))
+    expect_same_counts(machine, program, after_a_miss)
 
 
 def csmith_rows(seeds):

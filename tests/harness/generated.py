@@ -1,4 +1,5 @@
 """Seeded random programs: csmith's, and sequences of instructions whose registers and flags stay live everywhere."""
+import collections
 import dataclasses
 import random
 from pathlib import Path
@@ -101,6 +102,7 @@ def sequence_sources(name, seed, functions=6, blocks=10):
     """Files for a compiler. Calls go only to later functions, and loops share their fuel, so the program ends."""
     machine, chance = MACHINES[name], random.Random(seed)
     registers = machine.registers.split()
+    modes = collections.defaultdict(lambda: chance.choice([".arm", ".thumb"]) if machine is ARM else "")
 
     def fill(templates, to=""):
         a, b, c = chance.sample(registers, 3)
@@ -112,12 +114,14 @@ def sequence_sources(name, seed, functions=6, blocks=10):
             return f".L{function}_{chance.randint(first, last)}"
         endings = [fill(machine.branches, label(block + 1, blocks))] * 3 + [fill([machine.loop], label(0, block)), ""]
         if function + 1 < functions:
-            endings += [fill(machine.calls, f"function{chance.randrange(function + 1, functions)}")] * 2
+            callee = f"function{chance.randrange(function + 1, functions)}"
+            # For a conditional call, the linker would add a veneer, which may change r12.
+            leaves_arm = (modes[f"function{function}"], modes[callee]) == (".arm", ".thumb")
+            endings += [fill(machine.calls[:1] if leaves_arm else machine.calls, callee)] * 2
         return chance.choice(endings + [fill(machine.jumps, label(block + 1, min(block + 2, blocks)))])
 
     def start(symbol):
-        mode = chance.choice([".arm", ".thumb"]) if machine is ARM else ""
-        return f".balign 4; {mode}; .type {symbol}, %function; {symbol}:".replace("%function", "STT_FUNC")
+        return f".balign 4; {modes[symbol]}; .type {symbol}, %function; {symbol}:".replace("%function", "STT_FUNC")
 
     def move_state(template):
         return [template.format(a=register, n=machine.word * i) for i, register in enumerate(registers)]
