@@ -2,7 +2,7 @@
 import shutil
 from pathlib import Path
 
-from harness import elf, inlay, places
+from harness import elf, inlay, objdump, places
 from harness.checks import expect, expect_equal, expect_same_behaviour
 from harness.commands import succeed
 from harness.inputs import write_text
@@ -78,6 +78,20 @@ def test_c_library(target):
     experiment = Experiment(program, libraries=libraries, emulator=target.command())
     comparison = experiment.compare("qemu", inlay.MODES["count"], "exit 0")
     expect_agreement(comparison, comparison.unobserved())
+
+
+@each_target()
+def test_report_shows_code(target):
+    program = target.build("library_user")
+    target.observe(program)
+    source = inlay.rows("source", inlay.PROFILE, "--function", "main")
+    expect_equal("the loop's count", [row["count"] for row in source if "snprintf" in row["text"]], ["40"])
+    listing = objdump.instructions(program, f"{target.triplet}-objdump")
+    shown = inlay.rows("disassembly", inlay.PROFILE, "--function", "main")
+    pairs = [(row["instruction"], listing[int(row["address"], 16)]) for row in shown]
+    # Disassemblers choose different aliases for a few, and spell sizes in their own ways.
+    different = [pair for pair in pairs if pair[0][:2] != pair[1][:2]]
+    expect(len(pairs) > 50 and len(different) < len(pairs) / 20, f"of {len(pairs)} instructions, these differ: {different}")
 
 
 def freestanding(target, body, *flags):

@@ -15,9 +15,9 @@ def plain(text):
 
 
 @functools.cache
-def instructions(path):
+def instructions(path, objdump="objdump"):
     """The plain text at each address."""
-    listing = succeed("objdump", "--disassemble", "--no-show-raw-insn", path).text
+    listing = succeed(objdump, "--disassemble", "--no-show-raw-insn", path).text
     return {int(address, 16): plain(text) for address, text in re.findall(r"^ +(\w+):\t(.*)$", listing, re.MULTILINE)}
 
 

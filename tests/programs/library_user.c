@@ -1,5 +1,5 @@
 // what: calls to parts of libc and libm that call one another through their own stubs, and back into the program
-// build: gcc -O2 -fno-builtin {src} -o {out} -lm
+// build: gcc -O2 -g -fno-builtin {src} -o {out} -lm
 #include <math.h>
 #include <setjmp.h>
 #include <stdio.h>
