@@ -113,6 +113,7 @@ void prove_functions(Flow *flow);
 
 /* tables.c */
 void resolve_jumps(Discovery *discovery);
+void trim_tables(Discovery *discovery);
 
 /* blocks.c */
 void build_blocks(Flow *flow);
@@ -135,8 +136,10 @@ typedef struct {
     bool is_slot_branch, is_conditional;
 } Summary;
 
-/* stack.c, liveness.c, spares.c, registers.c */
+/* stack.c, threaded.c, liveness.c, spares.c, registers.c */
 void analyse_stack(Flow *flow, bool precise);
+void find_threaded_code(Flow *flow);
+bool is_threaded_jump(const Flow *flow, const Block *block);
 Summary *summarise_blocks(Arena *arena, const Flow *flow);
 void analyse_flags(Flow *flow, const Summary *summaries);
 void analyse_spares(Flow *flow, const Summary *summaries);

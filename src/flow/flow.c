@@ -53,6 +53,7 @@ void flow_discover(Arena *arena, const Image *image, const Target *target, const
     gather_seeds(&discovery);
     VEC_SORT(discovery.trusted);
     explore_all(&discovery);
+    trim_tables(&discovery);
     arena_free(&scratch);
     build_blocks(flow);
     if (target->mixes_data)
@@ -79,6 +80,7 @@ static void run_analysis(void *context, size_t index, Arena *kept, Arena *scratc
 void flow_analyse(Flow *flow, bool precise)
 {
     analyse_stack(flow, precise);
+    find_threaded_code(flow);
     if (flow->target->convention)
         flow->live_registers = ARENA_NEW(flow->arena, LiveRegisters, flow->blocks.count);
     Arena scratch = {0};

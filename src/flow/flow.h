@@ -34,6 +34,7 @@ enum {
     BLOCK_ORIGINAL_RETURN = 1 << 1, /* calls to it push the original return address */
     BLOCK_OPEN_RETURN = 1 << 2,     /* such a call comes back here, perhaps from code that was not translated */
     BLOCK_COMPUTED_JUMP = 1 << 3,   /* it ends in a jump that could go to any instruction */
+    BLOCK_HANDLER = 1 << 4,         /* a threaded interpreter's jumps may lead here */
 };
 
 typedef struct {
@@ -55,6 +56,7 @@ enum {
     REGION_HAS_HANDLERS = 1 << 6,
     REGION_CHECKS_ALIGNMENT = 1 << 7, /* it has an INSN_CHECKS_ALIGNMENT */
     REGION_LEAVES_RETURN = 1 << 8,    /* a caller reads the return address after it has been popped */
+    REGION_THREADED = 1 << 9,         /* it is all or part of a threaded interpreter */
 };
 
 typedef struct {
@@ -67,6 +69,7 @@ typedef struct {
     uint64_t address;
     VEC(uint64_t) targets; /* in the mode of the jump; if that has a condition, the last is what follows it */
     bool is_constant;
+    uint8_t unbounded_step; /* an entry's size, if nothing says how many there are */
 } JumpTable;
 
 /* Sets of general registers, before a block's first instruction and after its last. */

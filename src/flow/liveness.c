@@ -2,15 +2,21 @@
  *
  * Assembly passes flags through calls and returns, so the calling convention is trusted only at the module's edge.
  * Inside it, a return keeps what any of the function's callers reads, and a branch through a pointer what any function
- * with a known address reads. For compiled code both come to nothing. */
+ * with a known address reads. For compiled code both come to nothing.
+ *
+ * Where control is lost sight of, all flags are taken to be live. One such place must not slow every branch through a
+ * pointer, so what those keep is settled first, from the flags that are seen to be read. */
 #include "flow/discovery.h"
 
 typedef struct {
     Flow *flow;
     const Summary *summaries;
     uint8_t *at_return;        /* for each region */
+    bool *is_branched_to;      /* for each block */
     uint8_t at_pointed_entry;  /* of any function whose address is known */
     uint8_t at_pointed_return; /* of any call through a pointer */
+    uint8_t at_handler;        /* of any threaded interpreter */
+    bool has_doubts;           /* the three sets above are settled */
     bool changed;
 } Liveness;
 
@@ -20,9 +26,26 @@ static void include(Liveness *liveness, uint8_t *set, unsigned flags)
     *set |= (uint8_t)flags;
 }
 
-static unsigned live_at(const Flow *flow, uint32_t block)
+static void include_everywhere(Liveness *liveness, uint8_t *set, unsigned flags)
 {
-    return block == NO_BLOCK ? flow->target->flags : flow->blocks.items[block].flags_in;
+    include(liveness, set, liveness->has_doubts ? 0 : flags);
+}
+
+static unsigned live_unseen(const Liveness *liveness)
+{
+    return liveness->has_doubts ? liveness->flow->target->flags : 0;
+}
+
+static unsigned live_at(const Liveness *liveness, uint32_t block)
+{
+    return block == NO_BLOCK ? live_unseen(liveness) : liveness->flow->blocks.items[block].flags_in;
+}
+
+/* What follows a call that never returns is reached by a branch, which may bring flags. */
+static unsigned live_after_call(const Liveness *liveness, const Block *call)
+{
+    bool is_doubtful = call->next != NO_BLOCK && liveness->is_branched_to[call->next];
+    return call->next == NO_BLOCK || (is_doubtful && !liveness->has_doubts) ? 0 : live_at(liveness, call->next);
 }
 
 static unsigned live_after_jump(Liveness *liveness, const Block *from, uint32_t to)
@@ -30,7 +53,7 @@ static unsigned live_after_jump(Liveness *liveness, const Block *from, uint32_t 
     if (to != NO_BLOCK)
         include(liveness, &liveness->at_return[liveness->flow->blocks.items[to].region],
                 liveness->at_return[from->region]);
-    return live_at(liveness->flow, to);
+    return live_at(liveness, to);
 }
 
 static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
@@ -43,20 +66,21 @@ static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
             live |= live_after_jump(liveness, block, flow_block_at(flow, *target));
         return live;
     }
-    include(liveness, &liveness->at_pointed_return, liveness->at_return[block->region]);
+    if (flow_is_in_plt(flow, block_last(flow, block)->address))
+        return 0;
+    include_everywhere(liveness, &liveness->at_pointed_return, liveness->at_return[block->region]);
     /* Without unwinding tables, a function's labels may have been taken for functions, or parts of others. */
     unsigned traits = flow->regions.items[block->region].traits;
-    if (!(traits & REGION_HAS_FRAME) && flow_is_in_plt(flow, block_last(flow, block)->address))
-        return 0; /* it leads to the lazy binder */
+    if (is_threaded_jump(flow, block))
+        return liveness->at_handler | liveness->at_pointed_entry | liveness->at_return[block->region];
     if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & (REGION_HAS_LABELS | REGION_HAS_FRAME)) != REGION_HAS_FRAME)
-        return flow->target->flags;
+        return live_unseen(liveness);
     return liveness->at_pointed_entry | liveness->at_return[block->region];
 }
 
 static unsigned live_after(Liveness *liveness, const Block *block, const Summary *summary)
 {
     const Flow *flow = liveness->flow;
-    unsigned after_call = block->next == NO_BLOCK ? 0 : live_at(flow, block->next);
     if (summary->is_slot_branch)
         return 0;
     switch ((FlowKind)summary->flow) {
@@ -69,15 +93,16 @@ static unsigned live_after(Liveness *liveness, const Block *block, const Summary
         return live_after_jump(liveness, block, block->taken) | live_after_jump(liveness, block, block->next);
     case FLOW_CALL:
         if (block->taken != NO_BLOCK)
-            include(liveness, &liveness->at_return[flow->blocks.items[block->taken].region], after_call);
-        return live_at(flow, block->taken);
+            include(liveness, &liveness->at_return[flow->blocks.items[block->taken].region],
+                    live_after_call(liveness, block));
+        return live_at(liveness, block->taken);
     case FLOW_CALL_INDIRECT:
-        include(liveness, &liveness->at_pointed_return, after_call);
-        return liveness->at_pointed_entry | after_call;
+        include_everywhere(liveness, &liveness->at_pointed_return, live_after_call(liveness, block));
+        return liveness->at_pointed_entry | live_after_call(liveness, block);
     case FLOW_JUMP_INDIRECT:
         return live_after_indirect_jump(liveness, block);
     case FLOW_RETURN:
-        return flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? flow->target->flags
+        return flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? live_unseen(liveness)
                                                                                 : liveness->at_return[block->region];
     default:
         return 0;
@@ -104,28 +129,45 @@ Summary *summarise_blocks(Arena *arena, const Flow *flow)
     return summaries;
 }
 
+static void follow_block(Liveness *liveness, size_t id)
+{
+    Block *block = &liveness->flow->blocks.items[id];
+    const Summary *summary = &liveness->summaries[id];
+    block->flags_out = (uint8_t)(live_after(liveness, block, summary) |
+                                 (summary->is_conditional ? live_after_jump(liveness, block, block->next) : 0));
+    include(liveness, &block->flags_in, block->flags_out & ~(unsigned)summary->written);
+    if (block->traits & BLOCK_HANDLER)
+        include_everywhere(liveness, &liveness->at_handler, block->flags_in);
+    if (summary->is_pointed_to) {
+        include_everywhere(liveness, &liveness->at_pointed_entry, block->flags_in);
+        include(liveness, &liveness->at_return[block->region], liveness->at_pointed_return);
+    }
+}
+
+static void settle(Liveness *liveness)
+{
+    do {
+        liveness->changed = false;
+        for (size_t id = liveness->flow->blocks.count; id--;)
+            follow_block(liveness, id);
+    } while (liveness->changed);
+}
+
 void analyse_flags(Flow *flow, const Summary *summaries)
 {
     Arena scratch = {0};
-    Liveness liveness = {flow, summaries, ARENA_NEW(&scratch, uint8_t, flow->regions.count), .changed = true};
-    for (uint32_t id = 0; id < flow->blocks.count; id++)
-        flow->blocks.items[id].flags_in = summaries[id].read & flow->target->flags;
+    Liveness liveness = {flow, summaries, ARENA_NEW(&scratch, uint8_t, flow->regions.count),
+                         .is_branched_to = ARENA_NEW(&scratch, bool, flow->blocks.count)};
+    for (uint32_t id = 0; id < flow->blocks.count; id++) {
+        Block *block = &flow->blocks.items[id];
+        block->flags_in = summaries[id].read & flow->target->flags;
+        if (block->taken != NO_BLOCK)
+            liveness.is_branched_to[block->taken] = true;
+    }
     if (flow->options.fragment_entry && flow->regions.count) /* generated code has conventions of its own */
         liveness.at_pointed_entry = liveness.at_return[0] = flow->target->flags;
-    while (liveness.changed) {
-        liveness.changed = false;
-        for (size_t id = flow->blocks.count; id--;) {
-            Block *block = &flow->blocks.items[id];
-            const Summary *summary = &liveness.summaries[id];
-            block->flags_out =
-                (uint8_t)(live_after(&liveness, block, summary) |
-                          (summary->is_conditional ? live_after_jump(&liveness, block, block->next) : 0));
-            include(&liveness, &block->flags_in, block->flags_out & ~(unsigned)summary->written);
-            if (summary->is_pointed_to) {
-                include(&liveness, &liveness.at_pointed_entry, block->flags_in);
-                include(&liveness, &liveness.at_return[block->region], liveness.at_pointed_return);
-            }
-        }
-    }
+    settle(&liveness);
+    liveness.has_doubts = true;
+    settle(&liveness);
     arena_free(&scratch);
 }

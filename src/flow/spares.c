@@ -2,7 +2,10 @@
  *
  * Saving them would be a third of what a look-up costs. The calling convention says that they are dead, but a compiler
  * keeps values in them across a function that it knows leaves them alone, and assembly does as it likes. So one is
- * free only if the function may change it anyway, and nothing in the module is seen to want it. */
+ * free only if nothing in the module is seen to want it, and no unseen caller could know that it is left alone.
+ *
+ * Where control is lost sight of, and at a system call, both are taken to be wanted. But that is no sign that a
+ * function takes or returns a value in one, so such doubts come in only after that is settled. */
 #include "flow/discovery.h"
 
 enum { EVERYTHING = UINT8_MAX };
@@ -10,8 +13,10 @@ enum { EVERYTHING = UINT8_MAX };
 typedef struct {
     uint8_t overwritten; /* by it or by what it calls */
     uint8_t returned;    /* read after it has returned */
+    uint8_t saved;       /* read by it before they are written, perhaps only to restore them */
     bool can_return;
-    bool is_stale; /* something that it depends on has changed */
+    bool is_exported; /* for ordinary calls, which may lose the spares on their way through the loader */
+    bool is_stale;    /* something that it depends on has changed */
 
     VEC(uint32_t) callers;
 } Function;
@@ -24,7 +29,8 @@ typedef struct {
     uint8_t all;
     uint8_t at_pointed_entry,
         at_pointed_return; /* read at once, by a function with a known address or after a call to one */
-    bool changed;
+    uint8_t at_handler;    /* of any threaded interpreter */
+    bool has_doubts, changed;
 } Spares;
 
 static void include(Spares *spares, uint8_t *set, unsigned more)
@@ -37,6 +43,11 @@ static void add_returned(Spares *spares, Function *function, unsigned more)
 {
     function->is_stale |= (more & spares->all & ~function->returned) != 0;
     include(spares, &function->returned, more);
+}
+
+static unsigned live_unseen(const Spares *spares)
+{
+    return spares->has_doubts ? EVERYTHING : 0;
 }
 
 static Function *function_of(const Spares *spares, uint32_t block)
@@ -84,7 +95,7 @@ static unsigned live_after_call(const Spares *spares, const Block *block)
 static unsigned live_after_jump(Spares *spares, const Block *from, uint32_t to)
 {
     if (to == NO_BLOCK)
-        return EVERYTHING;
+        return live_unseen(spares);
     add_returned(spares, function_of(spares, to), spares->functions[from->region].returned);
     return spares->live[to];
 }
@@ -94,9 +105,11 @@ static unsigned live_after_indirect_jump(Spares *spares, const Block *block)
     const Flow *flow = spares->flow;
     const JumpTable *table = flow_table_of(flow, block_last(flow, block));
     unsigned live = 0;
+    if (is_threaded_jump(flow, block))
+        return spares->at_handler;
     if (!table || !table->is_constant)
         return (block->traits & BLOCK_COMPUTED_JUMP) || (flow->regions.items[block->region].traits & REGION_HAS_LABELS)
-                   ? EVERYTHING
+                   ? live_unseen(spares)
                    : 0;
     VEC_EACH (target, table->targets)
         live |= live_after_jump(spares, block, flow_block_at(flow, *target));
@@ -117,14 +130,14 @@ static unsigned live_at_end(Spares *spares, uint32_t id)
         return live_after_jump(spares, block, block->taken) | live_after_jump(spares, block, block->next);
     case FLOW_CALL:
         return block->taken == NO_BLOCK
-                   ? EVERYTHING
+                   ? live_unseen(spares)
                    : spares->live[block->taken] |
                          (live_after_call(spares, block) & ~(unsigned)function_of(spares, block->taken)->overwritten);
 
     case FLOW_JUMP_INDIRECT:
         return live_after_indirect_jump(spares, block);
     case FLOW_RETURN:
-        return spares->flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? EVERYTHING : 0;
+        return spares->flow->regions.items[block->region].traits & REGION_RETURNS_ODDLY ? live_unseen(spares) : 0;
     default:
         return 0;
     }
@@ -139,11 +152,24 @@ static unsigned read_as_argument(const Flow *flow, const Block *block)
     return read;
 }
 
+static unsigned read_by(const Spares *spares, uint32_t id)
+{
+    const Block *block = &spares->flow->blocks.items[id];
+    if (spares->has_doubts || spares->summaries[id].flow != FLOW_SYSTEM)
+        return spares->summaries[id].read;
+    uint8_t read = 0;
+    for (const Insn *first = block_insns(spares->flow, block), *insn = first + block->count - 1; insn-- > first;)
+        read = live_before(insn, read);
+    return read;
+}
+
 static void follow_block(Spares *spares, uint32_t id)
 {
     const Block *block = &spares->flow->blocks.items[id];
     const Summary *summary = &spares->summaries[id];
-    include(spares, &spares->live[id], summary->read | (live_at_end(spares, id) & ~(unsigned)summary->written));
+    include(spares, &spares->live[id], read_by(spares, id) | (live_at_end(spares, id) & ~(unsigned)summary->written));
+    if ((block->traits & BLOCK_HANDLER) && !spares->has_doubts)
+        include(spares, &spares->at_handler, spares->live[id]);
     if (summary->is_pointed_to) {
         if (summary->read & spares->all)
             include(spares, &spares->at_pointed_entry, read_as_argument(spares->flow, block));
@@ -157,13 +183,14 @@ static void follow_block(Spares *spares, uint32_t id)
     if (summary->flow == FLOW_CALL && block->taken != NO_BLOCK) {
         Function *callee = function_of(spares, block->taken);
         unsigned passed_on = after->flow == FLOW_RETURN ? ~(unsigned)after->written : ~(unsigned)callee->overwritten;
-        add_returned(spares, callee, live_after_call(spares, block) | (function_of(spares, id)->returned & passed_on));
+        unsigned wanted = live_after_call(spares, block) | (function_of(spares, id)->returned & passed_on);
+        add_returned(spares, callee, spares->has_doubts ? wanted & (callee->saved | ~callee->overwritten) : wanted);
     }
 }
 
-/* A caller that cannot be seen, such as generated code, may rely on a function that never changes a register, or that
- * saves and restores it. A callee that cannot be seen may read one that was just set. Code without unwinding tables
- * often has conventions of its own, so there nothing is free. */
+/* A caller that cannot be seen may rely on a function that saves and restores a register. A callee that cannot be seen
+ * may read one that was just set. Code without unwinding tables often has conventions of its own, so there nothing is
+ * free. */
 static unsigned kept_at_end(Spares *spares, uint32_t id)
 {
     const Flow *flow = spares->flow;
@@ -171,20 +198,24 @@ static unsigned kept_at_end(Spares *spares, uint32_t id)
     const Region *region = &flow->regions.items[block->region];
     const Summary *summary = &spares->summaries[id];
     const Function *function = function_of(spares, id);
+    const Insn *last = block_last(flow, block);
+    if (summary->is_slot_branch && (flow->image->is_go || keeps_registers(flow_slot_of(flow, last)->name)))
+        return EVERYTHING;
+    if (summary->flow == FLOW_JUMP_INDIRECT && flow_is_in_plt(flow, last->address))
+        return summary->written | last->reads; /* mold's entries pass their number in one */
     if (summary->is_slot_branch)
-        return flow->image->is_go || keeps_registers(flow_slot_of(flow, block_last(flow, block))->name) ? EVERYTHING
-                                                                                                        : 0;
+        return 0;
     if (!(region->traits & REGION_HAS_FRAME))
         return EVERYTHING;
-    unsigned kept = live_at_end(spares, id) | function->returned | (uint8_t)~function->overwritten;
+    unsigned kept = live_at_end(spares, id) | function->returned;
     if (summary->flow == FLOW_RETURN)
-        return kept | spares->live[region->first_block];
+        return kept | function->saved;
     kept |= live_after_call(spares, block);
     if (summary->flow == FLOW_CALL)
         return kept;
     /* The operand is kept too, since a signal can make the instruction start again. */
-    return kept | summary->written | block_last(flow, block)->reads | spares->at_pointed_entry |
-           flow->target->static_chain;
+    return kept | summary->written | last->reads | spares->at_pointed_entry |
+           (is_threaded_jump(flow, block) ? 0 : flow->target->static_chain);
 }
 
 static void add_caller(Arena *scratch, const Spares *spares, const Block *from, uint32_t to)
@@ -210,6 +241,26 @@ static void find_callers(Arena *scratch, const Spares *spares)
     }
 }
 
+/* A caller that cannot be seen, such as generated code, may rely on a function that never changes a register. */
+static void add_unseen_callers(const Spares *spares)
+{
+    const Flow *flow = spares->flow;
+    VEC_EACH (symbol, flow->image->symbols) {
+        uint32_t id = symbol->is_exported ? flow_block_at(flow, symbol->address) : NO_BLOCK;
+        if (id != NO_BLOCK && spares->summaries[id].is_pointed_to && !keeps_registers(symbol->name))
+            function_of(spares, id)->is_exported = true;
+    }
+    for (size_t id = 0; id < flow->regions.count; id++) {
+        const Region *region = &flow->regions.items[id];
+        Function *function = &spares->functions[id];
+        bool is_hidden =
+            (flow_marks(flow, region->address) & MARK_CALLED) && !spares->summaries[region->first_block].is_pointed_to;
+        if ((region->traits & (REGION_HAS_FRAME | REGION_HAS_LABELS)) != REGION_HAS_FRAME ||
+            !(is_hidden || function->is_exported))
+            function->returned = spares->all & ~function->overwritten;
+    }
+}
+
 typedef void Step(Spares *spares, uint32_t block);
 
 static void settle_region(Spares *spares, Step *step, size_t id)
@@ -228,10 +279,11 @@ static void settle_region(Spares *spares, Step *step, size_t id)
 
 static void repeat_until_settled(Spares *spares, Step *step)
 {
-    int seen_at_return = -1;
+    int seen = -1;
     for (bool is_busy = true; is_busy;) {
-        bool all_are_stale = seen_at_return != spares->at_pointed_return;
-        seen_at_return = spares->at_pointed_return;
+        int shared = spares->at_pointed_return | spares->at_handler << 8;
+        bool all_are_stale = seen != shared;
+        seen = shared;
         is_busy = false;
         for (size_t id = spares->flow->regions.count; id--;) {
             is_busy |= all_are_stale || spares->functions[id].is_stale;
@@ -249,6 +301,11 @@ void analyse_spares(Flow *flow, const Summary *summaries)
     find_callers(&scratch, &spares);
     repeat_until_settled(&spares, find_returning);
     repeat_until_settled(&spares, find_overwritten);
+    add_unseen_callers(&spares);
+    repeat_until_settled(&spares, follow_block);
+    for (size_t id = 0; id < flow->regions.count; id++)
+        spares.functions[id].saved = spares.live[flow->regions.items[id].first_block];
+    spares.has_doubts = true;
     repeat_until_settled(&spares, follow_block);
     for (uint32_t id = 0; id < flow->blocks.count; id++) {
         FlowKind kind = summaries[id].flow;

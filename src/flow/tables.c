@@ -11,6 +11,7 @@ enum { LONGEST_TABLE = 1 << 16 };
 typedef struct {
     uint64_t address;
     uint64_t written; /* the registers that it is loaded into */
+    bool has_entries; /* its targets have been made entries */
 } Candidate;
 
 /* The function around the jump being resolved, and the tables and targets already found in it. */
@@ -125,9 +126,9 @@ static void find_candidates(Discovery *discovery, Scope *scope)
         VEC_PUSH(discovery->scratch, run, insn);
         refine_last(flow, run.items, run.count);
         if (VEC_LAST(run).reference_kind == REFERS_TO_ADDRESS)
-            VEC_PUSH(
-                discovery->scratch, scope->candidates,
-                (Candidate){insn_reference(&VEC_LAST(run)), flow->target->register_use(&insn, bytes.data).written});
+            VEC_PUSH(discovery->scratch, scope->candidates,
+                     (Candidate){insn_reference(&VEC_LAST(run)),
+                                 .written = flow->target->register_use(&insn, bytes.data).written});
     }
     scope->has_candidates = true;
 }
@@ -198,6 +199,7 @@ static void use_table(Discovery *discovery, const Scope *scope, const PendingJum
         if (!table.targets.count)
             return;
         table.is_constant = is_constant(flow, scope, &table);
+        table.unbounded_step = shape->bound || (insn->traits & INSN_CONDITIONAL) ? 0 : (uint8_t)shape->entry_size;
         add_range_marks(flow, address, shape->is_code ? 0 : table.targets.count * shape->entry_size, MARK_DATA);
         if (insn->traits & INSN_CONDITIONAL)
             VEC_PUSH(flow->arena, table.targets, insn_end(insn));
@@ -250,14 +252,15 @@ static void guess_table(Discovery *discovery, Scope *scope, const PendingJump *j
     Dispatch unbounded = *shape;
     unbounded.bound = 0;
     VEC_EACH (candidate, scope->candidates) {
-        if (has_short_offsets(shape) || !leads_into_scope(flow, scope, shape, candidate->address))
+        if (candidate->has_entries || has_short_offsets(shape) ||
+            !leads_into_scope(flow, scope, shape, candidate->address))
             continue;
         JumpTable table = read_table(discovery, scope, &unbounded, candidate->address);
         VEC_EACH (target, table.targets)
             if (is_plausible(flow, *target | scope->mode))
                 add_target(discovery, *target | scope->mode, MARK_TAKEN,
                            jump->is_trusted && is_in_scope(scope, *target));
-        candidate->written = 0;
+        candidate->has_entries = true;
     }
 }
 
@@ -289,4 +292,13 @@ void resolve_jumps(Discovery *discovery)
             guess_table(discovery, &scope, jump, kind == JUMP_BY_TABLE ? &dispatch : &usual_shape);
     }
     discovery->jumps.count = 0;
+}
+
+/* The code that names the next table may have been found only after this one was read. */
+void trim_tables(Discovery *discovery)
+{
+    VEC_EACH (table, discovery->flow->tables)
+        for (size_t i = 1; table->unbounded_step && i < table->targets.count; i++)
+            if (starts_something_else(discovery, table->address, table->address + i * table->unbounded_step))
+                table->targets.count = i;
 }
