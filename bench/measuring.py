@@ -16,7 +16,8 @@ INPUTS = Path(os.environ.get("BUILD") or INLAY.parent).absolute() / "bench-input
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
 PROFILE = "run.prof"
 
-HOT_LIBRARIES = {"sqlite": ["libsqlite3.so.0"], "xz": ["liblzma.so.5"], "bzip2": ["libbz2.so.1.0"]}
+HOT_LIBRARIES = {"sqlite": ["libsqlite3.so.0"], "xz": ["liblzma.so.5"], "bzip2": ["libbz2.so.1.0"],
+                 "ruby": ["libruby-3.1.so.3.1"], "tcl": ["libtcl8.6.so"], "jq": ["libjq.so.1"]}
 I386_PACKAGES = "lua5.4 libreadline8 libtinfo6 bzip2 libbz2-1.0 sqlite3 libsqlite3-0 zlib1g".split()
 
 
