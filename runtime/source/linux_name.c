@@ -38,7 +38,9 @@ uint64_t inlay_start_time(void)
 
 static void add_text(Path *path, const char *text)
 {
-    strncat(path->bytes, text, sizeof path->bytes - 1 - strlen(path->bytes));
+    size_t used = strlen(path->bytes), added = strnlen(text, sizeof path->bytes - 1 - used);
+    memmove(path->bytes + used, text, added);
+    path->bytes[used + added] = 0;
 }
 
 void inlay_read_request(Process *process, ProfileHeader *header)

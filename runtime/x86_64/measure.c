@@ -97,6 +97,7 @@ static Extent measure_vector(uint64_t how, uint64_t address)
     unsigned kind = field(how, X86_MEASURE_KIND_SHIFT), lane = field(how, X86_MEASURE_LANE_SHIFT);
     uint64_t mask = read_mask(how, kind == X86_MEASURE_GATHER ? lane + 1 : lane);
     if (kind == X86_MEASURE_GATHER) {
+        lane %= sizeof(Vector) / sizeof(int32_t);
         Vector indices = read_vector(field(how, X86_MEASURE_INDEX_SHIFT), how);
         int64_t index = how & X86_MEASURE_WIDE_INDEX ? indices.wide_words[lane] : indices.words[lane];
         return (Extent){address + (uint64_t)index * field(how, X86_MEASURE_SCALE_SHIFT), mask >> lane ? element : 0};

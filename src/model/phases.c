@@ -127,10 +127,11 @@ static void cluster(void *context, size_t index, Arena *kept, Arena *scratch)
     for (size_t attempt = 0; attempt < ATTEMPTS; attempt++) {
         Clustering clustering = draw_centres(scratch, search->sample, wanted, &random);
         double before = INFINITY;
-        for (size_t round = 0; round < MOST_ROUNDS; round++, before = clustering.distortion) {
+        for (size_t round = 0; round < MOST_ROUNDS; round++) {
             refine(&clustering, search->sample, sums);
             if (clustering.distortion >= before)
                 break;
+            before = clustering.distortion;
         }
         clustering.score = score(&clustering, search->sample, sums);
         best = clustering.distortion < best.distortion ? clustering : best;

@@ -53,8 +53,8 @@ bool capstone_text(Dialect dialect, Slice bytes, uint64_t address, InsnText *out
         return false;
     for (size_t i = 0; i < count; i++)
         known += insns[i].size;
-    snprintf(out->mnemonic, sizeof out->mnemonic, "%s", insns[count - 1].mnemonic);
-    snprintf(out->operands, sizeof out->operands, "%s", insns[count - 1].op_str);
+    (void)snprintf(out->mnemonic, sizeof out->mnemonic, "%s", insns[count - 1].mnemonic);
+    (void)snprintf(out->operands, sizeof out->operands, "%s", insns[count - 1].op_str);
     capstone.free(insns, count);
     return known == bytes.size;
 }

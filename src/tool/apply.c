@@ -76,6 +76,7 @@ static void add_own_requests(InlayModule *module)
     const ProbeImage *image = module->tool->probes;
     const Flow *flow = module->flow;
     bool wraps = has_return_probes(image), prints = probe_header(image)->traits & PROBES_PRINT;
+    module->probes.has_wraps = wraps;
     bool watches_system =
         !flow->target->is_firmware && (probe_header(image)->traits & (PROBES_WATCH_ENDS | PROBES_PRINT));
     for (InlayBlock block = {module, 0}; (wraps || watches_system) && block.id < flow->blocks.count; block.id++) {

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     bool *counts_flow, *is_excluded; /* for each region */
     bool has_clock;
+    bool has_wraps;    /* their probes read a return address after it has been popped */
     bool sees_returns; /* some value is a return address, which must then be the original one */
     SiteList sites;
     VEC(Request) requests; /* by block, and then as they were made */

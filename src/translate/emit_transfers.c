@@ -54,8 +54,10 @@ static Lookup lookup_of(const Emitter *emitter, uint32_t id)
 {
     const Block *source = &emitter->plan->source[id];
     bool is_call = last_insn(emitter, id)->flow == FLOW_CALL_INDIRECT;
+    bool leaves_address =
+        (emitter->plan->region->traits & REGION_LEAVES_RETURN) || emitter->plan->request->probes->has_wraps;
     return (Lookup){source->flags_out, source->free_spares, is_call && emitter->plan->request->precise,
-                    label(id, LABEL_ASIDE), emitter->plan->region->traits & REGION_LEAVES_RETURN};
+                    label(id, LABEL_ASIDE), leaves_address};
 }
 
 static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, Position at)

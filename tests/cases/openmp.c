@@ -2,7 +2,6 @@
 // build: gcc -O2 -fopenmp {src} -o {out}
 // needs: static
 // ends: exit 0
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,6 +9,8 @@
 
 static int mine;
 #pragma omp threadprivate(mine)
+
+int omp_get_num_procs(void); /* the linter has no omp.h */
 
 int main(void)
 {

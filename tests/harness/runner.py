@@ -155,7 +155,8 @@ def main():
         return 0
     sys.stdout.reconfigure(line_buffering=True)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:  # a background job would pass on ignoring the first two
+        signal.signal(number, signal.default_int_handler)
     scratch = Path(tempfile.mkdtemp(prefix="inlay-tests.")).resolve()
     scratch.chmod(0o711)  # some tests run as another user
     places.use_scratch(scratch)

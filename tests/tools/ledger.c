@@ -28,7 +28,7 @@ INLAY_PROBE(keep_receipt, uint64_t amount, uint64_t site)
     if (amount > RECEIPTS)
         return;
     Receipt *receipt = inlay_keep(sizeof *receipt);
-    *receipt = (Receipt){last_receipt, amount, site, ""};
+    *receipt = (Receipt){.earlier = last_receipt, amount, site, ""};
     last_receipt = receipt;
 }
 

@@ -116,7 +116,7 @@ static void test_branches_against_capstone(void **state)
         unsigned mode;
         uint32_t word;
         int64_t lowest, highest; /* from the PC */
-        unsigned step;
+        int64_t step;
     } rows[] = {
         {ARM_FIELD_BRANCH, A32, 0xea000000, -(1 << 25), (1 << 25) - 4, 4},
         {ARM_FIELD_BRANCH, A32, 0xfa000000, -(1 << 25), (1 << 25) - 2, 2}, /* blx */

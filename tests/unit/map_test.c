@@ -205,9 +205,9 @@ static void test_documented_bytes(void **state)
     assert_true(decode_plain(sections, &map));
     assert_true(map_decode_graph(&arena, &map.regions.items[0], &got));
     want.blocks.items = (GraphBlock[]){
-        {0x30, 0x3a, 0, 2, 2, 1, 0, END_BRANCH, 1 << EDGE_TAKEN, true, false},
-        {0x35, 0x70, 2, 1, NO_BLOCK, NO_BLOCK, 0, END_CALL, 1 << EDGE_LEAVE, false, false},
-        {0x3a, 0, 3, 1, NO_BLOCK, NO_BLOCK, 0, END_LEAVE, 1 << EDGE_BODY, true, false},
+        {0x30, 0x3a, 0, 2, 2, 1, 0, END_BRANCH, 1 << EDGE_TAKEN, .is_entry = true},
+        {0x35, 0x70, 2, 1, NO_BLOCK, NO_BLOCK, 0, END_CALL, 1 << EDGE_LEAVE, .is_entry = false},
+        {0x3a, 0, 3, 1, NO_BLOCK, NO_BLOCK, 0, END_LEAVE, 1 << EDGE_BODY, .is_entry = true},
     };
     want.blocks.count = 3;
     want.lengths.items = (uint8_t[]){3, 2, 5, 1};

@@ -30,7 +30,7 @@ static void test_damage(void **state)
         {"magic", IN_HEADER(magic), 1, "! p.prof: not an Inlay profile; "},
         {"newer version", IN_HEADER(version), 3, "! p.prof: the profile has format version 3, "},
         {"version 0", IN_HEADER(version), 0, "damaged: its header"},
-        {"unknown loss", IN_HEADER(lost), 8, "damaged: its header"},
+        {"unknown loss", IN_HEADER(lost), 16, "damaged: its header"},
         {"end in the header", IN_HEADER(end), 0, "damaged: its header"},
         {"end within a page", IN_HEADER(end), EVENTS_AT + 8, "damaged: its header"},
         {"end past the file", IN_HEADER(end), 1ULL << 62, "truncated"},

@@ -65,6 +65,7 @@ static inline unsigned use_line(ReuseStack *stack, uint64_t line)
         return FIRST_USE;
     }
     uint32_t index = (uint32_t)*known;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known line has been added
     StackedLine *lines = stack->lines, used = lines[index];
     if (used.rank == 0)
         return 0;

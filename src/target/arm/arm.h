@@ -178,7 +178,7 @@ void arm_put_check(Code *code, RuntimeEntry check, Position at);
 
 /* tables.c */
 JumpKind arm_classify_jump(Run run, Dispatch *out);
-void arm_put_twin_jump(Code *code, const TwinJump *jump, Position at);
+void arm_put_twin_jump(Code *code, const TwinJump *whole, Position at);
 
 /* operands.c */
 size_t arm_accesses(const Insn *insn, const uint8_t *bytes, Access out[MOST_ACCESSES]);

@@ -86,9 +86,7 @@ static void set_stack_use(Insn *insn, const ArmOp *op)
         return;
     if (op->loads && (op->d == ARM_SP || (op->list & arm_bit(ARM_SP))))
         insn->traits |= restores_from_stack(op) ? INSN_STACK_RESET : INSN_STACK_RESET | INSN_STACK_SWITCH;
-    else if (op->condition != ARM_ALWAYS && insn->flow == FLOW_ON)
-        insn->traits |= INSN_STACK_RESET;
-    else if (op->step || adjusts)
+    else if ((op->step || adjusts) && (op->condition == ARM_ALWAYS || insn->flow != FLOW_ON))
         insn->stack_growth = (int16_t)(op->step ? -op->step : op->kind == ARM_SUB ? op->immediate : -op->immediate);
     else
         insn->traits |= INSN_STACK_RESET;

@@ -82,8 +82,8 @@ static InsnFacts facts_of(Slice bytes, uint64_t site)
     if (!text_of(&insn, &op, plain, &text))
         return facts;
     char *width = strstr(text.mnemonic, ".w");
-    snprintf(facts.opcode, sizeof facts.opcode, "%.*s", width ? (int)(width - text.mnemonic) : OPCODE_SIZE - 1,
-             text.mnemonic);
+    (void)snprintf(facts.opcode, sizeof facts.opcode, "%.*s", width ? (int)(width - text.mnemonic) : OPCODE_SIZE - 1,
+                   text.mnemonic);
     if (op.kind == ARM_COPROCESSOR && text.mnemonic[0] == 'v')
         describe_arithmetic(&op, &text, &facts);
     return facts;
