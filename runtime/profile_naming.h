@@ -35,7 +35,7 @@ static long naming_remove(const char *path);
 /* Gives -EINVAL where it cannot promise not to replace a file. */
 static long naming_rename(const char *from, const char *to, bool may_replace);
 /* Of a locked file, which is in use if `path` no longer leads to it. `pid` gets the writer of a profile. */
-static Occupant naming_examine(long file, const char *path, uint32_t *pid);
+static Occupant naming_examine(long, const char *path, uint32_t *pid);
 
 static Occupant find_occupant(long file, const char *path, uint32_t *pid)
 {
