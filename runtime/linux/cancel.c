@@ -22,6 +22,15 @@ static void on_cancel(int number, void *info, SignalContext *context)
     ((void (*)(int, void *, void *))process->cancel_handler)(number, info, context);
 }
 
+/* Cancelling allocates under the loader's lock. If that were this thread's first allocation, jemalloc could wait there
+ * for a thread that needs the same lock. The library's own call reaches whichever allocator the program has. */
+static void start_allocator(const Launch *launch)
+{
+    char *(*duplicate)(const char *) = (char *(*)(const char *))find_in_libc(launch, "strdup");
+    if (duplicate)
+        duplicate("");
+}
+
 /* The library installs its handler when first asked to cancel a thread, even one whose record says that all is done. */
 static void make_libc_install_handler(const Launch *launch)
 {
@@ -40,6 +49,7 @@ void watch_cancellation(Process *process)
         __atomic_exchange_n(&process->watches_cancellation, true, __ATOMIC_RELAXED) ||
         !find_in_libc(launch, "gnu_get_libc_version") || !find_in_libc(launch, "_Unwind_ForcedUnwind"))
         return;
+    start_allocator(launch);
     make_libc_install_handler(launch);
     uintptr_t action[8] = {0}; /* on every target, the handler comes first */
     SYSTEM(SYS_rt_sigaction, CANCEL_SIGNAL, 0, action, sizeof(uint64_t));
