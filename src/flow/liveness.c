@@ -12,7 +12,7 @@ typedef struct {
     Flow *flow;
     const Summary *summaries;
     uint8_t *at_return;        /* for each region */
-    bool *is_branched_to;      /* for each block */
+    uint8_t *at_label;         /* for each region: at any of its entries */
     uint8_t at_pointed_entry;  /* of any function whose address is known */
     uint8_t at_pointed_return; /* of any call through a pointer */
     uint8_t at_handler;        /* of any threaded interpreter */
@@ -41,13 +41,6 @@ static unsigned live_at(const Liveness *liveness, uint32_t block)
     return block == NO_BLOCK ? live_unseen(liveness) : liveness->flow->blocks.items[block].flags_in;
 }
 
-/* What follows a call that never returns is reached by a branch, which may bring flags. */
-static unsigned live_after_call(const Liveness *liveness, const Block *call)
-{
-    bool is_doubtful = call->next != NO_BLOCK && liveness->is_branched_to[call->next];
-    return call->next == NO_BLOCK || (is_doubtful && !liveness->has_doubts) ? 0 : live_at(liveness, call->next);
-}
-
 static unsigned live_after_jump(Liveness *liveness, const Block *from, uint32_t to)
 {
     if (to != NO_BLOCK)
@@ -73,14 +66,17 @@ static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
     unsigned traits = flow->regions.items[block->region].traits;
     if (is_threaded_jump(flow, block))
         return liveness->at_handler | liveness->at_pointed_entry | liveness->at_return[block->region];
-    if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & (REGION_HAS_LABELS | REGION_HAS_FRAME)) != REGION_HAS_FRAME)
-        return live_unseen(liveness);
+    if (!(traits & REGION_HAS_FRAME))
+        return flow->target->flags;
+    if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & REGION_HAS_LABELS))
+        return live_unseen(liveness) | liveness->at_label[block->region] | liveness->at_pointed_entry;
     return liveness->at_pointed_entry | liveness->at_return[block->region];
 }
 
 static unsigned live_after(Liveness *liveness, const Block *block, const Summary *summary)
 {
     const Flow *flow = liveness->flow;
+    unsigned after_call = block->next == NO_BLOCK ? 0 : live_at(liveness, block->next);
     if (summary->is_slot_branch)
         return 0;
     switch ((FlowKind)summary->flow) {
@@ -93,12 +89,11 @@ static unsigned live_after(Liveness *liveness, const Block *block, const Summary
         return live_after_jump(liveness, block, block->taken) | live_after_jump(liveness, block, block->next);
     case FLOW_CALL:
         if (block->taken != NO_BLOCK)
-            include(liveness, &liveness->at_return[flow->blocks.items[block->taken].region],
-                    live_after_call(liveness, block));
+            include(liveness, &liveness->at_return[flow->blocks.items[block->taken].region], after_call);
         return live_at(liveness, block->taken);
     case FLOW_CALL_INDIRECT:
-        include_everywhere(liveness, &liveness->at_pointed_return, live_after_call(liveness, block));
-        return liveness->at_pointed_entry | live_after_call(liveness, block);
+        include_everywhere(liveness, &liveness->at_pointed_return, after_call);
+        return liveness->at_pointed_entry | after_call;
     case FLOW_JUMP_INDIRECT:
         return live_after_indirect_jump(liveness, block);
     case FLOW_RETURN:
@@ -136,6 +131,8 @@ static void follow_block(Liveness *liveness, size_t id)
     block->flags_out = (uint8_t)(live_after(liveness, block, summary) |
                                  (summary->is_conditional ? live_after_jump(liveness, block, block->next) : 0));
     include(liveness, &block->flags_in, block->flags_out & ~(unsigned)summary->written);
+    if (block->traits & BLOCK_ENTRY)
+        include(liveness, &liveness->at_label[block->region], block->flags_in);
     if (block->traits & BLOCK_HANDLER)
         include_everywhere(liveness, &liveness->at_handler, block->flags_in);
     if (summary->is_pointed_to) {
@@ -157,13 +154,9 @@ void analyse_flags(Flow *flow, const Summary *summaries)
 {
     Arena scratch = {0};
     Liveness liveness = {flow, summaries, ARENA_NEW(&scratch, uint8_t, flow->regions.count),
-                         .is_branched_to = ARENA_NEW(&scratch, bool, flow->blocks.count)};
-    for (uint32_t id = 0; id < flow->blocks.count; id++) {
-        Block *block = &flow->blocks.items[id];
-        block->flags_in = summaries[id].read & flow->target->flags;
-        if (block->taken != NO_BLOCK)
-            liveness.is_branched_to[block->taken] = true;
-    }
+                         .at_label = ARENA_NEW(&scratch, uint8_t, flow->regions.count)};
+    for (uint32_t id = 0; id < flow->blocks.count; id++)
+        flow->blocks.items[id].flags_in = summaries[id].read & flow->target->flags;
     if (flow->options.fragment_entry && flow->regions.count) /* generated code has conventions of its own */
         liveness.at_pointed_entry = liveness.at_return[0] = flow->target->flags;
     settle(&liveness);

@@ -108,9 +108,9 @@ static unsigned live_after_indirect_jump(Spares *spares, const Block *block)
     if (is_threaded_jump(flow, block))
         return spares->at_handler;
     if (!table || !table->is_constant)
-        return (block->traits & BLOCK_COMPUTED_JUMP) || (flow->regions.items[block->region].traits & REGION_HAS_LABELS)
-                   ? live_unseen(spares)
-                   : 0;
+        return flow->regions.items[block->region].traits & REGION_HAS_LABELS ? EVERYTHING
+               : block->traits & BLOCK_COMPUTED_JUMP                         ? live_unseen(spares)
+                                                                             : 0;
     VEC_EACH (target, table->targets)
         live |= live_after_jump(spares, block, flow_block_at(flow, *target));
     return live;

@@ -102,6 +102,7 @@ def sequence_sources(name, seed, functions=6, blocks=10):
     """Files for a compiler. Calls go only to later functions, and loops share their fuel, so the program ends."""
     machine, chance = MACHINES[name], random.Random(seed)
     registers = machine.registers.split()
+    has_frames = name == "x86_64" and seed % 3 == 0  # there, code with unwinding tables has spare registers
     modes = collections.defaultdict(lambda: chance.choice([".arm", ".thumb"]) if machine is ARM else "")
 
     def fill(templates, to=""):
@@ -129,10 +130,10 @@ def sequence_sources(name, seed, functions=6, blocks=10):
     lines = [machine.preamble, ".text; .globl sequences", start("sequences"), machine.enter, *move_state(machine.load),
              *[machine.calls[0].format(to=f"function{i}") for i in range(3)], *move_state(machine.store), machine.leave]
     for function in range(functions):
-        lines += [start(f"function{function}"), machine.opening]
+        lines += [start(f"function{function}"), ".cfi_startproc" * has_frames, machine.opening]
         for block in range(blocks):
             lines += [f".L{function}_{block}:", *[fill(machine.operations) for _ in range(chance.randrange(5))], ending(function, block)]
-        lines += [f".L{function}_{blocks}:", machine.closing, f".size function{function}, . - function{function}"]
+        lines += [f".L{function}_{blocks}:", machine.closing, ".cfi_endproc" * has_frames, f".size function{function}, . - function{function}"]
     lines += [".section .rodata; .balign 8; constant: .quad 0x123456789", '.section .note.GNU-stack, ""', ""]
     Path("sequences.s").write_text("\n".join(lines))
     Path("driver.c").write_text(DRIVER)
