@@ -11,8 +11,9 @@
 typedef struct {
     Flow *flow;
     const Summary *summaries;
-    uint8_t *at_return;        /* for each region */
-    uint8_t *at_label;         /* for each region: at any of its entries */
+    uint8_t *at_return; /* for each region */
+    uint8_t *at_label;  /* for each region: at any of its entries */
+    uint8_t at_frameless_label;
     uint8_t at_pointed_entry;  /* of any function whose address is known */
     uint8_t at_pointed_return; /* of any call through a pointer */
     uint8_t at_handler;        /* of any threaded interpreter */
@@ -41,6 +42,13 @@ static unsigned live_at(const Liveness *liveness, uint32_t block)
     return block == NO_BLOCK ? live_unseen(liveness) : liveness->flow->blocks.items[block].flags_in;
 }
 
+/* Without unwinding tables, a function's labels may have been taken for functions, or parts of others. */
+static uint8_t *at_label(Liveness *liveness, const Block *block)
+{
+    bool has_frame = liveness->flow->regions.items[block->region].traits & REGION_HAS_FRAME;
+    return has_frame ? &liveness->at_label[block->region] : &liveness->at_frameless_label;
+}
+
 static unsigned live_after_jump(Liveness *liveness, const Block *from, uint32_t to)
 {
     if (to != NO_BLOCK)
@@ -62,14 +70,11 @@ static unsigned live_after_indirect_jump(Liveness *liveness, const Block *block)
     if (flow_is_in_plt(flow, block_last(flow, block)->address))
         return 0;
     include_everywhere(liveness, &liveness->at_pointed_return, liveness->at_return[block->region]);
-    /* Without unwinding tables, a function's labels may have been taken for functions, or parts of others. */
     unsigned traits = flow->regions.items[block->region].traits;
     if (is_threaded_jump(flow, block))
         return liveness->at_handler | liveness->at_pointed_entry | liveness->at_return[block->region];
-    if (!(traits & REGION_HAS_FRAME))
-        return flow->target->flags;
-    if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & REGION_HAS_LABELS))
-        return live_unseen(liveness) | liveness->at_label[block->region] | liveness->at_pointed_entry;
+    if ((block->traits & BLOCK_COMPUTED_JUMP) || (traits & (REGION_HAS_LABELS | REGION_HAS_FRAME)) != REGION_HAS_FRAME)
+        return live_unseen(liveness) | *at_label(liveness, block) | liveness->at_pointed_entry;
     return liveness->at_pointed_entry | liveness->at_return[block->region];
 }
 
@@ -132,7 +137,7 @@ static void follow_block(Liveness *liveness, size_t id)
                                  (summary->is_conditional ? live_after_jump(liveness, block, block->next) : 0));
     include(liveness, &block->flags_in, block->flags_out & ~(unsigned)summary->written);
     if (block->traits & BLOCK_ENTRY)
-        include(liveness, &liveness->at_label[block->region], block->flags_in);
+        include(liveness, at_label(liveness, block), block->flags_in);
     if (block->traits & BLOCK_HANDLER)
         include_everywhere(liveness, &liveness->at_handler, block->flags_in);
     if (summary->is_pointed_to) {

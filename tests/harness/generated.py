@@ -102,7 +102,8 @@ def sequence_sources(name, seed, functions=6, blocks=10):
     """Files for a compiler. Calls go only to later functions, and loops share their fuel, so the program ends."""
     machine, chance = MACHINES[name], random.Random(seed)
     registers = machine.registers.split()
-    has_frames = name == "x86_64" and seed % 3 == 0  # there, code with unwinding tables has spare registers
+    # There, code with unwinding tables has spare registers. Its calls through pointers must keep to the convention.
+    has_frames = name == "x86_64" and seed % 3 == 0
     modes = collections.defaultdict(lambda: chance.choice([".arm", ".thumb"]) if machine is ARM else "")
 
     def fill(templates, to=""):
@@ -118,7 +119,7 @@ def sequence_sources(name, seed, functions=6, blocks=10):
             callee = f"function{chance.randrange(function + 1, functions)}"
             # For a conditional call, the linker would add a veneer, which may change r12.
             leaves_arm = (modes[f"function{function}"], modes[callee]) == (".arm", ".thumb")
-            endings += [fill(machine.calls[:1] if leaves_arm else machine.calls, callee)] * 2
+            endings += [fill(machine.calls[:1] if leaves_arm or has_frames else machine.calls, callee)] * 2
         return chance.choice(endings + [fill(machine.jumps, label(block + 1, min(block + 2, blocks)))])
 
     def start(symbol):
