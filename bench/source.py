@@ -7,7 +7,7 @@ from measuring import HERE, INLAY, INPUTS, PROFILE, Command, Failure, command, m
 
 SOURCES = INPUTS.parent / "debian" / "bench-source"
 GCC = "/usr/bin/gcc"
-UFTRACE = ["/usr/bin/uftrace", "record", "--no-event", "-d", "uftrace.data"]
+UFTRACE = ["/usr/bin/uftrace", "record", "--no-libcall", "--no-event", "-d", "uftrace.data"]
 BZIP2 = "blocksort huffman crctable randtable compress decompress bzlib bzip2".split()
 
 Builds = dict[str, tuple[list[str], list[str]]]  # the compiler, and what goes before the program
