@@ -17,7 +17,7 @@ typedef struct {
     uint8_t at_pointed_entry;  /* of any function whose address is known */
     uint8_t at_pointed_return; /* of any call through a pointer */
     uint8_t at_handler;        /* of any threaded interpreter */
-    bool has_doubts;           /* the three sets above are settled */
+    bool has_doubts;           /* the sets for pointers and handlers are settled */
     bool changed;
 } Liveness;
 
