@@ -3,6 +3,7 @@
 #ifndef INLAY_RUNTIME_AARCH64_PROBE_MACHINE_H
 #define INLAY_RUNTIME_AARCH64_PROBE_MACHINE_H
 
+#include "runtime/arm/conditions.h"
 #include "runtime/script/script.h"
 
 #include <stdarg.h>
@@ -21,20 +22,12 @@ static inline uint64_t read_ticks(void)
     return ticks;
 }
 
-static inline bool holds(unsigned condition, uint64_t flags)
-{
-    bool negative = flags >> 31 & 1, zero = flags >> 30 & 1, carry = flags >> 29 & 1, overflow = flags >> 28 & 1;
-    const bool even[] = {
-        zero, carry, negative, overflow, carry && !zero, negative == overflow, !zero && negative == overflow, true};
-    return even[condition / 2] != condition % 2;
-}
-
 /* `branch` is the instruction, and `value` the register that it tests, if any. */
 static inline bool is_taken(uint32_t branch, uint64_t flags, uint64_t value)
 {
     bool is_wide = branch >> 31, if_not_zero = branch >> 24 & 1;
     if (branch >> 30 & 1)
-        return holds(branch % 16, flags);
+        return arm_condition_holds(branch % 16, flags);
     uint64_t mask = branch >> 25 & 1 ? UINT64_C(1) << ((is_wide ? 32 : 0) + (branch >> 19) % 32)
                     : is_wide        ? UINT64_MAX
                                      : UINT32_MAX;

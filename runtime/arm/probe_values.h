@@ -5,17 +5,9 @@
 #include "abi/arm.h"
 #include "abi/module.h"
 #include "abi/script.h"
+#include "runtime/arm/conditions.h"
 
 #include <stdarg.h>
-
-/* Each odd condition is the opposite of the one before it. */
-static inline bool arm_condition_holds(uint32_t condition, uint64_t flags)
-{
-    bool negative = flags >> 31 & 1, zero = flags >> 30 & 1, carry = flags >> 29 & 1, overflow = flags >> 28 & 1;
-    const bool even[] = {
-        zero, carry, negative, overflow, carry && !zero, negative == overflow, !zero && negative == overflow, true};
-    return even[condition / 2] != condition % 2;
-}
 
 static inline bool is_taken(uint32_t condition, uint64_t flags, uint64_t value)
 {
