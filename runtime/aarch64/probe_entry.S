@@ -3,6 +3,7 @@
 #include "abi/probes.h"
 #include "abi/risc.h"
 #include "runtime/aarch64/macros.inc"
+#include "runtime/script/stop.inc"
 
 .macro find_window
     mrs x28, tpidr_el0
@@ -30,6 +31,7 @@ stop:
     stp x1, x2, [x28, PROBE_SAVED + 8 * 30]
     str x3, [x28, PROBE_FLAGS]
     str x30, [x28, PROBE_BACK]
+    try_stack stur xzr, [sp, -STOP_DEPTH]
     add x0, x30, 4
 1:  bl inlay_stop
     .globl inlay_leaving, inlay_left

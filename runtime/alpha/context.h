@@ -10,6 +10,10 @@
 
 enum { FIRST_ARGUMENT = 16, LINK = 26, PROCEDURE = 27, STACK_POINTER = 30, REGISTER_COUNT = 32 };
 
+/* The copy lowers the stack pointer with one instruction, and stores with the next. */
+#define LOWERED_BEFORE_PUSH RISC_FRAME
+#define CODE_BEFORE_PUSH 4
+
 /* The runtime knows either frame by this part. */
 typedef struct {
     uintptr_t is_on_stack;

@@ -3,6 +3,7 @@
 #include "abi/probes.h"
 #include "abi/risc.h"
 #include "runtime/alpha/macros.inc"
+#include "runtime/script/stop.inc"
 
 #define ALL_BUT_THREE 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 27, 28, 29
 
@@ -38,6 +39,7 @@ stop:
     stq $2, PROBE_SAVED + 8 * 26($14)
     stq $3, PROBE_SAVED + 8 * 30($14)
     stq $26, PROBE_BACK($14)
+    try_stack stq $31, -STOP_DEPTH($30)
     lda $16, 4($26)
 1:  call_c inlay_stop
     .globl inlay_leaving, inlay_left

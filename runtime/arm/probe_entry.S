@@ -3,10 +3,10 @@
 #include "abi/module.h"
 #include "abi/probes.h"
 #include "probe_entry.inc"
+#include "runtime/script/stop.inc"
 
 #include <sys/syscall.h>
 
-#define USES_VECTORS 1
 #define CONTEXT_PC 92 /* the status register follows it */
 #define INFO_SIZE 128
 
@@ -24,9 +24,8 @@
 
     probe_header stop, notify, inlay_hold_signal
 
-/* The copy has pushed its link register. */
+/* The copy has pushed r0 and its link register. */
 function stop
-    push {r0}
     find_window r0
     move_registers str
     pop {r1}
@@ -42,6 +41,7 @@ function stop
     mov r5, sp
     bic r1, r5, #7
     mov sp, r1
+    try_stack str r0, [sp, #-STOP_DEPTH]
     find_script r0
 1:  bl inlay_stop
     .globl inlay_leaving, inlay_left

@@ -48,9 +48,12 @@ static _Noreturn void send_again(SignalFrame *frame, int number)
     go_back(frame, mask);
 }
 
-/* A `handler` of 0 says that the signal did not itself break into probes. Returns if its handler can run now. */
+/* A `handler` of 0 says that the signal did not itself break into probes. Returns if its handler can run now,
+ * with the PC in the copy: after the call if the script is over, and within the call if the stack has no room for it.
+ */
 void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler)
 {
+    enum { SHORTEST_CALL = 2 };
     SignalContext *context = context_of(frame);
     HeldSignal *held = &this_private()->held;
     if (!handler && this_private()->is_in_script)
@@ -59,6 +62,10 @@ void inlay_hold_signal(SignalFrame *frame, int number, uintptr_t handler)
         return;
     if (context->pc >= (uintptr_t)inlay_leaving && context->pc < (uintptr_t)inlay_left) {
         context->pc = this_thread()->scratch.back;
+        return;
+    }
+    if (number == SIGSEGV && plain_address(context->pc) == (uintptr_t)inlay_trying_stack) {
+        context->pc = this_thread()->scratch.back - SHORTEST_CALL;
         return;
     }
     held->mask = block_signals();

@@ -1,10 +1,11 @@
 #include "target/script.h"
 
-/* Until it has begun, a sequence stands for the position before it, if that is a plain one. */
+/* Until it has begun, a sequence stands for the position before it, if that is a plain one. Otherwise a handler
+ * runs there only if the stack overflows, and must leave the thread as it is. */
 void script_mark(Code *code, Position at, uint32_t state)
 {
-    code_mark(code,
-              with_state(at, WAY_IN_PROBES | state | (state || (at.state & ~(uint32_t)WAY_PLAIN) ? WAY_MIDWAY : 0)));
+    uint32_t midway = state ? WAY_MIDWAY : at.state & ~(uint32_t)WAY_PLAIN ? WAY_MIDWAY | WAY_OPAQUE : 0;
+    code_mark(code, with_state(at, WAY_IN_PROBES | state | midway));
 }
 
 static void put_formula(Code *code, Formula formula)

@@ -4,6 +4,7 @@ import re
 from harness import inlay, places
 from harness.checks import expect, expect_equal, expect_same_behaviour
 from harness.commands import run, succeed
+from harness.runner import each
 from harness.targets import TARGETS, each_target
 
 
@@ -72,6 +73,17 @@ def test_calls_stay_exact(target, name):
 def test_behaviour(target, name):
     program = target.build(name)
     expect_same_behaviour(target.observe(program, tool="cache"), target.run(program))
+
+
+@each({f"{name}/{label}": (target, tool) for name, target in TARGETS.items() if name != "i386"
+       for label, tool in {"calls": "calls", "busy": own_tool("busy"), "edges": own_tool("edges")}.items()})
+def test_stack_overflows_in_a_probes_call(target, tool):
+    program = target.build("guard_page")
+    expect_same_behaviour(target.observe(program, tool=tool), target.run(program))
+    result = target.observe(program, "tell", tool=tool)
+    expect_equal("ending", result.ending, "exit 0")
+    if "edges" not in tool:
+        expect_equal("what the program says", result.text, f"{inlay.calls('counted')} calls\n")
 
 
 @each_target()

@@ -21,7 +21,7 @@ static void put_script(Code *code, const Sequence *sequence, Position at)
 static void put_linux_sequence(Code *code, const Sequence *sequence, Position at)
 {
     script_mark(code, at, 0);
-    arm_put_push(code, arm_bit(ARM_LR));
+    arm_put_push(code, arm_bit(ARM_R0) | arm_bit(ARM_LR));
     arm_put_constant(code, ARM_LR, ARM_FIXED_BASE + PROBES_START + PROBES_CALLER, ARM_ALWAYS);
     arm_put_transfer(code, true, ARM_LR, ARM_LR, 0);
     arm_put(code, 0x47f0, 0xe12fff3e); /* blx lr */
