@@ -7,7 +7,7 @@
 #include "abi/module.h"
 
 #define HOSTED_START 0x1e0000
-#define HOSTED_WATCHED_CALLS HOSTED_START /* a byte for each system call: not zero if the runtime must make it */
+#define HOSTED_WATCHED_CALLS HOSTED_START /* a byte for each system call: 0, or one of the WATCHED_* below */
 #define HOSTED_ENTRIES 0x1f0000           /* the addresses of the entries below */
 #define HOSTED_PROCESS 0x1f0100           /* the runtime's own state */
 #define HOSTED_END 0x200000
@@ -52,5 +52,13 @@
     9 /* mmap */, 10 /* mprotect */, 11 /* munmap */, 13 /* rt_sigaction */, 15 /* rt_sigreturn */, 25 /* mremap */,   \
         56 /* clone */, 57 /* fork */, 58 /* vfork */, 59 /* execve */, 60 /* exit */, 67 /* shmdt */,                 \
         158 /* arch_prctl */, 318 /* getrandom */, 322 /* execveat */, 329 /* pkey_mprotect */, 435 /* clone3 */
+#define WATCHED_ALWAYS 1
+
+/* Those that can change code through /proc/self/mem; the second two are watched only once there is cause. The runtime
+ * seldom wants one, and otherwise sends the thread on past a short jump, to make the call in the copy. */
+#define HOSTED_OFFSET_NUMBERS 8 /* lseek */, 18 /* pwrite64 */, 296 /* pwritev */, 328 /* pwritev2 */
+#define HOSTED_WRITING_NUMBERS 1 /* write */, 20                                       /* writev */
+#define WATCHED_SOMETIMES 2
+#define SKIP_TO_SYSTEM_CALL 2
 
 #endif

@@ -23,6 +23,9 @@
 /* Where one instruction must add an offset in the window (risc.h), the libraries start as soon, and end here. */
 #define RISC_WINDOW_SIZE 0x1000000
 
+/* A byte of the page at WINDOW_CONTROL that is 0 in a child of fork, until it has a profile of its own. */
+#define PROCESS_IS_LIVE(word_size) (WINDOW_CONTROL + 4 * (word_size) + 4)
+
 #define DESCRIPTOR_SIZE 256
 #define DESCRIPTOR_DATA 8 /* the offset of ModuleDescriptor.data */
 
@@ -35,15 +38,16 @@
 enum { RUNTIME_VERSION = 2 };
 
 enum {
-    MODULE_HAS_LOADER = 1,        /* the dynamic loader sets up a thread pointer before any of its code runs */
-    MODULE_CALLS_CLONE = 2,       /* it may start threads that share a thread pointer */
-    MODULE_IS_LIBC = 4,           /* it makes the system call for fork, so no other module need watch for it */
-    MODULE_IS_PROGRAM = 8,        /* it is never unloaded */
-    MODULE_OWNS_WINDOW = 16,      /* it uses the window register itself, so all threads share counters in its data */
-    MODULE_PACKS_TABLE = 32,      /* see table_index */
-    MODULE_HAS_SEQUENCES = 64,    /* some of its code is restartable, and works only at its own address */
-    MODULE_SETS_CANCELLING = 128, /* it may let a thread be cancelled at any instruction */
-    MODULE_HAS_DISTANCES = 256,   /* see distance_table_size */
+    MODULE_HAS_LOADER = 1,           /* the dynamic loader sets up a thread pointer before any of its code runs */
+    MODULE_CALLS_CLONE = 2,          /* it may start threads that share a thread pointer */
+    MODULE_IS_LIBC = 4,              /* it makes the system call for fork, so no other module need watch for it */
+    MODULE_IS_PROGRAM = 8,           /* it is never unloaded */
+    MODULE_OWNS_WINDOW = 16,         /* it uses the window register itself, so all threads share counters in its data */
+    MODULE_PACKS_TABLE = 32,         /* see table_index */
+    MODULE_HAS_SEQUENCES = 64,       /* some of its code is restartable, and works only at its own address */
+    MODULE_SETS_CANCELLING = 128,    /* it may let a thread be cancelled at any instruction */
+    MODULE_HAS_DISTANCES = 256,      /* see distance_table_size */
+    MODULE_NEEDS_WHOLE_BLOCKS = 512, /* its probes rely on control coming into each block from the block's region */
 };
 
 /* Where only functions are looked up, most targets are multiples of 16. Rotating the low bits of the offset brings

@@ -11,7 +11,7 @@ extern const ModuleDescriptor inlay_descriptor;
 
 void prepare_lookup(const ModuleDescriptor *module);
 /* Where to go for an original address. If that is not an entry, the profile is told. */
-uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted);
+uintptr_t enter_copy(const ModuleDescriptor *module, uintptr_t address);
 /* The same, for what spot_for_original has found. */
 uintptr_t enter_spot(const ModuleDescriptor *module, const Spot *spot);
 uintptr_t look_up(uintptr_t address);
@@ -25,6 +25,8 @@ void fill_table(const ModuleDescriptor *module, uintptr_t address, uintptr_t tar
 
 /* From the operating system's part. */
 void record_event(const ModuleDescriptor *descriptor, EventKind kind, uintptr_t address, int value);
+/* Whether a signal's handler has sent a thread somewhere else, from where it may come back to the middle of a block. */
+bool diverts_threads(void);
 /* The loaded module whose original code or copy holds the address, or NULL. */
 const ModuleDescriptor *find_module(uintptr_t address);
 

@@ -82,7 +82,7 @@ static uint32_t remove_areas(uintptr_t start, uintptr_t end)
     return flags | (known == end - start ? AREA_KNOWN : 0);
 }
 
-static bool meets_area(uintptr_t start, uintptr_t end)
+bool meets_area(uintptr_t start, uintptr_t end)
 {
     const Area *area = area_from(start);
     return area < areas_end() && area->start < end;
@@ -148,6 +148,17 @@ const Area *find_area(uintptr_t address)
     if (found > the_process()->areas && found[-1].end > area.start)
         area.start = found[-1].end;
     return insert_area(area);
+}
+
+/* Code that has not run yet is learnt first, or it would later be taken for that of its file. */
+void on_written(uintptr_t start, uint64_t size)
+{
+    find_area(start);
+    find_area(start + size - 1);
+    for (const Area *area = area_from(start); area < areas_end() && area->start < start + size; area++)
+        if (area->module)
+            retire_module(area->module);
+    review_fragments(start, start + size, 0);
 }
 
 /* An instruction can run on into the next area, which may not have been met yet. */

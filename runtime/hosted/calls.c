@@ -22,6 +22,17 @@ static long change_memory(const Control *control)
     return result;
 }
 
+/* A thread whose call has retired its own code goes on in a new translation. */
+static long follow_change(Control *control, long result)
+{
+    const Unit *unit = unit_of_copy(control->next);
+    if (unit->is_dormant) {
+        control->registers[RCX] = spot_in_copy(&unit->descriptor, control->next).original;
+        control->next = enter(control, control->registers[RCX]);
+    }
+    return result;
+}
+
 /* The real call has checked the buffer and settled the length. */
 static long get_random(const Control *control)
 {
@@ -58,7 +69,13 @@ long make_system_call(Control *control)
     case SYS_munmap:
     case SYS_mremap:
     case SYS_shmdt:
-        return change_memory(control);
+        return follow_change(control, change_memory(control));
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+        return follow_change(control, write_code(control));
     case SYS_rt_sigaction:
         return set_signal_action(control);
     case SYS_rt_sigreturn:

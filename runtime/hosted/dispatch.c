@@ -37,6 +37,10 @@ bool on_light_entry(unsigned entry, uintptr_t argument)
         control->next = argument;
         return true;
     }
+    if (entry == ENTRY_SYSTEM && !may_write_code(control)) {
+        control->next = argument + SKIP_TO_SYSTEM_CALL;
+        return true;
+    }
     if (entry != ENTRY_JUMP || has_left_watched_function(control))
         return false;
     if (use_module_entry(control, argument))
@@ -143,6 +147,7 @@ _Noreturn void on_heavy_entry(unsigned entry, uintptr_t argument)
     } else if (entry == ENTRY_STALE) {
         control->next = replace_stale(control, argument);
     } else if (entry == ENTRY_SYSTEM) {
+        control->registers[R11] = control->flags;
         long result = control->put_off ? repeat_system_call(control) : make_system_call(control);
         this_control()->registers[RAX] = (uintptr_t)result;
     }

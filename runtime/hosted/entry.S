@@ -154,14 +154,21 @@ function block_all_signals
     ret
 end block_all_signals
 
-/* The program's stack is not touched: the call may be the one that unmaps it. */
+/* For a call that is always watched, the program's stack is not touched: it may be the one that unmaps it. */
 function enter_for_system_call
-    for_other_registers store
+    mov %rcx, %r11
+    movzwl %ax, %ecx
+    movzbl HOSTED_WATCHED_CALLS(%rcx), %ecx
+    lea -WATCHED_ALWAYS(%rcx), %ecx
+    jrcxz 1f
+    mov %r11, %rcx
+    mov $ENTRY_SYSTEM, %r11d
+    jmp enter_lightly
+1:  for_other_registers store
     mov %rsp, SAVED_RSP
-    mov %rcx, %rbp
+    mov %r11, %rbp
     block_all
     mov %r11, %gs:SAVED_FLAGS
-    mov %r11, SAVED_R11
     mov $ENTRY_SYSTEM, %ebx
     jmp work_heavily
 end enter_for_system_call

@@ -238,6 +238,12 @@ const Area *find_area(uintptr_t address);
 Area widen_area(uintptr_t address);
 void on_protected(uintptr_t start, uint64_t size, int protection);
 void on_unmapped(uintptr_t start, uint64_t size);
+void on_written(uintptr_t start, uint64_t size);
+bool meets_area(uintptr_t start, uintptr_t end);
+
+/* written_code.c. The first is light work; the second makes a call that it has picked out. */
+bool may_write_code(const Control *control);
+long write_code(const Control *control);
 
 /* units.c */
 /* The unit for the supervisor's answer to ASK_CODE, or NULL. */

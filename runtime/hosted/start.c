@@ -7,13 +7,15 @@ enum { INITIAL_FLAGS = 0x202, LOCK_SHARED = 1, RANDOM_BYTES = 16 };
 
 static void map_fixed_state(void)
 {
-    static const uint16_t watched[] = {HOSTED_WATCHED_NUMBERS};
+    static const uint16_t watched[] = {HOSTED_WATCHED_NUMBERS}, with_offsets[] = {HOSTED_OFFSET_NUMBERS};
     if (SYSTEM(SYS_mmap, HOSTED_START, HOSTED_END - HOSTED_START, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) != HOSTED_START)
         give_up("the addresses from 0x1e0000 to 0x200000 are not free");
     uint8_t *is_watched = fixed_address(HOSTED_WATCHED_CALLS);
     for (size_t i = 0; i < sizeof watched / sizeof *watched; i++)
-        is_watched[watched[i]] = 1;
+        is_watched[watched[i]] = WATCHED_ALWAYS;
+    for (size_t i = 0; i < sizeof with_offsets / sizeof *with_offsets; i++)
+        is_watched[with_offsets[i]] = WATCHED_SOMETIMES;
     uintptr_t *entries = fixed_address(HOSTED_ENTRIES);
     for (size_t i = 0; i < ENTRY_COUNT; i++)
         entries[i] = (uintptr_t)&inlay_entries[i] + (uintptr_t)inlay_entries[i];

@@ -69,6 +69,7 @@ typedef struct {
             Control none;  /* what a thread without a window sees */
             uint32_t lock; /* the thread that holds it */
             bool is_live;
+            bool diverts_threads; /* a handler has changed where a thread goes on */
         };
         char first_page[PAGE];
     };
@@ -89,6 +90,8 @@ typedef struct {
 } Process;
 
 _Static_assert(WINDOW_CONTROL + sizeof(Process) <= WINDOW_COUNTERS, "the shared state must end below any program");
+
+_Static_assert(WINDOW_CONTROL + offsetof(Process, is_live) == PROCESS_IS_LIVE(sizeof(uintptr_t)), "the copy reads it");
 
 static inline Process *the_process(void)
 {

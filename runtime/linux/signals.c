@@ -31,10 +31,24 @@ void enter_handler(SignalFrame *frame, Interruption signal, int number, uintptr_
     tell_probes(PROBES_SIGNAL, (uintptr_t)number, plain_address(*signal.pc), (uintptr_t)signal.context);
 }
 
+bool diverts_threads(void)
+{
+    return the_process()->diverts_threads;
+}
+
+static uintptr_t repeat_instruction(const ModuleDescriptor *module, const Spot *interrupted)
+{
+    Spot spot = spot_for_original(module, interrupted->original, way_to_repeat(interrupted));
+    if (!spot.copy || spot.state == WAY_ENTRY)
+        return enter_spot(module, &spot);
+    record_cut(module, &spot, -1);
+    return spot.copy;
+}
+
 static uintptr_t enter_any_copy(uintptr_t address)
 {
     const ModuleDescriptor *module = find_module(address);
-    return module && is_in_code(module, address) ? enter_copy(module, address, WAY_ENTRY) : address;
+    return module && is_in_code(module, address) ? enter_copy(module, address) : address;
 }
 
 uintptr_t leave_handler(Interruption signal)
@@ -43,9 +57,10 @@ uintptr_t leave_handler(Interruption signal)
     const Spot *spot = &note->interrupted;
     tell_probes(PROBES_SIGNAL_RETURN, plain_address(*signal.pc), (uintptr_t)signal.context, 0);
     if (*signal.pc != note->shown_address) {
+        the_process()->diverts_threads = true;
         *signal.pc = enter_any_copy(*signal.pc);
     } else if (note->module && (spot->state & (WAY_MIDWAY | WAY_OPAQUE)) == WAY_MIDWAY) {
-        *signal.pc = enter_copy(note->module, spot->original, way_to_repeat(spot));
+        *signal.pc = repeat_instruction(note->module, spot);
     } else if (note->module) {
         record_cut(note->module, spot, -1);
         *signal.pc = spot->copy;

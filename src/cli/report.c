@@ -155,12 +155,26 @@ static int check_coverage(const Report *report)
     return STATUS_THRESHOLD;
 }
 
+/* What a tool's results print must not get into the data that another program reads. */
+static bool make_report(Options *options, Report *report, Error *err)
+{
+    int output = options->output || options->request.format->is_for_people ? -1 : dup(STDOUT_FILENO);
+    if (output >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    bool is_made = report_make(&options->request, report, err);
+    if (output >= 0) {
+        dup2(output, STDOUT_FILENO);
+        close(output);
+    }
+    return is_made;
+}
+
 static int make_and_write(Options *options, Report *report)
 {
     ReportRequest *request = &options->request;
     request->width = options->output ? 0 : terminal_width();
     Error err;
-    if (!report_make(request, report, &err) || !spares_inputs(options->output, &report->profile, &err) ||
+    if (!make_report(options, report, &err) || !spares_inputs(options->output, &report->profile, &err) ||
         !write_output(options->output, write_report, report, &err))
         return report->is_wrong_usage ? report_usage("report", "%s", err.message) : report_failure(&err);
     if (!request->format->is_for_people)

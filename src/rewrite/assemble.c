@@ -214,6 +214,7 @@ static uint64_t module_flags(const Assembly *assembly)
            (image_exports(image, "__register_atfork") ? MODULE_IS_LIBC : 0U) |
            (assembly->translation->layout.shares_counters ? MODULE_OWNS_WINDOW : 0U) |
            (assembly->translation->flow->target->has_distance_table ? MODULE_HAS_DISTANCES : 0U) |
+           (assembly->translation->needs.whole_blocks ? MODULE_NEEDS_WHOLE_BLOCKS : 0U) |
            (assembly->translation->layout.packs_table ? MODULE_PACKS_TABLE : 0U);
 }
 

@@ -4,18 +4,7 @@
  * target if the plan says so, and otherwise after all the blocks, with a jump back. */
 #include "translate/emit_places.h"
 
-#include <string.h>
-
 enum { PASSES = 3, FUNCTION_ALIGNMENT = 16 };
-
-/* After these, the process may be a new one, and the C library says nothing of it. */
-static bool may_fork_unseen(const Flow *flow, const Block *call)
-{
-    const Relocation *slot =
-        call->taken == NO_BLOCK ? flow_slot_of(flow, block_last(flow, call)) : flow_stub_slot(flow, call->taken);
-    return slot && !flow->options.is_hosted &&
-           (strcmp(slot->name, "_Fork") == 0 || strcmp(slot->name, "vfork") == 0 || strcmp(slot->name, "syscall") == 0);
-}
 
 /* Gives whether anything was written. */
 static bool emit_before_instruction(Emitter *emitter, uint32_t id, uint32_t spot, Position *at)
@@ -80,10 +69,7 @@ static void emit_tail(Emitter *emitter, uint32_t id)
     const Insn *last = last_insn(emitter, id);
     Destination next = next_of(emitter, id);
     use_frame_of(emitter, next, last->address);
-    if (flow_is_call(last->flow) && may_fork_unseen(emitter->flow, &plan->source[id])) {
-        stand_at(emitter, next, false);
-        emitter->target->put_check(&emitter->code, RUNTIME_CHECK_FORK, (Position){next.address, 0});
-    }
+    emit_fork_watch(emitter, id);
     if (insn_continues(last) && graph_block(emitter, id)->ending != END_DISPATCH &&
         (id + 1 == plan->graph.blocks.count || plan->blocks[id + 1].arrival == ARRIVES_NEVER))
         emit_goto(emitter, next);
@@ -115,6 +101,7 @@ static void emit_out_of_line(Emitter *emitter, uint32_t id)
         emitter->target->put_jump(&emitter->code, label(id, LABEL_CARRIED));
     }
     emit_aside(emitter, id);
+    emit_forked(emitter, id);
     if (id != 0)
         emit_door(emitter, id);
 }

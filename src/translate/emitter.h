@@ -75,6 +75,10 @@ void emit_aside(Emitter *emitter, uint32_t id);
 /* The way taken by an instruction with a condition. A call comes back here, and so from outside the region. */
 void emit_conditional_transfer(Emitter *emitter, uint32_t id);
 
+/* emit_forks.c. The first follows the block's call, and the second is out of line. */
+void emit_fork_watch(Emitter *emitter, uint32_t id);
+void emit_forked(Emitter *emitter, uint32_t id);
+
 /* emit_stops.c */
 bool has_stops(const Plan *plan, uint32_t owner, uint32_t spot);
 bool is_skipped(const Plan *plan, uint32_t id, uint32_t spot);

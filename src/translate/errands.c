@@ -198,7 +198,7 @@ void plan_errands(Plan *plan)
         probes->requests.items + VEC_COUNT_BELOW(probes->requests, first_block + plan->region->block_count);
     if (probes->is_excluded[plan->source->region] || (request == end && !probes->has_clock))
         return;
-    plan->has_clock = probes->has_clock;
+    plan->needs.whole_blocks = plan->has_clock = probes->has_clock;
     plan_register_uses(plan);
     Placer placer = {.plan = plan, .id = NO_BLOCK};
     for (; request < end; request++) {
@@ -210,6 +210,7 @@ void plan_errands(Plan *plan)
             placer.slots_used = placer.latest_floating = 0;
         }
         place_request(&placer, request, end);
-        raise_needs(&plan->needs, (ProbeNeeds){.captured_count = (uint32_t)placer.slots_used});
+        raise_needs(&plan->needs, (ProbeNeeds){.captured_count = (uint32_t)placer.slots_used,
+                                               .whole_blocks = placer.slots_used || request->point == POINT_ANYWHERE});
     }
 }

@@ -21,6 +21,7 @@ typedef enum {
     LABEL_TAKEN,   /* the code of its taken edge */
     LABEL_ASIDE,   /* the second half of its last instruction */
     LABEL_DOOR,
+    LABEL_FORKED, /* its call has come back in a new process */
     LABELS_PER_BLOCK,
 } LabelKind;
 

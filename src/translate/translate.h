@@ -48,16 +48,18 @@ typedef struct {
     uint32_t site, otherwise;
 } SealedSite;
 
-/* The most memory that probes use at once, for a delivery that has none to spare. */
+/* What probes need of a delivery. The first two are the most memory that they use at once. */
 typedef struct {
     uint32_t captured_count; /* values that wait for a later sequence */
     uint32_t record_bytes;   /* that one sequence adds to the buffer */
+    bool whole_blocks;       /* as in MODULE_NEEDS_WHOLE_BLOCKS */
 } ProbeNeeds;
 
 static inline void raise_needs(ProbeNeeds *needs, ProbeNeeds other)
 {
     needs->captured_count = other.captured_count > needs->captured_count ? other.captured_count : needs->captured_count;
     needs->record_bytes = other.record_bytes > needs->record_bytes ? other.record_bytes : needs->record_bytes;
+    needs->whole_blocks |= other.whole_blocks;
 }
 
 typedef struct {

@@ -14,7 +14,8 @@ STEPPED = {"loop_rep", "static_ifunc", "static_pie_relr", "vector_state"}
 
 # The witnesses follow one process up to its first exec; processes.py and run_tree.py check process trees.
 # Under QEMU throw_from_handler crashes even as it was built, and the stepper does not follow signal handlers.
-NOT_WITNESSED = {"fork_exec", "throw_from_handler"}
+# Nor can QEMU run forced_writes.
+NOT_WITNESSED = {"fork_exec", "throw_from_handler", "forced_writes"}
 
 # Here the C library calls functions that are too short to patch, or that nothing proves to be code.
 MAY_RUN_UNOBSERVED = {"tiny_functions"}

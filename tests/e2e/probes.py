@@ -1,7 +1,7 @@
 """What probes are given, what they can change, and what their runtime offers."""
 from pathlib import Path
 
-from harness import inlay, places
+from harness import elf, inlay, places
 from harness.checks import expect, expect_equal
 from harness.programs import build
 from harness.runner import each
@@ -42,6 +42,16 @@ STRAIGHT_CASES = ["switch_pic", "computed_goto", "live_flags", "vector_state", "
       {f"{name}/rewrite": (name, modes("busy", "checks")["rewrite"]) for name in ("loop_rep", "static_pie_relr")})
 def test_predictions_come_true(name, mode):
     expect_equal("complaints", observe(mode, name)[1], [])
+
+
+def test_jump_into_a_block():
+    """A probe for the whole block is passed by, and the profile says so."""
+    program, tool = build("sled"), str(places.TESTS.parent / "examples" / "tools" / "instructions.c")
+    landing = elf.symbol(program, "sled").address + 6
+    for options, want in ((("-t", "count"), []), (("-t", tool), [landing])):
+        expect_equal("ending", inlay.Rewriting(options).observe(program).ending, "exit 0")
+        missed = [inlay.place(row)[1] for row in inlay.rows("unobserved") if row["certainty"] == "definite"]
+        expect_equal(f"misses with {options}", missed, want)
 
 
 @each(modes("changes"))

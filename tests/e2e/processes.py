@@ -6,6 +6,7 @@ from harness.checks import expect_equal
 from harness.commands import succeed
 from harness.inlay import PROFILE
 from harness.programs import build
+from harness.runner import each
 
 
 def calls_by_profile():
@@ -14,6 +15,14 @@ def calls_by_profile():
 
 def test_fork():
     result = inlay.observe(build("family"), "fork")
+    expect_equal("ending", result.ending, "exit 0")
+    expect_equal("calls", calls_by_profile(), {PROFILE: 103, f"{PROFILE}.{int(result.text)}": 20})
+
+
+@each({f"{way}/{label}": (way, mode) for way in ("import", "pointer", "tail")
+       for label, mode in inlay.COUNTING_REWRITING_MODES.items()})
+def test_fork_by_another_library(way, mode):
+    result = mode.observe(build("raw_fork"), way)
     expect_equal("ending", result.ending, "exit 0")
     expect_equal("calls", calls_by_profile(), {PROFILE: 103, f"{PROFILE}.{int(result.text)}": 20})
 

@@ -85,6 +85,7 @@ const Target target_i386 = {
     .put_address = i386_put_address,
     .put_system = i386_put_system,
     .put_check = i386_put_check,
+    .put_fork_test = x86_put_fork_test,
     .is_relative_field = x86_is_relative_field,
     .stack_excess = stack_excess,
     .apply_fixup = x86_apply_fixup,

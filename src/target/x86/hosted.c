@@ -167,11 +167,10 @@ void x86_put_hook(Code *code, Hook hook, Position at)
     put_visit(code, ENTRY_HOOKS + hook);
 }
 
-static bool is_watched(uint64_t number)
+static bool is_among(uint64_t number, const uint16_t *numbers, size_t count)
 {
-    static const uint16_t watched[] = {HOSTED_WATCHED_NUMBERS};
-    for (size_t i = 0; i < COUNT_OF(watched); i++)
-        if (watched[i] == number)
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] == number)
             return true;
     return false;
 }
@@ -180,16 +179,19 @@ static bool is_watched(uint64_t number)
  * signal can interrupt it as it would the original. */
 void x86_put_hosted_system(Code *code, Run run, Position at)
 {
+    static const uint16_t always[] = {HOSTED_WATCHED_NUMBERS},
+                          sometimes[] = {HOSTED_OFFSET_NUMBERS, HOSTED_WRITING_NUMBERS};
     Position returned = {insn_end(&run.insns[run.count - 1]), WAY_MIDWAY};
     uint64_t number;
-    bool is_known = x86_constant_in(run, RAX, &number);
+    bool is_known = x86_constant_in(run, RAX, &number) && !is_among(number, sometimes, COUNT_OF(sometimes));
+    bool is_watched = is_known && is_among(number, always, COUNT_OF(always));
     size_t unwatched = 0, done = 0;
     if (!is_known) {
         PUT(code, 0x0f, 0xb7, 0xc8, 0x0f, 0xb6, 0x89); /* movzwl %ax, %ecx; movzbl watched(%rcx), %ecx */
         put_uint(&code->bytes, HOSTED_WATCHED_CALLS, 4);
         unwatched = x86_put_short_branch(code, SHORT_JUMP_IF_RCX_ZERO);
     }
-    if (!is_known || is_watched(number)) {
+    if (!is_known || is_watched) {
         put_visit(code, ENTRY_SYSTEM);
         code_mark(code, returned);
     }
@@ -198,7 +200,7 @@ void x86_put_hosted_system(Code *code, Run run, Position at)
         x86_land_short_branch(code, unwatched);
         code_mark(code, with_state(at, WAY_MIDWAY));
     }
-    if (!is_known || !is_watched(number)) {
+    if (!is_watched) {
         PUT(code, 0x0f, 0x05); /* syscall */
         code_mark(code, returned);
     }

@@ -1,4 +1,5 @@
 /* lower.c: counts, direct branches and system calls as x86-64 sequences, with the way back from each step. */
+#include "abi/module.h"
 #include "target/x86/x86.h"
 
 enum { SYS_CLONE = 56, SYS_FORK = 57, SYS_VFORK = 58, SYS_CLONE3 = 435 };
@@ -131,6 +132,14 @@ void x86_put_check(Code *code, RuntimeEntry check, Position at)
     x86_put_wide_stack(code, OP_LEA, RSP, -X86_RED_ZONE);
     code_mark(code, with_state(at, WAY_OPAQUE | X86_WAY_LOWERED));
     x86_put_plain_call(code, (Place){PLACE_RUNTIME, check}); /* it raises the stack pointer again */
+}
+
+void x86_put_fork_test(Code *code, Place forked)
+{
+    PUT(code, 0x80, 0x3c, 0x25); /* cmpb $0, is_live */
+    put_uint(&code->bytes, PROCESS_IS_LIVE((size_t)code->layout->target->word_size), 4);
+    put_u8(&code->bytes, 0);
+    x86_put_jump_if(code, IF_EQUAL, forked);
 }
 
 static bool starts_task(uint64_t number)

@@ -103,6 +103,7 @@ const Target target_x86_64 = {
     .put_address = x86_put_address,
     .put_system = x86_put_system,
     .put_check = x86_put_check,
+    .put_fork_test = x86_put_fork_test,
     .put_hook = x86_put_hook,
     .put_verification = x86_put_verification,
     .is_relative_field = x86_is_relative_field,

@@ -161,6 +161,7 @@ void x86_put_call(Code *code, Place target, uint64_t original, unsigned free_spa
 void x86_put_callee_prologue(Code *code, Position at);
 void x86_put_system(Code *code, Run run, Position at);
 void x86_put_check(Code *code, RuntimeEntry check, Position at);
+void x86_put_fork_test(Code *code, Place forked);
 
 /* indirect.c */
 void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call);
