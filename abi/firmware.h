@@ -101,7 +101,10 @@ typedef struct {
     uint32_t lost;     /* PROFILE_LOST_* */
     uint32_t sending;  /* SENDING_*, or 0 */
     uint32_t troubles; /* TROUBLE_* */
-    int32_t file;      /* the debugger's handle, once it is open */
+    union {
+        int32_t file;      /* the debugger's handle, once it is open */
+        uint32_t checksum; /* while a writer sends the state (state_sum.h); otherwise 0 */
+    };
     struct {
         uint32_t address, times;
     } misses[MOST_FIRMWARE_MISSES];

@@ -4,6 +4,8 @@
  * go on, so the counters that those can reach are first set aside. */
 #include "runtime/cortex_m/firmware.h"
 
+#include "abi/state_sum.h"
+
 static void take_snapshot(void)
 {
     const FirmwareRange *range = (const FirmwareRange *)inlay_descriptor.ranges;
@@ -12,6 +14,18 @@ static void take_snapshot(void)
     for (const FirmwareRange *end = range + inlay_descriptor.range_count; range < end; range++)
         for (uint32_t i = 0; i < range->count; i++)
             *kept++ = counters[range->first + i];
+}
+
+static void send_state(FirmwareState *state)
+{
+    const FirmwareDescriptor *descriptor = &inlay_descriptor;
+    const FirmwareProbes *places = (const FirmwareProbes *)(descriptor->probes + sizeof(ProbeHeader));
+    if (descriptor->writer)
+        state->checksum = state_checksum(state, descriptor, (const FirmwareRange *)descriptor->ranges,
+                                         descriptor->probes ? places->window : 0);
+    send_out(descriptor, state, state->header.size);
+    if (descriptor->writer)
+        state->checksum = 0;
 }
 
 /* The writer may itself pass a place that asks for a dump. A handler would change what probes keep, so those wait. */
@@ -24,7 +38,7 @@ void on_dump(void)
         state->sending = SENDING_STATE;
         if (!inlay_descriptor.probes)
             restore_interrupts(mask);
-        send_out(&inlay_descriptor, state, state->header.size);
+        send_state(state);
         state->sending = 0;
     }
     restore_interrupts(mask);

@@ -79,7 +79,28 @@ function stop
     b 1b
 end stop
 
+/* Swaps ARMv8-M's two stack limits with r4 and r5, if the processor has them. Changes r2 and r3. */
+.macro swap_limits
+    ldr r2, =inlay_has_stack_limits
+    ldrb r2, [r2]
+    cbz r2, 9f
+    .arch armv8-m.main
+    mrs r2, msplim
+    mrs r3, psplim
+    msr msplim, r4
+    msr psplim, r5
+    .arch armv7-m
+    mov r4, r2
+    mov r5, r3
+9:
+.endm
+
+/* The probes' stack may lie below the limit for the firmware's, so there is none meanwhile. */
 function inlay_call_on_stack
+    push {r4, r5}
+    movs r4, #0
+    movs r5, #0
+    swap_limits
     find_window r2
     ldr r2, [r2, #PROBE_STACK]
     mov r3, sp
@@ -88,6 +109,8 @@ function inlay_call_on_stack
     blx r1
 3:  pop {r3-r11, lr}
     mov sp, r3
+    swap_limits
+    pop {r4, r5}
     bx lr
 end inlay_call_on_stack
 

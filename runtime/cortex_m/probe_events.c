@@ -2,6 +2,8 @@
 #include "runtime/probe/probe.h"
 #include "runtime/script/steps.h"
 
+bool inlay_has_stack_limits;
+
 static bool is_paused(void)
 {
     return the_state()->sending || (the_state()->troubles & TROUBLE_NO_MEMORY);
@@ -26,6 +28,14 @@ void inlay_pass(const Script *script)
     inlay_run_counts(script);
 }
 
+/* Only the part number tells, and all those of ARMv7-M start with the same digit. */
+static bool is_later_than_v7(void)
+{
+    enum { PART_DIGIT_SHIFT = 12, V7_DIGIT = 0xc };
+    const volatile uint32_t *cpuid = (const volatile uint32_t *)0xe000ed00;
+    return (*cpuid >> PART_DIGIT_SHIFT & 0xf) != V7_DIGIT;
+}
+
 /* The runtime has cleared the RAM. */
 static void set_up(void)
 {
@@ -38,6 +48,7 @@ static void set_up(void)
     thread->scratch.stack = inlay_places.stack + inlay_places.stack_size;
     thread->wrap_limit = UINTPTR_MAX;
     this_private()->heap = inlay_places.stack;
+    inlay_has_stack_limits = is_later_than_v7();
 }
 
 static void start(const void *nothing)

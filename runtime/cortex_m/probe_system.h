@@ -71,7 +71,8 @@ static inline _Noreturn void give_up(const char *cause)
     inlay_abandon_stack();
 }
 
-/* probe_events.c, for probe_entry.S. The second is for a script that cannot have the probes to itself. */
+/* probe_events.c, for probe_entry.S. inlay_pass is for a script that cannot have the probes to itself. */
+extern bool inlay_has_stack_limits;
 void inlay_stop(const void *script);
 void inlay_pass(const Script *script);
 void inlay_notify(ProbeEvent event, uintptr_t subject);

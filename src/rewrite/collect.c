@@ -160,6 +160,11 @@ static const char *put_profile(Collector *collector)
         loss = explain_loss(collector, put_records(collector));
     }
     header.lost = (collector->dump.state->lost & PROFILE_LOST_EVENT) | (loss ? PROFILE_LOST_PROBES : 0U);
+    if (collector->dump.is_garbled) {
+        header.lost |= PROFILE_LOST_THREAD;
+        loss = "its counts do not match their checksum; check the line, and keep other tasks from running while the "
+               "dump is sent";
+    }
     header.end = out->size;
     memcpy(out->data, &header, sizeof header);
     return loss;

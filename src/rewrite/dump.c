@@ -2,6 +2,7 @@
  */
 #include "rewrite/dump.h"
 
+#include "abi/state_sum.h"
 #include "rewrite/elf_output.h"
 
 static Slice section_bytes(const Image *image, const char *name)
@@ -97,6 +98,7 @@ static size_t take_packet(Search *search, Slice rest)
     memcpy(&header, rest.data, sizeof header);
     bool is_own = header.identity == descriptor->identity, is_whole = header.size <= rest.size;
     bool is_state = is_own && header.kind == PACKET_STATE && header.size >= descriptor->state_size &&
+                    header.size % sizeof(uint32_t) == 0 &&
                     (descriptor->probes || header.size == descriptor->state_size);
     bool is_records = is_own && header.kind == PACKET_RECORDS && header.size >= sizeof(RecordsHeader);
     search->has_strangers |= !is_own && header.kind == PACKET_STATE;
@@ -126,6 +128,13 @@ static bool explain_absence(const Search *search, const char *path, Error *err)
                 descriptor->state);
 }
 
+static bool is_garbled(Arena *arena, const DumpPlan *plan, const FirmwareState *state)
+{
+    const FirmwareRange *ranges = arena_copy(arena, plan->ranges.data, plan->ranges.size);
+    return plan->descriptor.writer && state->checksum &&
+           state->checksum != state_checksum(state, &plan->descriptor, ranges, plan->places.window);
+}
+
 bool read_dump(Arena *arena, const DumpPlan *plan, const char *path, Slice file, Dump *out, Error *err)
 {
     const uint64_t magic = DUMP_MAGIC;
@@ -139,6 +148,7 @@ bool read_dump(Arena *arena, const DumpPlan *plan, const char *path, Slice file,
     if (!search.state.size)
         return explain_absence(&search, path, err);
     *out = (Dump){.state = arena_copy(arena, search.state.data, search.state.size)};
+    out->is_garbled = is_garbled(arena, plan, out->state);
     for (size_t i = search.first; i < search.end; i++)
         VEC_PUSH(arena, out->packets, search.packets.items[i]);
     return true;

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     FirmwareState *state;       /* a copy of the last one, with all the RAM that came with it */
     VEC(RecordsPacket) packets; /* those that came between the reset and that state */
+    bool is_garbled;            /* the state does not match its checksum */
 } Dump;
 
 /* Both point into the file's bytes. */

@@ -19,7 +19,9 @@ CASES = {name: (programs.CASES | EVERY_TARGET)[name] for name in PORTABLE} | pro
 
 # The compiler's flags for a processor, and a board that has it.
 PROCESSORS = {"m0": ("-mcpu=cortex-m0", "mps2-an385"), "m3": ("-mcpu=cortex-m3", "mps2-an385"),
-              "m7": ("-mcpu=cortex-m7 -mfloat-abi=hard", "mps2-an500")}
+              "m7": ("-mcpu=cortex-m7 -mfloat-abi=hard", "mps2-an500"),
+              "m33": ("-mcpu=cortex-m33 -Wl,--defsym=flash_start=0x10000000,--defsym=ram_start=0x38000000 "
+                      f"{FOLDER}/board/stack_limit.c", "mps2-an505")}
 FLASH, RAM = 0x200000, 0x20200000
 MEMORY = ("--flash", f"{FLASH:#x},2M", "--ram", f"{RAM:#x},1M")
 DUMP, REWRITTEN = "inlay.dump", "counted.elf"
@@ -58,7 +60,7 @@ def rewrite(firmware, *options):
 
 
 def collect(dump=DUMP):
-    succeed(places.INLAY, "collect", REWRITTEN, dump, "-o", inlay.PROFILE)
+    return succeed(places.INLAY, "collect", REWRITTEN, dump, "-o", inlay.PROFILE)
 
 
 def observe(firmware, *options, processor="m3"):
@@ -131,9 +133,18 @@ def test_write_function():
     result = succeed(*board(REWRITTEN, serial="file:serial"))
     expect(not Path(DUMP).exists(), "it used semihosting")
     Path("log").write_bytes(b"booting\r\n" + Path("serial").read_bytes() + b"done\r\n")
-    collect("log")
+    expect_equal("what collect says", collect("log").stderr, b"")
     expect_calls_as_told(result)
     expect_equal("calls of the writer, by the second dump", inlay.calls("send"), 1)
+    expect_garbling_is_told(Path("serial").read_bytes())
+
+
+def expect_garbling_is_told(sent):
+    """Changes the last word of the last dump."""
+    Path("garbled").write_bytes(sent[:-4] + bytes([sent[-4] ^ 1]) + sent[-3:])
+    said = collect("garbled").stderr
+    expect(b"checksum" in said, f"collect says {said}")
+    expect("lost-thread" in [row["kind"] for row in inlay.rows("unobserved")], "the profile does not tell of the loss")
 
 
 def dump_by_debugger(stop, said):

@@ -3,22 +3,18 @@ import collections
 import re
 from pathlib import Path
 
-from harness import inlay, places
+from harness import inlay
 from harness.checks import expect, expect_equal, expect_one_message, expect_same_behaviour
 from harness.commands import succeed
 from harness.runner import each
 
-from .firmware import (DUMP, MEMORY, RAM, REWRITTEN, board, build, dump_by_debugger, expect_calls_as_told,
-                       expect_refusal, function, rewrite, witness)
+from .firmware import (DUMP, MEMORY, RAM, REWRITTEN, board, build, collect, dump_by_debugger, expect_calls_as_told,
+                       expect_garbling_is_told, expect_refusal, function, rewrite, witness)
 from .target_tools import expect_portable_tools_findings, expect_probed_stacks, figures, own_tool
 
 # Probes make a handler many times as long, so the processor is made faster to leave time between the ticks.
 SHIFT = 2
 TICKS = 2000
-
-
-def collect(dump=DUMP):
-    return succeed(places.INLAY, "collect", REWRITTEN, dump, "-o", inlay.PROFILE)
 
 
 def observe(firmware, tool, *options, processor="m3", serial="none"):
@@ -123,6 +119,13 @@ def test_records_by_write_function():
     observe(firmware, "memtrace", "--write", "send", "--dump-at", "finished", "--include", "compare", serial="file:serial")
     expect_equal("what collect says", collect("serial").stderr, b"")
     expect_equal("reads", figures("compare", "reads"), [2 * witness(firmware)[1][function(firmware, "compare").address]])
+    expect_garbling_is_told(Path("serial").read_bytes())
+
+
+def test_stack_limit():
+    """The probes' stack lies below the limit that the firmware sets for its own."""
+    observe_whole(build("probed", "m33"), "calls", "--flash", "0x10200000,2M", "--ram", "0x38100000,512K", processor="m33")
+    expect_probed_stacks()
 
 
 def test_dump_by_debugger():

@@ -1,8 +1,8 @@
-/* The lower half of each of the memories of QEMU's mps2-an385. */
+/* The lower half of each of the memories of QEMU's mps2-an385, unless the command names other places. */
 MEMORY
 {
-    flash (rx) : ORIGIN = 0, LENGTH = 2M
-    ram (rwx) : ORIGIN = 0x20000000, LENGTH = 2M
+    flash (rx) : ORIGIN = DEFINED(flash_start) ? flash_start : 0, LENGTH = 2M
+    ram (rwx) : ORIGIN = DEFINED(ram_start) ? ram_start : 0x20000000, LENGTH = 2M
 }
 ENTRY(reset)
 SECTIONS
