@@ -7,46 +7,78 @@
 #include <string.h>
 #include <strings.h>
 
+typedef enum {
+    MPI_AS_COUNTED,         /* `count` items of `type` */
+    MPI_ONE_ITEM,           /* of `type` */
+    MPI_FOR_OWN_RANK,       /* `count` is a list, with an entry for each rank, and the caller's applies */
+    MPI_FOR_EACH_RANK,      /* the sum of that list */
+    MPI_FOR_EACH_PEER,      /* the same, but an intercommunicator's list is for the other group */
+    MPI_TYPED_FOR_PEER,     /* the same, and `type` is a list too */
+    MPI_FOR_EACH_NEIGHBOUR, /* a list whose length only the topology tells */
+} MpiSpread;
+
+typedef struct {
+    MpiSpread spread;
+    unsigned count, type;
+} MpiAmount;
+
 typedef struct {
     const char *name;
     unsigned count, type, destination;
+    unsigned last;      /* for a send or a collective, the communicator, which ends its blocking form's arguments */
+    MpiAmount uneven;   /* what is sent, if no one `count` says it */
+    unsigned buffer;    /* if this is MPI_IN_PLACE... */
+    MpiAmount in_place; /* ...the call ignores the others, and this is sent */
 } MpiSend;
 
-/* A collective is one message from each rank, of the count that the rank names. Those that name a count for each peer
- * have no bytes here. A name also stands for its nonblocking form. */
+/* A collective is one message from each rank, of the counts that the rank names. */
+static const MpiSend mpi_sends[] = {
+    {"Send", 2, 3, 4, .last = 6},
+    {"Ssend", 2, 3, 4, .last = 6},
+    {"Bsend", 2, 3, 4, .last = 6},
+    {"Rsend", 2, 3, 4, .last = 6},
+    {"Sendrecv", 2, 3, .destination = 4},
+    {"Sendrecv_replace", 2, 3, .destination = 4},
+    {"Put", 2, 3, .destination = 4},
+    {"Rput", 2, 3, .destination = 4},
+    {"Get", 2, 3, .destination = 4},
+    {"Rget", 2, 3, .destination = 4},
+    {"Accumulate", 2, 3, .destination = 4},
+    {"Raccumulate", 2, 3, .destination = 4},
+    {"Get_accumulate", 5, 6, .destination = 7},
+    {"Rget_accumulate", 5, 6, .destination = 7},
+    {"Fetch_and_op", .destination = 4, .uneven = {MPI_ONE_ITEM, 0, 3}},
+    {"Compare_and_swap", .destination = 5, .uneven = {MPI_ONE_ITEM, 0, 4}},
+    {"Barrier", .last = 1},
+    {"Bcast", 2, 3, .last = 5},
+    {"Reduce", 3, 4, .last = 7},
+    {"Allreduce", 3, 4, .last = 6},
+    {"Scan", 3, 4, .last = 6},
+    {"Exscan", 3, 4, .last = 6},
+    {"Reduce_scatter_block", 3, 4, .last = 6},
+    {"Reduce_scatter", .last = 6, .uneven = {MPI_FOR_EACH_RANK, 3, 4}},
+    {"Gather", 2, 3, .last = 8, .buffer = 1, .in_place = {MPI_AS_COUNTED, 5, 6}},
+    {"Gatherv", 2, 3, .last = 9, .buffer = 1, .in_place = {MPI_FOR_OWN_RANK, 5, 7}},
+    {"Allgather", 2, 3, .last = 7, .buffer = 1, .in_place = {MPI_AS_COUNTED, 5, 6}},
+    {"Allgatherv", 2, 3, .last = 8, .buffer = 1, .in_place = {MPI_FOR_OWN_RANK, 5, 7}},
+    {"Scatter", 5, 6, .last = 8, .buffer = 4, .in_place = {MPI_AS_COUNTED, 2, 3}},
+    {"Scatterv", 6, 7, .last = 9, .buffer = 5, .in_place = {MPI_FOR_OWN_RANK, 2, 4}},
+    {"Alltoall", 2, 3, .last = 7, .buffer = 1, .in_place = {MPI_AS_COUNTED, 5, 6}},
+    {"Alltoallv", .last = 9, .uneven = {MPI_FOR_EACH_PEER, 2, 4}, .buffer = 1, .in_place = {MPI_FOR_EACH_PEER, 6, 8}},
+    {"Alltoallw", .last = 9, .uneven = {MPI_TYPED_FOR_PEER, 2, 4}, .buffer = 1, .in_place = {MPI_TYPED_FOR_PEER, 6, 8}},
+    {"Neighbor_allgather", 2, 3, .last = 7},
+    {"Neighbor_allgatherv", 2, 3, .last = 8},
+    {"Neighbor_alltoall", 2, 3, .last = 7},
+    {"Neighbor_alltoallv", .last = 9, .uneven = {MPI_FOR_EACH_NEIGHBOUR, 2, 4}},
+    {"Neighbor_alltoallw", .last = 9, .uneven = {MPI_FOR_EACH_NEIGHBOUR, 2, 4}},
+};
+
+/* A name also stands for its nonblocking form. */
 static inline const MpiSend *find_mpi_send(const char *name)
 {
-    static const MpiSend sends[] = {
-        {"Send", 2, 3, 4},
-        {"Ssend", 2, 3, 4},
-        {"Bsend", 2, 3, 4},
-        {"Rsend", 2, 3, 4},
-        {"Sendrecv", 2, 3, 4},
-        {"Sendrecv_replace", 2, 3, 4},
-        {"Put", 2, 3, 4},
-        {"Get", 2, 3, 4},
-        {"Accumulate", 2, 3, 4},
-        {"Bcast", 2, 3, 0},
-        {"Reduce", 3, 4, 0},
-        {"Allreduce", 3, 4, 0},
-        {"Scan", 3, 4, 0},
-        {"Exscan", 3, 4, 0},
-        {"Reduce_scatter_block", 3, 4, 0},
-        {"Gather", 2, 3, 0},
-        {"Gatherv", 2, 3, 0},
-        {"Allgather", 2, 3, 0},
-        {"Allgatherv", 2, 3, 0},
-        {"Scatter", 5, 6, 0},
-        {"Scatterv", 6, 7, 0},
-        {"Alltoall", 2, 3, 0},
-        {"Barrier", 0, 0, 0},
-        {"Alltoallv", 0, 0, 0},
-        {"Alltoallw", 0, 0, 0},
-        {"Reduce_scatter", 0, 0, 0},
-    };
-    for (size_t i = 0; i < sizeof sends / sizeof *sends; i++)
-        if (strcasecmp(name + (*name == 'I'), sends[i].name) == 0)
-            return &sends[i];
+    for (size_t i = 0; i < sizeof mpi_sends / sizeof *mpi_sends; i++)
+        if (strcasecmp(name + (*name == 'I' || *name == 'i'), mpi_sends[i].name) == 0)
+            return &mpi_sends[i];
     return NULL;
 }
 
@@ -70,6 +102,7 @@ static inline const MpiConstructor *find_mpi_constructor(const char *name)
         {"Type_vector", MPI_TYPE_OF_BLOCKS, 1, 2, 4, 5},
         {"Type_create_hvector", MPI_TYPE_OF_BLOCKS, 1, 2, 4, 5},
         {"Type_create_indexed_block", MPI_TYPE_OF_BLOCKS, 1, 2, 4, 5},
+        {"Type_create_hindexed_block", MPI_TYPE_OF_BLOCKS, 1, 2, 4, 5},
         {"Type_create_resized", MPI_TYPE_OF_BLOCKS, 0, 0, 1, 4},
         {"Type_dup", MPI_TYPE_OF_BLOCKS, 0, 0, 1, 2},
         {"Type_indexed", MPI_TYPE_OF_LIST, 1, 2, 4, 5},

@@ -1,0 +1,112 @@
+// what: two MPI ranks send in each way that names its amount differently
+// build: mpicc.mpich -O2 -g -fno-inline -Wno-stringop-overflow {src} -lmpichfort -o {out}
+#include <mpi.h>
+
+enum { RANKS = 2 };
+
+static int rank, ranks, peer;
+static double out[256], in[256];
+static int counts[RANKS] = {3, 5}, places[RANKS] = {0, 64};
+
+void in_place(void)
+{
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 7, MPI_DOUBLE, MPI_COMM_WORLD);
+}
+
+void in_place_uneven(void)
+{
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, counts, places, MPI_INT, MPI_COMM_WORLD);
+}
+
+/* In a communicator whose size is never asked for. */
+void all_to_all(void)
+{
+    MPI_Comm copy;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Alltoallv(out, counts, places, MPI_DOUBLE, in, (int[]){counts[rank], counts[rank]}, places, MPI_DOUBLE, copy);
+    MPI_Comm_free(&copy);
+}
+
+void typed_all_to_all(void)
+{
+    MPI_Datatype types[RANKS] = {MPI_SHORT, MPI_DOUBLE};
+    MPI_Alltoallw(out, counts, places, types, in, (int[]){counts[rank], counts[rank]}, places,
+                  (MPI_Datatype[]){types[rank], types[rank]}, MPI_COMM_WORLD);
+}
+
+void reduce_scatter(void)
+{
+    MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
+/* The receive gets the handle of a send that was freed. */
+void persistent(void)
+{
+    MPI_Request requests[2];
+    MPI_Send_init(out, 100, MPI_DOUBLE, peer, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Request_free(&requests[0]);
+    MPI_Recv_init(in, 6, MPI_DOUBLE, peer, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Send_init(out, 6, MPI_DOUBLE, peer, 0, MPI_COMM_WORLD, &requests[1]);
+    for (int round = 0; round < 10; round++) {
+        MPI_Startall(2, requests);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
+#if MPI_VERSION >= 4
+void persistent_collective(void)
+{
+    MPI_Request request;
+    MPI_Allreduce_init(out, in, 9, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+void large_counts(void)
+{
+    MPI_Datatype type;
+    MPI_Type_indexed_c(2, (MPI_Count[]){3, 5}, (MPI_Count[]){0, 4}, MPI_SHORT, &type);
+    MPI_Type_commit(&type);
+    MPI_Bcast_c(out, 11, type, 0, MPI_COMM_WORLD);
+    MPI_Type_free(&type);
+}
+#endif
+
+void one_sided(void)
+{
+    static int cell, one = 1, old;
+    MPI_Win window;
+    MPI_Win_create(&cell, sizeof cell, sizeof cell, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_fence(0, window);
+    MPI_Fetch_and_op(&one, &old, MPI_INT, peer, 0, MPI_SUM, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
+void from_fortran(void)
+{
+    extern void mpi_bcast_(void *, MPI_Fint *count, MPI_Fint *type, MPI_Fint *root, MPI_Fint *comm, MPI_Fint *error);
+    MPI_Fint count = 13, type = MPI_Type_c2f(MPI_DOUBLE), root = 0, world = MPI_Comm_c2f(MPI_COMM_WORLD), error;
+    mpi_bcast_(out, &count, &type, &root, &world, &error);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    peer = ranks - 1 - rank;
+    in_place();
+    in_place_uneven();
+    all_to_all();
+    typed_all_to_all();
+    reduce_scatter();
+    persistent();
+#if MPI_VERSION >= 4
+    persistent_collective();
+    large_counts();
+#endif
+    one_sided();
+    from_fortran();
+    return MPI_Finalize();
+}
