@@ -6,11 +6,14 @@
 #include "common/system_calls.h"
 
 #include <inttypes.h>
+#include <linux/net.h>
 #include <string.h>
+#include <sys/socket.h>
 
 typedef struct {
     uint64_t key; /* the site's id above the call's number */
     uint64_t calls, errors, bytes_read, bytes_written;
+    uint64_t flow;
     char name[32];
 } Tally;
 
@@ -18,21 +21,85 @@ typedef struct {
 
 enum { GREATEST_ERRNO = 4095 };
 
-static bool copies_between_files(uint32_t number)
+/* What a call's result says of the bytes that it has moved. */
+enum {
+    READS = 1,
+    WRITES = 2,
+    IN_MESSAGES = 4, /* it counts messages, and the second argument lists their lengths */
+    MULTIPLEXED = 8, /* the first argument chooses the call, and the second points to that one's arguments */
+};
+
+/* By name, since each target has only some of them. */
+static const struct {
+    const char *name;
+    unsigned flow, in_socketcall;
+} movers[] = {
+    {"read", .flow = READS},
+    {"pread64", .flow = READS},
+    {"readv", .flow = READS},
+    {"preadv", .flow = READS},
+    {"preadv2", .flow = READS},
+    {"recv", READS, SYS_RECV},
+    {"recvfrom", READS, SYS_RECVFROM},
+    {"recvmsg", READS, SYS_RECVMSG},
+    {"recvmmsg", READS | IN_MESSAGES, SYS_RECVMMSG},
+    {"recvmmsg_time64", .flow = READS | IN_MESSAGES},
+    {"write", .flow = WRITES},
+    {"pwrite64", .flow = WRITES},
+    {"writev", .flow = WRITES},
+    {"pwritev", .flow = WRITES},
+    {"pwritev2", .flow = WRITES},
+    {"send", WRITES, SYS_SEND},
+    {"sendto", WRITES, SYS_SENDTO},
+    {"sendmsg", WRITES, SYS_SENDMSG},
+    {"sendmmsg", WRITES | IN_MESSAGES, SYS_SENDMMSG},
+    {"sendfile", .flow = READS | WRITES},
+    {"sendfile64", .flow = READS | WRITES},
+    {"splice", .flow = READS | WRITES},
+    {"tee", .flow = READS | WRITES},
+    {"copy_file_range", .flow = READS | WRITES},
+    {"socketcall", .flow = MULTIPLEXED},
+};
+
+enum { MOVER_COUNT = sizeof movers / sizeof *movers };
+
+static unsigned flow_of(const char *name)
 {
-    return number == SYS_sendfile || number == SYS_splice || number == SYS_copy_file_range;
+    for (size_t i = 0; i < MOVER_COUNT; i++)
+        if (strlen(name) == strlen(movers[i].name) && memcmp(name, movers[i].name, strlen(name)) == 0)
+            return movers[i].flow;
+    return 0;
 }
 
-static bool reads_bytes(uint32_t number)
+static unsigned flow_in_socketcall(uintptr_t call)
 {
-    return number == SYS_read || number == SYS_pread64 || number == SYS_readv || number == SYS_preadv ||
-           number == SYS_preadv2 || number == SYS_recvfrom || number == SYS_recvmsg || copies_between_files(number);
+    for (size_t i = 0; i < MOVER_COUNT; i++)
+        if (movers[i].in_socketcall == call)
+            return movers[i].flow;
+    return 0;
 }
 
-static bool writes_bytes(uint32_t number)
+static uint64_t bytes_in_messages(uintptr_t messages, size_t count)
 {
-    return number == SYS_write || number == SYS_pwrite64 || number == SYS_writev || number == SYS_pwritev ||
-           number == SYS_pwritev2 || number == SYS_sendto || number == SYS_sendmsg || copies_between_files(number);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned length = 0;
+        inlay_read(&length, messages + i * sizeof(struct mmsghdr) + offsetof(struct mmsghdr, msg_len), sizeof length);
+        bytes += length;
+    }
+    return bytes;
+}
+
+static void add_bytes(Tally *tally, size_t result, uintptr_t first, uintptr_t second)
+{
+    uint64_t flow = tally->flow;
+    if (flow == MULTIPLEXED) {
+        flow = flow_in_socketcall(first);
+        inlay_read(&second, second + sizeof second, sizeof second);
+    }
+    uint64_t bytes = flow & IN_MESSAGES ? bytes_in_messages(second, result) : result;
+    tally->bytes_read += flow & READS ? bytes : 0;
+    tally->bytes_written += flow & WRITES ? bytes : 0;
 }
 
 INLAY_PROBE(note_call, uint64_t site, uint32_t number)
@@ -42,21 +109,20 @@ INLAY_PROBE(note_call, uint64_t site, uint32_t number)
     if (tally->calls++ == 0) {
         const char *name = system_call_name(number);
         memcpy(tally->name, name, strlen(name) + 1);
+        tally->flow = flow_of(name);
     }
     *inlay_site_word(site) = key;
 }
 
-/* A new thread or process comes back with 0 from a call that it did not make. */
-INLAY_PROBE(note_result, uint64_t site, intptr_t result)
+/* A new thread or process comes back with 0 from a call that it did not make. The kernel keeps the arguments'
+ * registers, except where the first has the result. */
+INLAY_PROBE(note_result, uint64_t site, intptr_t result, uintptr_t first, uintptr_t second)
 {
     uint64_t key = *inlay_site_word(site);
-    if (result < 0 && result >= -GREATEST_ERRNO) {
+    if (result < 0 && result >= -GREATEST_ERRNO)
         tally_of(key)->errors++;
-    } else if (result > 0) {
-        Tally *tally = tally_of(key);
-        tally->bytes_read += reads_bytes((uint32_t)key) ? (uint64_t)result : 0;
-        tally->bytes_written += writes_bytes((uint32_t)key) ? (uint64_t)result : 0;
-    }
+    else if (result > 0)
+        add_bytes(tally_of(key), (size_t)result, first, second);
 }
 
 static void instrument_block(InlayBlock block)
@@ -66,7 +132,8 @@ static void instrument_block(InlayBlock block)
         return;
     InlayValue site = inlay_site_id(inlay_site(last));
     inlay_call(inlay_before(last), note_call, site, inlay_system_number());
-    inlay_call(inlay_after(last), note_result, site, inlay_result());
+    inlay_call(inlay_after(last), note_result, site, inlay_result(), inlay_system_argument(0),
+               inlay_system_argument(1));
 }
 
 static InlayTable *by_name;

@@ -8,6 +8,7 @@ from harness.checks import expect, expect_equal
 from harness.commands import succeed
 from harness.programs import build
 from harness.runner import each
+from harness.targets import each_target
 
 
 def figures(*columns):
@@ -24,6 +25,26 @@ def test_threads(delivery):
     expect_equal("bytes written by function",
                  {row["function"].split("_")[-1]: int(row["bytes_written"]) for row in inlay.rows("function")
                   if int(row["bytes_written"])}, {"write": 6000, "writev": 2200})
+
+
+def expect_socket_traffic():
+    table = inlay.rows("syscall")
+    moved = 7 + 11 + 13 + 17 + 19
+    expect_equal("bytes read and written, and errors",
+                 [inlay.total(table, "bytes_read"), inlay.total(table, "bytes_written"), figures("errors")["close"]],
+                 [moved, moved, (1,)])
+    expect_equal("calls without a name", [row["syscall"] for row in table if row["syscall"].startswith("syscall_")], [])
+
+
+def test_sockets():
+    expect_equal("ending", observe("run", "syscalls", build("sockets")).ending, "exit 0")
+    expect_socket_traffic()
+
+
+@each_target()
+def test_sockets_on(target):
+    expect_equal("ending", target.observe(target.build("sockets"), tool="syscalls").ending, "exit 0")
+    expect_socket_traffic()
 
 
 def test_counts_are_those_of_strace():

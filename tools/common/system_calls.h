@@ -18,8 +18,18 @@
 static const struct {
     const char *name, *number;
 } system_calls[] = {
-    N(_llseek), N(_newselect), N(clock_gettime64), N(fcntl64), N(fstat64), N(fstatat64), N(futex_time64), N(lstat64),
-    N(mmap2), N(sigreturn), N(socketcall), N(stat64), N(ugetrlimit), N(waitpid),
+    N(_llseek), N(_newselect), N(arm_fadvise64_64), N(arm_sync_file_range), N(chown32), N(clock_adjtime64),
+    N(clock_getres_time64), N(clock_gettime64), N(clock_nanosleep_time64), N(clock_settime64), N(fadvise64_64),
+    N(fchown32), N(fcntl64), N(fstat64), N(fstatat64), N(fstatfs64), N(ftruncate64), N(futex_time64), N(getdtablesize),
+    N(getegid32), N(geteuid32), N(getgid32), N(getgroups32), N(gethostname), N(getpagesize), N(getresgid32),
+    N(getresuid32), N(getuid32), N(getxgid), N(getxpid), N(getxuid), N(io_pgetevents_time64), N(ipc), N(lchown32),
+    N(lstat64), N(mmap2), N(mq_timedreceive_time64), N(mq_timedsend_time64), N(nice), N(osf_getsysinfo),
+    N(osf_setsysinfo), N(osf_sigprocmask), N(ppoll_time64), N(pselect6_time64), N(recv), N(recvmmsg_time64),
+    N(rt_sigtimedwait_time64), N(sched_rr_get_interval_time64), N(semtimedop_time64), N(send), N(sendfile64),
+    N(setfsgid32), N(setfsuid32), N(setgid32), N(setgroups32), N(setregid32), N(setresgid32), N(setresuid32),
+    N(setreuid32), N(setuid32), N(sigaction), N(sigpending), N(sigprocmask), N(sigreturn), N(sigsuspend), N(socketcall),
+    N(stat64), N(statfs64), N(timer_gettime64), N(timer_settime64), N(timerfd_gettime64), N(timerfd_settime64),
+    N(truncate64), N(ugetrlimit), N(umount), N(utimensat_time64), N(waitpid),
     N(_sysctl), N(accept), N(accept4), N(access), N(acct), N(add_key), N(adjtimex), N(afs_syscall), N(alarm),
     N(arch_prctl), N(bind), N(bpf), N(brk), N(capget), N(capset), N(chdir), N(chmod), N(chown), N(chroot),
     N(clock_adjtime), N(clock_getres), N(clock_gettime), N(clock_nanosleep), N(clock_settime), N(clone), N(clone3),
@@ -67,20 +77,28 @@ static const struct {
     N(times), N(tkill), N(truncate), N(tuxcall), N(umask), N(umount2), N(uname), N(unlink), N(unlinkat), N(unshare),
     N(uselib), N(userfaultfd), N(ustat), N(utime), N(utimensat), N(utimes), N(vfork), N(vhangup), N(vmsplice),
     N(vserver), N(wait4), N(waitid), N(write), N(writev),
+    {"cacheflush", SPELLED(__ARM_NR_cacheflush)}, {"set_tls", SPELLED(__ARM_NR_set_tls)},
 };
 /* clang-format on */
 
 #undef N
 
-/* Some headers add the number to a base. */
+/* Some headers add the number to a base, which can be in hexadecimal. */
 static uint32_t sum_in(const char *text)
 {
-    uint32_t sum = 0, term = 0;
+    uint32_t sum = 0, term = 0, radix = 10;
     for (; *text; text++) {
         if (*text == 'S' || *text == '_')
             return UINT32_MAX;
-        sum += *text == '+' ? term : 0;
-        term = *text == '+' ? 0 : *text >= '0' && *text <= '9' ? 10 * term + (uint32_t)(*text - '0') : term;
+        if (*text == '+') {
+            sum += term;
+            term = 0;
+            radix = 10;
+        } else if (*text == 'x') {
+            radix = 16;
+        } else if (*text >= '0') {
+            term = radix * term + (uint32_t)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
+        }
     }
     return sum + term;
 }
