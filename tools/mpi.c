@@ -270,17 +270,6 @@ static void watch_fortran_call(InlayInstruction transfer, char *name)
         inlay_wrap(inlay_on_taken(transfer), end_lending, begin_lending, inlay_site_id(inlay_site(transfer)));
 }
 
-/* MPI may be linked into the module itself. */
-static const char *callee_name(InlayInstruction transfer)
-{
-    InlayBlock target;
-    if (*inlay_import_name(transfer) || !inlay_branch_target(transfer) ||
-        !inlay_block_at(transfer.block.module, inlay_branch_target(transfer), &target))
-        return inlay_import_name(transfer);
-    InlayFunction callee = inlay_block_function(target);
-    return callee.id == inlay_block_function(transfer.block).id ? "" : inlay_function_name(callee);
-}
-
 static void watch_transfer(InlayInstruction transfer)
 {
     const char *callee = callee_name(transfer);

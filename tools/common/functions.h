@@ -24,4 +24,15 @@ static inline InlayInstruction last_instruction(InlayBlock block)
     return inlay_instruction(block, inlay_instruction_count(block) - 1);
 }
 
+/* The function that a call or jump leads to, in this module or another, or "". */
+static inline const char *callee_name(InlayInstruction transfer)
+{
+    InlayBlock target;
+    if (*inlay_import_name(transfer) || !inlay_branch_target(transfer) ||
+        !inlay_block_at(transfer.block.module, inlay_branch_target(transfer), &target))
+        return inlay_import_name(transfer);
+    InlayFunction callee = inlay_block_function(target);
+    return callee.id == inlay_block_function(transfer.block).id ? "" : inlay_function_name(callee);
+}
+
 #endif

@@ -201,8 +201,9 @@ static inline void report_estimates(void)
     INLAY_ROW(table, {.text = "instructions"}, {figures.counted_instructions}, {figures.sampled_threads_instructions});
     for (const Figure *figure = figures.items; figure < figures.items + figures.count; figure++)
         INLAY_ROW(table, {.text = figure->name}, {figure->counted}, {(uint64_t)(figure->estimate + 0.5)});
-    inlay_note("Counted in %" PRIu64 " samples, %.3g%% of the instructions; '--by estimate' scales them to the whole.",
-               figures.samples, PERCENT_OF(figures.counted_instructions, figures.sampled_threads_instructions));
+    inlay_note("Counted in %" PRIu64 " sample%s, %.3g%% of the instructions; '--by estimate' scales them to the whole.",
+               figures.samples, figures.samples == 1 ? "" : "s",
+               PERCENT_OF(figures.counted_instructions, figures.sampled_threads_instructions));
 }
 
 /* For the tool's `finish`, after its own tables. */
