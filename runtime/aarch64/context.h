@@ -3,6 +3,7 @@
 #define INLAY_RUNTIME_AARCH64_CONTEXT_H
 
 #include "runtime/linux/system.h"
+#include "runtime/risc/signal_info.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -16,14 +17,9 @@ typedef struct {
     _Alignas(16) uint32_t records[1024]; /* of the vector state, each after its kind and size */
 } SignalContext;
 
-/* The kernel fills `info` in only for a handler that asks for it, and leaves the end of it unused. */
+/* The kernel fills `info` in only for a handler that asks for it. */
 typedef struct {
-    struct {
-        int32_t number, error, code;
-        uintptr_t address, more[3];
-        SignalNote note;
-        uintptr_t unused[4];
-    } info;
+    SignalInfo info;
     SignalContext context;
 } SignalFrame;
 

@@ -3,6 +3,7 @@
 #include "abi/probes.h"
 #include "abi/risc.h"
 #include "runtime/aarch64/macros.inc"
+#include "runtime/probe/header.inc"
 #include "runtime/script/stop.inc"
 
 .macro find_window
@@ -12,12 +13,7 @@
 9:
 .endm
 
-    .section .inlay.first, "ax"
-    .globl inlay_header
-inlay_header:
-    .quad stop, 0, notify, hold_signal
-    .quad inlay_code, inlay_code_end, inlay_data, inlay_data_end, inlay_end
-    .quad inlay_variables, inlay_variables_size, 0, 0, 0
+    probe_header stop, notify, hold_signal
 
 /* The copy has made a frame for its link register. A jump follows its call, and then the script. */
 stop:

@@ -5,6 +5,7 @@
 #define INLAY_RUNTIME_ALPHA_CONTEXT_H
 
 #include "runtime/linux/system.h"
+#include "runtime/risc/signal_info.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -25,12 +26,7 @@ typedef struct {
 } SignalContext, SignalFrame;
 
 typedef struct {
-    struct {
-        int32_t number, error, code;
-        uintptr_t address, more[3];
-        SignalNote note;
-        uintptr_t unused[4];
-    } info;
+    SignalInfo info;
     uintptr_t context_flags, link, short_mask, stack[3];
     SignalContext context;
     uint64_t mask;

@@ -3,6 +3,7 @@
 #include "abi/probes.h"
 #include "abi/risc.h"
 #include "runtime/alpha/macros.inc"
+#include "runtime/probe/header.inc"
 #include "runtime/script/stop.inc"
 
 #define ALL_BUT_THREE 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 27, 28, 29
@@ -16,13 +17,7 @@
 8:
 .endm
 
-    .section .inlay.first, "ax"
-    .balign 8
-    .globl inlay_header
-inlay_header:
-    .quad stop, 0, notify, hold_signal
-    .quad inlay_code, inlay_code_end, inlay_data, inlay_data_end, inlay_end
-    .quad inlay_variables, inlay_variables_size, 0, 0, 0
+    probe_header stop, notify, hold_signal
 
 /* The copy has made a frame for its link register. A jump follows its call, and then the script. */
 stop:

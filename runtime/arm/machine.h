@@ -26,13 +26,6 @@ static inline uintptr_t thread_pointer(void)
     return pointer;
 }
 
-static inline __attribute__((always_inline)) uintptr_t stack_pointer(void)
-{
-    uintptr_t pointer;
-    __asm__ volatile("mov %0, sp" : "=r"(pointer));
-    return pointer;
-}
-
 /* Linux keeps this register for each thread, and hands it on to new ones. It is 0 in a new program. */
 static inline uintptr_t get_window(void)
 {

@@ -1,18 +1,7 @@
 /* probe_entry.inc: what the probes' entries share, with or without an operating system. Each defines find_window. */
 #include "abi/arm.h"
 #include "runtime/arm/macros.inc"
-
-.macro probe_header caller, notify, hold_signal
-    .section .inlay.first, "ax"
-    .globl inlay_header
-inlay_header:
-    .irp word, \caller, 0, \notify, \hold_signal, inlay_code, inlay_code_end, inlay_data, inlay_data_end, inlay_end
-    .long \word, 0
-    .endr
-    .irp word, inlay_variables, inlay_variables_size, 0, 0, 0
-    .long \word, 0
-    .endr
-.endm
+#include "runtime/probe/header.inc"
 
 /* A jump follows the copy's call, and then, at a whole word, the script. */
 .macro find_script register

@@ -104,11 +104,14 @@ void inlay_stream_buffer(void);
 bool inlay_stream_thread(ChunkHeader *own, size_t own_size);
 
 /* memory.c */
+uintptr_t inlay_map_plain(size_t size);
+void inlay_reset_allocator(void);
+
+/* chunks.c */
 /* A chunk of whole pages; plain memory if the thread is idle or the chunk cannot be had. */
 uintptr_t inlay_new_chunk(ChunkKind kind, size_t size);
 /* All but the ring. */
 void inlay_drop_chunks(Holdings *held);
-void inlay_reset_allocator(void);
 
 /* descriptor.c */
 extern long inlay_print_descriptor; /* or an error */

@@ -73,6 +73,11 @@ static inline void put_bytes(Buffer *out, const void *data, size_t size)
         memcpy(put_space(out, size), data, size);
 }
 
+static inline bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 void put_uleb(Buffer *out, uint64_t value);
 void put_sleb(Buffer *out, int64_t value);
 /* The string and its terminating zero. */

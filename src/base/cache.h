@@ -1,6 +1,6 @@
 /* cache.h: translations and compiled tools, kept between runs, in the user's cache folder. */
-#ifndef INLAY_RUN_CACHE_H
-#define INLAY_RUN_CACHE_H
+#ifndef INLAY_BASE_CACHE_H
+#define INLAY_BASE_CACHE_H
 
 #include "base/file.h"
 

@@ -3,6 +3,8 @@
  * A loop with several entries is taken to start at the one that the search met first. That only blurs the guess. */
 #include "graph/estimate.h"
 
+#include "graph/groups.h"
+
 #define NO_NODE UINT32_MAX
 #define TRIPS 8.0F
 #define MOST_FREQUENT 1e20F
@@ -11,8 +13,7 @@ typedef struct {
     uint32_t first_out, first_in; /* arcs; each ends where the next node's start */
     uint32_t entered, left;       /* times in the search; 0 before it */
     uint32_t next_arc;
-    uint32_t loop;  /* the head of the innermost loop around it, not counting its own; or NO_NODE */
-    uint32_t group; /* the head of the outermost loop found around it so far, or itself */
+    uint32_t loop; /* the head of the innermost loop around it, not counting its own; or NO_NODE */
     uint32_t depth;
 } Node;
 
@@ -23,6 +24,7 @@ typedef struct {
     Arc *arcs;
     uint32_t *sources; /* of the arcs, grouped by their ends */
     uint32_t *postorder, *stack;
+    uint32_t *groups; /* each is named by the head of the outermost loop found around it so far */
 } Graph;
 
 static void index_arcs(Graph *graph, size_t arc_count)
@@ -37,7 +39,6 @@ static void index_arcs(Graph *graph, size_t arc_count)
         nodes[id + 1].first_in += nodes[id].first_in;
         nodes[id].next_arc = nodes[id].first_out;
         nodes[id].loop = NO_NODE;
-        nodes[id].group = id;
     }
     for (size_t i = 0; i < arc_count; i++)
         graph->sources[--nodes[graph->arcs[i].to].first_in] = graph->arcs[i].from;
@@ -74,13 +75,6 @@ static bool descends_from(const Graph *graph, uint32_t node, uint32_t ancestor)
            graph->nodes[node].left <= graph->nodes[ancestor].left;
 }
 
-static uint32_t group_of(Node *nodes, uint32_t node)
-{
-    while (nodes[node].group != node)
-        node = nodes[node].group = nodes[nodes[node].group].group;
-    return node;
-}
-
 /* Walks back from the arcs that return to `head`. Inner loops are already whole, and join as one. */
 static void gather_loop(Graph *graph, uint32_t head)
 {
@@ -89,12 +83,12 @@ static void gather_loop(Graph *graph, uint32_t head)
     for (size_t depth = 1; depth;) {
         const Node *node = &nodes[graph->stack[--depth]];
         for (uint32_t i = node->first_in; i < node[1].first_in; i++) {
-            uint32_t source = group_of(nodes, graph->sources[i]);
+            uint32_t source = group_of(graph->groups, graph->sources[i]);
             if (!descends_from(graph, source, head))
                 continue;
             graph->estimates[head].is_loop_head = true;
             if (source != head) {
-                nodes[source].loop = nodes[source].group = head;
+                nodes[source].loop = graph->groups[source] = head;
                 graph->stack[depth++] = source;
             }
         }
@@ -130,7 +124,8 @@ void estimate_frequencies(Arena *scratch, NodeEstimate *nodes, uint32_t node_cou
                    arcs,
                    ARENA_NEW(scratch, uint32_t, arc_count),
                    ARENA_NEW(scratch, uint32_t, node_count),
-                   ARENA_NEW(scratch, uint32_t, node_count)};
+                   ARENA_NEW(scratch, uint32_t, node_count),
+                   groups_new(scratch, node_count)};
     index_arcs(&graph, arc_count);
     search(&graph);
     for (uint32_t i = 0; i < node_count; i++)

@@ -5,6 +5,8 @@
  * followed twice. Nothing recurses, and the time is O(links * log nodes). */
 #include "graph/loops.h"
 
+#include "graph/groups.h"
+
 #define NONE UINT32_MAX
 
 /* Each node's neighbours in one direction. */
@@ -23,8 +25,7 @@ typedef struct {
     uint32_t ancestor, best; /* a short cut up the tree, and the lowest semidominator's vertex on the way */
     uint32_t first_waiting, next_waiting; /* the vertices whose semidominator this is */
 
-    uint32_t head;  /* of the innermost loop around it, not counting its own; or NONE */
-    uint32_t group; /* the head of the outermost loop found around it so far, or itself */
+    uint32_t head; /* of the innermost loop around it, not counting its own; or NONE */
     bool is_head;
 } Vertex;
 
@@ -35,6 +36,7 @@ typedef struct {
     uint32_t *numbers; /* for each node */
     Neighbours sources;
     uint32_t *stack;
+    uint32_t *groups; /* each is named by the head of the outermost loop found around it so far */
 } Search;
 
 /* A vertex's place in a walk of a tree. Its descendants take the places after it. */
@@ -66,8 +68,7 @@ static uint32_t add_vertex(Search *search, uint32_t node, uint32_t parent, uint3
                                     .ancestor = NONE,
                                     .best = id,
                                     .first_waiting = NONE,
-                                    .head = NONE,
-                                    .group = id};
+                                    .head = NONE};
     return id;
 }
 
@@ -91,8 +92,12 @@ static void search_from(Search *search, const Neighbours *targets, uint32_t *nex
 static Search search_graph(Arena *scratch, const Digraph *graph)
 {
     uint32_t count = graph->node_count;
-    Search search = {scratch, ARENA_NEW(scratch, Vertex, count), .numbers = ARENA_NEW(scratch, uint32_t, count),
-                     .sources = list_neighbours(scratch, graph, false), .stack = ARENA_NEW(scratch, uint32_t, count)};
+    Search search = {scratch,
+                     ARENA_NEW(scratch, Vertex, count),
+                     .numbers = ARENA_NEW(scratch, uint32_t, count),
+                     .sources = list_neighbours(scratch, graph, false),
+                     .stack = ARENA_NEW(scratch, uint32_t, count),
+                     .groups = groups_new(scratch, count)};
     Neighbours targets = list_neighbours(scratch, graph, true);
     uint32_t *next = arena_copy(scratch, targets.first, count * sizeof *next);
     for (uint32_t node = 0; node < count; node++)
@@ -162,18 +167,6 @@ static void set_dominators(Search *search)
             all[id].dominator = all[all[id].dominator].dominator;
 }
 
-uint32_t *find_dominators(Arena *arena, const Digraph *graph)
-{
-    Arena scratch = {0};
-    Search search = search_graph(&scratch, graph);
-    set_dominators(&search);
-    uint32_t *dominators = ARENA_NEW(arena, uint32_t, search.count);
-    for (const Vertex *vertex = search.vertices; vertex < search.vertices + search.count; vertex++)
-        dominators[vertex->node] = search.vertices[vertex->dominator].node;
-    arena_free(&scratch);
-    return dominators;
-}
-
 typedef enum { TREE_OF_DOMINATORS, TREE_OF_LOOPS } Tree;
 
 static uint32_t parent_in(const Search *search, Tree tree, uint32_t id)
@@ -201,13 +194,6 @@ static Extent *lay_out(const Search *search, Tree tree)
     return extents;
 }
 
-static uint32_t group_of(Vertex *all, uint32_t id)
-{
-    while (all[id].group != id)
-        id = all[id].group = all[all[id].group].group;
-    return id;
-}
-
 /* Walks back from the links that return to `head`, through what it dominates. */
 static void gather_loop(Search *search, const Extent *dominated, uint32_t head)
 {
@@ -220,9 +206,9 @@ static void gather_loop(Search *search, const Extent *dominated, uint32_t head)
             if (source == NONE || dominated[source].start - dominated[head].start >= dominated[head].size)
                 continue;
             all[head].is_head = true;
-            source = group_of(all, source);
+            source = group_of(search->groups, source);
             if (source != head) {
-                all[source].head = all[source].group = head;
+                all[source].head = search->groups[source] = head;
                 search->stack[depth++] = source;
             }
         }

@@ -1,4 +1,4 @@
-/* loops.h: the dominators and the natural loops of a directed graph.
+/* loops.h: the natural loops of a directed graph.
  *
  * A node dominates another if every path to that one passes through it. A link back to a dominator closes a loop, and
  * the dominator is its head; links back to one head close one loop. A cycle that can be entered at several nodes has
@@ -37,8 +37,6 @@ typedef struct {
     uint32_t *innermost; /* for each node: its loop, or NO_LOOP */
 } LoopForest;
 
-/* For each node, its nearest dominator; for a root, itself. */
-uint32_t *find_dominators(Arena *arena, const Digraph *graph);
 LoopForest find_loops(Arena *arena, const Digraph *graph);
 
 static inline bool loop_contains(const LoopForest *forest, uint32_t loop, uint32_t node)

@@ -2,6 +2,8 @@
  * enough, in linear time. */
 #include "graph/spanning.h"
 
+#include "graph/groups.h"
+
 #include <string.h>
 
 enum { DIGIT_BITS = 7, DIGITS = 2, KEY_SHIFT = 31 - DIGIT_BITS * DIGITS, BUCKETS = 1 << DIGIT_BITS };
@@ -32,22 +34,13 @@ static uint32_t *order_by_cost(Arena *scratch, const float *costs, size_t count)
     return order;
 }
 
-static uint32_t find_root(uint32_t *parents, uint32_t node)
-{
-    while (parents[node] != node)
-        node = parents[node] = parents[parents[node]];
-    return node;
-}
-
 void choose_counted_edges(Arena *scratch, EdgeList edges, const float *costs, uint32_t node_count)
 {
-    uint32_t *order = order_by_cost(scratch, costs, edges.count), *parents = ARENA_NEW(scratch, uint32_t, node_count);
-    for (uint32_t node = 0; node < node_count; node++)
-        parents[node] = node;
+    uint32_t *order = order_by_cost(scratch, costs, edges.count), *groups = groups_new(scratch, node_count);
     for (size_t i = edges.count; i--;) {
         Edge *edge = &edges.items[order[i]];
-        uint32_t from = find_root(parents, edge->from), to = find_root(parents, edge->to);
+        uint32_t from = group_of(groups, edge->from), to = group_of(groups, edge->to);
         edge->counted = from == to;
-        parents[from > to ? from : to] = from > to ? to : from;
+        groups[from > to ? from : to] = from > to ? to : from;
     }
 }

@@ -19,7 +19,7 @@ Elf_Scn *find_debug_section(Elf *elf, const char *name)
         if (!full || *full != '.' || header.sh_type == SHT_NOBITS)
             continue;
         full += 1 + (full[1] == 'z'); /* the old mark of a compressed section */
-        if (strncmp(full, "debug_", strlen("debug_")) == 0 && strcmp(full + strlen("debug_"), name) == 0)
+        if (has_prefix(full, "debug_") && strcmp(full + strlen("debug_"), name) == 0)
             return section;
     }
     return NULL;

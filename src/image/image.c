@@ -203,7 +203,7 @@ const Section *image_section_at(const Image *image, uint64_t address)
 
 bool section_is_plt(const Section *section)
 {
-    return strncmp(section->name, ".plt", strlen(".plt")) == 0;
+    return has_prefix(section->name, ".plt");
 }
 
 Slice image_bytes_at(const Image *image, uint64_t address)

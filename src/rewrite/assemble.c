@@ -81,7 +81,7 @@ uint64_t put_runtime(const Image *runtime, ElfOutput *out, Placement *placement)
             if (entries[i] && strcmp(symbol->name, entries[i]) == 0)
                 placement->runtime[i] = address;
         /* With a prefix, none of these can be taken for one of the program's own functions. */
-        const char *prefix = strncmp(symbol->name, "inlay_", strlen("inlay_")) == 0 ? "" : "inlay_";
+        const char *prefix = has_prefix(symbol->name, "inlay_") ? "" : "inlay_";
         if (symbol->is_function)
             VEC_PUSH(out->segment.arena, out->symbols,
                      (NewSymbol){arena_printf(out->segment.arena, "%s%s", prefix, symbol->name), address | symbol->mode,

@@ -8,13 +8,13 @@
 #include "base/sorted.h"
 #include "rewrite/analyse.h"
 #include "rewrite/frames.h"
+#include "rewrite/region_sets.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct {
     Arena *arena;
-    const FirmwareOptions *options;
     const Flow *flow;
     Vectors vectors;
     bool has_symbols;
@@ -57,55 +57,6 @@ static bool find_writer(const Image *image, const char *name, uint64_t *pointer,
                 image->path, name);
 }
 
-static uint32_t region_of(const Flow *flow, uint32_t block)
-{
-    return block == NO_BLOCK ? NO_BLOCK : flow->blocks.items[block].region;
-}
-
-static bool add_region(bool *set, uint32_t region)
-{
-    bool is_new = region != NO_BLOCK && !set[region];
-    if (is_new)
-        set[region] = true;
-    return is_new;
-}
-
-static bool is_marked(const Flow *flow, const Region *region, unsigned marks)
-{
-    for (uint32_t id = region->first_block; id < region->first_block + region->block_count; id++)
-        if (flow_marks(flow, block_address(flow, id)) & marks)
-            return true;
-    return false;
-}
-
-static bool add_marked(const Flow *flow, bool *set, unsigned marks)
-{
-    bool has_grown = false;
-    for (uint32_t id = 0; id < flow->regions.count; id++)
-        has_grown |= !set[id] && is_marked(flow, &flow->regions.items[id], marks) && add_region(set, id);
-    return has_grown;
-}
-
-/* Adds to a set of regions all that they can lead to. What follows a call at a region's end is another function. */
-static void add_reachable(const Flow *flow, bool *set)
-{
-    for (bool has_grown = true; has_grown;) {
-        bool uses_pointers = has_grown = false;
-        VEC_EACH (block, flow->blocks) {
-            const Insn *last = block_last(flow, block);
-            const JumpTable *table = flow_table_of(flow, last);
-            if (!set[block->region])
-                continue;
-            has_grown |= add_region(set, region_of(flow, block->taken));
-            has_grown |= !flow_is_call(last->flow) && add_region(set, region_of(flow, block->next));
-            for (size_t i = 0; table && i < table->targets.count; i++)
-                has_grown |= add_region(set, region_of(flow, flow_block_at(flow, table->targets.items[i])));
-            uses_pointers |= last->flow == FLOW_CALL_INDIRECT || (last->flow == FLOW_JUMP_INDIRECT && !table);
-        }
-        has_grown |= uses_pointers && add_marked(flow, set, MARK_TAKEN);
-    }
-}
-
 static uint32_t handler_block(const Firmware *firmware, size_t number)
 {
     uint64_t pointer = firmware->vectors.handlers.items[number];
@@ -115,7 +66,7 @@ static uint32_t handler_block(const Firmware *firmware, size_t number)
 static void add_handlers(const Firmware *firmware, size_t first, bool *set)
 {
     for (size_t number = first; number < firmware->vectors.handlers.count; number++)
-        add_region(set, region_of(firmware->flow, handler_block(firmware, number)));
+        add_to_regions(set, region_of_block(firmware->flow, handler_block(firmware, number)));
 }
 
 static const bool *find_unsteady(const Firmware *firmware, uint64_t writer)
@@ -123,7 +74,7 @@ static const bool *find_unsteady(const Firmware *firmware, uint64_t writer)
     const Flow *flow = firmware->flow;
     bool *set = ARENA_NEW(firmware->arena, bool, flow->regions.count);
     if (writer) {
-        add_region(set, region_of(flow, flow_block_for(flow, writer)));
+        add_to_regions(set, region_of_block(flow, flow_block_for(flow, writer)));
         add_handlers(firmware, RESET_VECTOR + 1, set);
         add_reachable(flow, set);
     }
@@ -163,7 +114,7 @@ static void choose_regions(Firmware *firmware, Probes *probes, const uint8_t *ho
 static void add_gap_if_shut(const Firmware *firmware, Doors *doors, uint32_t block)
 {
     const Flow *flow = firmware->flow;
-    if (block != NO_BLOCK && !doors->has_door[block] && !firmware->is_left_out[region_of(flow, block)])
+    if (block != NO_BLOCK && !doors->has_door[block] && !firmware->is_left_out[region_of_block(flow, block)])
         VEC_PUSH(firmware->arena, doors->gaps, (MapGap){block_address(flow, block), GAP_ENTRY});
 }
 
@@ -229,7 +180,7 @@ bool rewrite_firmware(Image *image, const Target *target, const Tool *tool, bool
 {
     Arena *arena = image->arena;
     Flow flow;
-    Firmware firmware = {arena, options, &flow, .has_symbols = has_function_symbols(image)};
+    Firmware firmware = {arena, &flow, .has_symbols = has_function_symbols(image)};
     uint64_t writer = 0, matched = 0;
     if (!check_request(image, options, &firmware.vectors, err) ||
         (options->writer && !find_writer(image, options->writer, &writer, err)))

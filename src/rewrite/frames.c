@@ -142,7 +142,6 @@ FrameTables put_frame_tables(Buffer *out, uint64_t address, const FrameSources *
     Batch batch = {translation, ARENA_NEW(&writer.scratch, Slice, flow->regions.count)};
     workers_run(&workers, flow->regions.count, translate_frame, &batch);
 
-    FrameTables tables = {.handlers = out->size};
     VEC(Frame) copies = {0};
     for (size_t id = 0; id < flow->regions.count; id++) {
         const Frame *frame = frame_of(translation, id);
@@ -159,7 +158,7 @@ FrameTables put_frame_tables(Buffer *out, uint64_t address, const FrameSources *
     }
     put_padding(out, flow->image->word_size);
 
-    tables.frames = out->size;
+    FrameTables tables = {.frames = out->size};
     const size_t *kind_offsets = put_table(&writer, flow->unwind, 0);
     put_table(&writer, sources->runtime, sources->runtime_address);
     VEC_EACH (frame, copies)

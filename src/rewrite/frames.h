@@ -11,9 +11,9 @@ typedef struct {
     uint64_t runtime_address;
 } FrameSources;
 
-/* Offsets in the buffer. The parts lie in this order, and the last one ends the buffer. */
+/* Offsets in the buffer. The index ends it. */
 typedef struct {
-    size_t handlers, frames, index;
+    size_t frames, index;
 } FrameTables;
 
 /* Appends call-site tables, .eh_frame and .eh_frame_hdr to a buffer whose first byte will be at `address`. */

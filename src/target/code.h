@@ -149,4 +149,10 @@ static inline Position with_state(Position position, uint32_t state)
     return (Position){position.address, (position.state & (WAY_SIDE | WAY_PROBED)) | state};
 }
 
+/* The place at an offset in the module's chunk of counters. */
+static inline Place chunk_place(const Code *code, uint32_t offset)
+{
+    return (Place){PLACE_COUNTER, (uint64_t)(((int64_t)offset - code->counters) / (int64_t)sizeof(uint64_t))};
+}
+
 #endif

@@ -37,7 +37,7 @@ static void walk_module(void *argument)
 static bool has_return_probes(const ProbeImage *image)
 {
     VEC_EACH (symbol, image->symbols)
-        if (strncmp(symbol->name, "inlay_return_", strlen("inlay_return_")) == 0)
+        if (has_prefix(symbol->name, "inlay_return_"))
             return true;
     return false;
 }

@@ -4,12 +4,10 @@
 
 #include "base/embed.h"
 #include "base/file.h"
+#include "base/scratch_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -46,8 +44,7 @@ typedef struct {
     Arena *arena;
     const Target *target;
     const char *file; /* as the compiler is told it */
-    char *folder;
-    sigset_t mask; /* for the compiler */
+    ScratchFolder folder;
     struct timespec started;
 } Workshop;
 
@@ -62,7 +59,7 @@ typedef VEC(char *) Words;
 
 static char *path_in(const Workshop *shop, const char *name, const char *ending)
 {
-    return arena_printf(shop->arena, "%s/%s%s", shop->folder, name, ending);
+    return arena_printf(shop->arena, "%s/%s%s", shop->folder.path, name, ending);
 }
 
 /* A zero follows the bytes. They are empty if the file cannot be read. */
@@ -85,9 +82,7 @@ static const char *log_of(const Workshop *shop, const Compilation *compilation)
 
 static bool unpack(const Workshop *shop, const char *name, Slice contents)
 {
-    FILE *out = fopen(path_in(shop, name, ""), "we");
-    bool is_written = out && fwrite(contents.data, contents.size, 1, out) == 1;
-    return out && fclose(out) == 0 && is_written;
+    return write_scratch_file(path_in(shop, name, ""), contents);
 }
 
 static bool unpack_kit(const Workshop *shop)
@@ -111,7 +106,7 @@ static char **compiler_environment(Arena *arena)
     Words variables = {0};
     add_words(arena, &variables, "LC_ALL=C");
     for (char **variable = environ; *variable; variable++)
-        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0)
+        if (!has_prefix(*variable, "LC_ALL="))
             VEC_PUSH(arena, variables, *variable);
     VEC_PUSH(arena, variables, NULL);
     return variables.items;
@@ -124,7 +119,7 @@ static Compilation start_compiler(const Workshop *shop, const char *name, const 
     Arena *arena = shop->arena;
     Words words = {0};
     const char *const named[] = {compiler,   shop->file,
-                                 "-isystem", shop->folder,
+                                 "-isystem", shop->folder.path,
                                  "-MF",      path_in(shop, name, ".d"),
                                  "-o",       path_in(shop, name, "")};
     for (size_t i = 0; i < COUNT_OF(named); i++)
@@ -141,15 +136,9 @@ static Compilation start_compiler(const Workshop *shop, const char *name, const 
     posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, path_in(shop, name, ".log"), O_WRONLY | O_CREAT | O_TRUNC,
                                      S_IRUSR | S_IWUSR);
     posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &shop->mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     Compilation compilation = {name, .compiler = compiler};
     compilation.error =
-        posix_spawnp(&compilation.pid, compiler, &streams, &attributes, words.items, compiler_environment(arena));
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&streams);
+        scratch_folder_spawn(&shop->folder, &compilation.pid, &streams, words.items, compiler_environment(arena));
     return compilation;
 }
 
@@ -208,7 +197,7 @@ static bool is_older(const char *path, struct timespec moment)
 const char *absolute_path(Arena *arena, const char *path)
 {
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    while (folder && strncmp(path, "./", strlen("./")) == 0)
+    while (folder && has_prefix(path, "./"))
         path += strlen("./");
     const char *whole = arena_printf(arena, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
     free(folder);
@@ -218,7 +207,7 @@ const char *absolute_path(Arena *arena, const char *path)
 /* The compiler names what it found beside the source by way of the source's folder. */
 static void add_source(const Workshop *shop, const char *named, CompiledTool *out)
 {
-    if (strncmp(named, shop->folder, strlen(shop->folder)) == 0)
+    if (has_prefix(named, shop->folder.path))
         return;
     const char *path = absolute_path(shop->arena, named);
     VEC_EACH (source, out->sources)
@@ -271,44 +260,18 @@ static bool compile_both(const Workshop *shop, CompiledTool *out, Error *err)
     return true;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static bool compile_in_folder(Workshop *shop, CompiledTool *out, Error *err)
-{
-    enum { FOLDER_DEPTH = 2 };
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' ? parent : P_tmpdir;
-    shop->folder = mkdtemp(arena_printf(shop->arena, "%s/inlay-XXXXXX", parent));
-    bool is_compiled =
-        shop->folder && unpack_kit(shop)
-            ? compile_both(shop, out, err)
-            : fail(err, "%s: cannot compile %s here: %s; set TMPDIR to a writable folder with free space", parent,
-                   shop->file, strerror(errno));
-    if (shop->folder)
-        nftw(shop->folder, remove_entry, FOLDER_DEPTH, FTW_DEPTH | FTW_PHYS);
-    return is_compiled;
-}
-
-/* A request to end waits until the folder is gone. If SIGCHLD were ignored, there would be no status to wait for. */
 bool compile_tool(Arena *arena, const Target *target, const char *file, CompiledTool *out, Error *err)
 {
     bool looks_like_option = *file == '-' || *file == '@';
     Workshop shop = {arena, target, .file = looks_like_option ? arena_printf(arena, "./%s", file) : file};
     clock_gettime(CLOCK_REALTIME, &shop.started);
-    sigset_t endings;
-    sigemptyset(&endings);
-    sigaddset(&endings, SIGHUP);
-    sigaddset(&endings, SIGINT);
-    sigaddset(&endings, SIGTERM);
-    sigprocmask(SIG_BLOCK, &endings, &shop.mask);
-    struct sigaction on_child;
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
-    bool is_compiled = compile_in_folder(&shop, out, err);
-    sigaction(SIGCHLD, &on_child, NULL);
-    sigprocmask(SIG_SETMASK, &shop.mask, NULL);
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent == '/' ? parent : P_tmpdir;
+    bool is_compiled =
+        scratch_folder_open(arena, parent, &shop.folder) && unpack_kit(&shop)
+            ? compile_both(&shop, out, err)
+            : fail(err, "%s: cannot compile %s here: %s; set TMPDIR to a writable folder with free space", parent,
+                   shop.file, strerror(errno));
+    scratch_folder_close(&shop.folder);
     return is_compiled;
 }

@@ -218,7 +218,6 @@ bool consume_run(Arena *arena, const Profile *profile, const ProfileRun *run, co
     *results = buffer_slice(&payload);
     if (apart_outcome(kind, *results, err))
         return true;
-    bool names_file =
-        strncmp(err->message, run->path, strlen(run->path)) == 0 && err->message[strlen(run->path)] == ':';
+    bool names_file = has_prefix(err->message, run->path) && err->message[strlen(run->path)] == ':';
     return !names_file && fail(err, "%s: %s", run->path, arena_printf(arena, "%s", err->message));
 }

@@ -96,11 +96,6 @@ static bool configure_for(Arena *arena, const Target *target, Tool *tool, const 
     return true;
 }
 
-bool tool_load(Arena *arena, const char *request, Tool *out, Error *err)
-{
-    return tool_load_for(arena, host_target(), request, out, err);
-}
-
 bool tool_load_for(Arena *arena, const Target *target, const char *request, Tool *out, Error *err)
 {
     const char *options;

@@ -49,7 +49,7 @@ void probe_image_find_sums(Elf *elf, ProbeImage *image)
     Arena scratch = {0};
     size_t count = 0;
     VEC_EACH (symbol, image->symbols) {
-        if (!symbol->is_function || strncmp(symbol->name, "inlay_probe_", strlen("inlay_probe_")) != 0)
+        if (!symbol->is_function || !has_prefix(symbol->name, "inlay_probe_"))
             continue;
         Snippet snippet = snippet_of(&scratch, image, symbol);
         for (const SnippetAdd *add = snippet.adds; add < snippet.adds + snippet.add_count; add++)

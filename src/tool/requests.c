@@ -63,7 +63,7 @@ uint32_t probe_address(InlayModule *module, const char *name)
 
 static void expect_probe(InlayProbe probe, const char *prefix, const char *request, const char *macro)
 {
-    if (strncmp(probe, prefix, strlen(prefix)) != 0)
+    if (!has_prefix(probe, prefix))
         inlay_fail("%s needs a probe that is defined with %s", request, macro);
 }
 

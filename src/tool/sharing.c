@@ -28,11 +28,6 @@ typedef struct {
     size_t names;
 } Survey;
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Gives its name, or NULL after the last. */
 static const char *read_symbol(const Survey *survey, size_t index, GElf_Sym *out)
 {
@@ -90,10 +85,10 @@ static void mark_all(Survey *survey)
     GElf_Sym symbol;
     const char *name;
     for (size_t i = 0; (name = read_symbol(survey, i, &symbol)); i++) {
-        if (starts_with(name, "inlay_tool_")) {
+        if (has_prefix(name, "inlay_tool_")) {
             VEC_EACH (link, survey->sections[symbol.st_shndx].links)
                 mark(survey, link->section, user_at(link->offset));
-        } else if (starts_with(name, "inlay_") && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
+        } else if (has_prefix(name, "inlay_") && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
             mark(survey, symbol.st_shndx, BY_PROBES);
         }
     }

@@ -19,13 +19,11 @@ typedef struct {
 const InlayTool *stock_tool(size_t index);
 
 /* `request` is a stock tool's name or a C file, with any options after commas. */
-bool tool_load(Arena *arena, const char *request, Tool *out, Error *err);
-/* The same, for programs of another target than the host's. */
 bool tool_load_for(Arena *arena, const Target *target, const char *request, Tool *out, Error *err);
 /* The same, but the tool gets no options and is not configured: it can only be described. */
 bool tool_inspect(Arena *arena, const char *request, Tool *out, Error *err);
 /* Loads the tool that a profile names. A user's tool must be in the cache, unless `request` names its source.
- * That is NULL, or as for tool_load, and then any options in it must be the profile's. */
+ * That is NULL, or as for tool_load_for, and then any options in it must be the profile's. */
 bool tool_load_again(Arena *arena, const char *identity, const char *request, Tool *out, Error *err);
 
 /* A function that a user's tool has looked for by name, and that the rewritten files only import; or NULL. */

@@ -111,8 +111,7 @@ static size_t find_tool_symbols(Arena *arena, Slice library, const char **found)
             continue;
         for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT &&
-                strncmp(name, TOOL_PREFIX, strlen(TOOL_PREFIX)) == 0) {
+            if (name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && has_prefix(name, TOOL_PREFIX)) {
                 *found = arena_printf(arena, "%s", name);
                 count++;
             }
@@ -129,7 +128,7 @@ static bool explain_unloadable(const char *file, Error *err)
     if (!name)
         return fail(err, "%s: cannot load the compiled tool: %s; check that 'cc' builds for this machine", file, cause);
     name += strlen(undefined);
-    if (strncmp(name, "inlay_", strlen("inlay_")) == 0)
+    if (has_prefix(name, "inlay_"))
         return fail(err,
                     "%s: %s works only inside the program; call it from a probe, not from the where or results part",
                     file, name);

@@ -99,7 +99,7 @@ static void read_options(Arena *arena, Slice bytes)
     Tool tool;
     const char *request = arena_printf(arena, "%.*s", (int)bytes.size, (const char *)bytes.data);
     if (!strchr(request, '/')) /* it must name no file outside this folder */
-        tool_load(arena, request, &tool, &err);
+        tool_load_for(arena, host_target(), request, &tool, &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

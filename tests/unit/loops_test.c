@@ -1,4 +1,4 @@
-/* Dominators and loops, against their definitions. */
+/* Loops, against their definition. */
 #include "graph/loops.h"
 #include "unit.h"
 
@@ -66,23 +66,6 @@ static Digraph random_digraph(void)
         *other = last;
     }
     return graph;
-}
-
-static void test_dominators_match_the_definition(void **state)
-{
-    (void)state;
-    for (unsigned seed = 0; seed < 1000; seed++) {
-        const char *row = seed_random(seed);
-        Digraph graph = random_digraph();
-        const uint32_t *dominators = find_dominators(&arena, &graph);
-        NodeSet found[MOST_NODES] = {(only(graph.node_count) - 1)};
-        CHECK(row, dominators[0] == 0);
-        for (uint32_t node = 0; node < graph.node_count; node++)
-            for (uint32_t above = node; above; above = dominators[above])
-                found[above] |= only(node);
-        for (uint32_t node = 0; node < graph.node_count; node++)
-            CHECK(row, found[node] == dominated_by(&graph, node));
-    }
 }
 
 static void check_loop(const char *row, const Digraph *graph, const LoopForest *forest, uint32_t id,
@@ -159,7 +142,6 @@ static void test_a_deep_nest(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_dominators_match_the_definition),
         cmocka_unit_test(test_loops_match_the_definition),
         cmocka_unit_test(test_ways_in_from_elsewhere),
         cmocka_unit_test(test_a_deep_nest),

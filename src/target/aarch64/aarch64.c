@@ -53,7 +53,6 @@ const Target target_aarch64 = {
     .classify_jump = a64_classify_jump,
     .constant_argument = a64_constant_argument,
     .put_copy = a64_put_copy,
-    .put_branch = a64_put_branch,
     .put_call = a64_put_call,
     .put_slot_branch = a64_put_slot_branch,
     .put_slot_shortcut = a64_put_slot_shortcut,

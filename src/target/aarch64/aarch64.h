@@ -36,7 +36,6 @@ enum {
 #define A64_B_IF 0x54000000U
 #define A64_BR 0xd61f0000U
 #define A64_BLR 0xd63f0000U
-#define A64_RET 0xd65f0000U
 #define A64_ADRP 0x90000000U
 #define A64_ADD 0x91000000U
 #define A64_SUB 0xd1000000U
@@ -128,7 +127,6 @@ void a64_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t t
 
 /* lower.c */
 void a64_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
-uint32_t a64_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
 void a64_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
 void a64_put_slot_branch(Code *code, uint64_t slot, bool is_call);
 void a64_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);

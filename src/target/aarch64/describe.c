@@ -103,7 +103,7 @@ static const char *disassemble(Arena *arena, Slice bytes, uint64_t address)
 
 static bool starts_with_any(const char *text, const char *const *starts)
 {
-    while (*starts && strncmp(text, *starts, strlen(*starts)) != 0)
+    while (*starts && !has_prefix(text, *starts))
         starts++;
     return *starts != NULL;
 }

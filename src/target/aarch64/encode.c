@@ -48,6 +48,13 @@ static void put_through(Code *code, unsigned reg, unsigned link)
     risc_put(code, (link == NO_REGISTER ? A64_BR : A64_BLR) | reg << 5);
 }
 
+static void put_branch(Code *code, uint32_t word, Place target)
+{
+    bool tests_bit = matches(word, 0x7e000000, 0x36000000);
+    risc_put_branch(code, word, word ^ (matches(word, 0xff000000, A64_B_IF) ? 1U : 1U << 24),
+                    tests_bit ? A64_TEST : A64_BRANCH, (tests_bit ? 1U << 15 : 1U << 20) - RISC_WORD, target);
+}
+
 static void put_if_zero(Code *code, unsigned reg)
 {
     risc_put(code, 0xb4000000 | reg);
@@ -104,6 +111,7 @@ const Assembler a64_assembler = {
     .put_pop = put_pop,
     .put_direct = put_direct,
     .put_through = put_through,
+    .put_branch = put_branch,
     .put_if_zero = put_if_zero,
     .put_window = put_window,
     .put_counter_page = put_counter_page,

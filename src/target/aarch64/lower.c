@@ -38,22 +38,6 @@ void a64_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position a
     }
 }
 
-/* `word` is any conditional branch. */
-static void put_branch(Code *code, uint32_t word, Place target)
-{
-    bool tests_bit = matches(word, 0x7e000000, 0x36000000);
-    risc_put_branch(code, word, word ^ (matches(word, 0xff000000, A64_B_IF) ? 1U : 1U << 24),
-                    tests_bit ? A64_TEST : A64_BRANCH, (tests_bit ? 1U << 15 : 1U << 20) - RISC_WORD, target);
-}
-
-uint32_t a64_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
-{
-    size_t start = code->bytes.size;
-    put_branch(code, risc_word(bytes), target);
-    code_mark_moved(code, at, start, insn->length);
-    return WAY_MIDWAY;
-}
-
 void a64_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
 {
     (void)free_spares, (void)at;
@@ -80,7 +64,7 @@ void a64_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place other
     a64_assembler.put_access(code, false, X16, X16, (int)(slot & LOW_MASK));
     risc_put_address(code, X30, expected);
     put_compare(code, X16, X30);
-    put_branch(code, A64_B_IF | IF_NOT_EQUAL, otherwise);
+    a64_assembler.put_branch(code, A64_B_IF | IF_NOT_EQUAL, otherwise);
 }
 
 /* The stub has loaded x17 already. */
@@ -90,7 +74,7 @@ void a64_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place t
     risc_put_address(code, X16, expected);
     put_compare(code, X16, X17);
     code->free = register_set(X16);
-    put_branch(code, A64_B_IF | IF_EQUAL, target);
+    a64_assembler.put_branch(code, A64_B_IF | IF_EQUAL, target);
     code->free = 0;
     risc_put_address(code, X16, slot);
 }
@@ -144,7 +128,7 @@ static void put_twin_tests(Loan loan, const TwinJump *jump, unsigned entry, uint
         if (table == entry)
             risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
     }
-    put_branch(code, A64_B_IF | (tests_base ? IF_NOT_EQUAL : IF_HIGHER_OR_SAME), jump->otherwise);
+    a64_assembler.put_branch(code, A64_B_IF | (tests_base ? IF_NOT_EQUAL : IF_HIGHER_OR_SAME), jump->otherwise);
 }
 
 static void put_twin_tests_keeping_flags(Code *code, const TwinJump *jump, unsigned entry, uint32_t width)
@@ -152,13 +136,13 @@ static void put_twin_tests_keeping_flags(Code *code, const TwinJump *jump, unsig
     const Dispatch *dispatch = &jump->dispatch;
     risc_put(code, width | 0x2a0003e0 | (unsigned)dispatch->index << 16 | entry); /* mov */
     if (width)
-        put_branch(code, 0xb7f80000 | entry, jump->otherwise); /* tbnz entry, 63 */
+        a64_assembler.put_branch(code, 0xb7f80000 | entry, jump->otherwise); /* tbnz entry, 63 */
     a64_assembler.put_sum(code, entry, entry, -(int)jump->count);
-    put_branch(code, 0xb6f80000 | entry, jump->otherwise); /* tbz entry, 63 */
+    a64_assembler.put_branch(code, 0xb6f80000 | entry, jump->otherwise); /* tbz entry, 63 */
     if (dispatch->table != jump->table) {
         risc_put_address(code, entry, jump->table);
         risc_put(code, 0xca000000 | (unsigned)dispatch->base << 16 | entry << 5 | entry); /* eor */
-        put_branch(code, 0xb5000000 | entry, jump->otherwise);                            /* cbnz */
+        a64_assembler.put_branch(code, 0xb5000000 | entry, jump->otherwise);              /* cbnz */
     }
     risc_put_for(code, A64_ADRP | entry, jump->twin, A64_PAGE);
 }

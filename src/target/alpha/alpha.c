@@ -53,7 +53,6 @@ const Target target_alpha = {
     .classify_jump = alpha_classify_jump,
     .constant_argument = alpha_constant_argument,
     .put_copy = alpha_put_copy,
-    .put_branch = alpha_put_branch,
     .put_call = alpha_put_call,
     .put_slot_branch = alpha_put_slot_branch,
     .put_slot_shortcut = alpha_put_slot_shortcut,

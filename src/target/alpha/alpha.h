@@ -57,12 +57,10 @@ enum {
 
 /* An opcode and a function of the operate format, as one number. */
 #define OPERATION(opcode, function) ((uint32_t)(opcode) << 26 | (uint32_t)(function) << 5)
-#define ADDL OPERATION(OP_ARITHMETIC, 0x00)
 #define ADDQ OPERATION(OP_ARITHMETIC, 0x20)
 #define S4ADDQ OPERATION(OP_ARITHMETIC, 0x22)
 #define SUBQ OPERATION(OP_ARITHMETIC, 0x29)
 #define S8ADDQ OPERATION(OP_ARITHMETIC, 0x32)
-#define CMPULT OPERATION(OP_ARITHMETIC, 0x1d)
 #define CMPULE OPERATION(OP_ARITHMETIC, 0x3d)
 #define BIS OPERATION(OP_LOGIC, 0x20)
 #define CMOVGE OPERATION(OP_LOGIC, 0x46)
@@ -150,7 +148,6 @@ void alpha_write_jump(uint8_t *at, const JumpForm *form, uint64_t from, uint64_t
 
 /* lower.c */
 void alpha_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position at);
-uint32_t alpha_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
 void alpha_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at);
 void alpha_put_slot_branch(Code *code, uint64_t slot, bool is_call);
 void alpha_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);

@@ -54,6 +54,11 @@ static void put_through(Code *code, unsigned reg, unsigned link)
                                  link == NO_REGISTER ? 0 : KIND_JSR << 14));
 }
 
+static void put_branch(Code *code, uint32_t word, Place target)
+{
+    risc_put_branch(code, word, word ^ 4U << 26, ALPHA_BRANCH, (1U << 22) - 2 * RISC_WORD, target);
+}
+
 static void put_if_zero(Code *code, unsigned reg)
 {
     risc_put(code, memory_format(OP_BEQ, reg, 0, 0));
@@ -121,6 +126,7 @@ const Assembler alpha_assembler = {
     .put_fixed_load = put_fixed_load,
     .put_direct = put_direct,
     .put_through = put_through,
+    .put_branch = put_branch,
     .put_if_zero = put_if_zero,
     .put_window = put_window,
     .put_counter_page = put_counter_page,

@@ -15,20 +15,6 @@ void alpha_put_copy(Code *code, const Insn *insn, const uint8_t *bytes, Position
                      opcode_of(word) == OP_LDAH ? insn->address + (uint64_t)displacement_of(word) : insn_end(insn));
 }
 
-/* `word` is any conditional branch. */
-static void put_branch(Code *code, uint32_t word, Place target)
-{
-    risc_put_branch(code, word, word ^ 4U << 26, ALPHA_BRANCH, (1U << 22) - 2 * RISC_WORD, target);
-}
-
-uint32_t alpha_put_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
-{
-    size_t start = code->bytes.size;
-    put_branch(code, risc_word(bytes), target);
-    code_mark_moved(code, at, start, insn->length);
-    return WAY_MIDWAY;
-}
-
 /* A `br` that links wants the address itself, as the way to the lazy binder does. */
 void alpha_put_call(Code *code, Place target, uint64_t original, unsigned free_spares, Position at)
 {
@@ -84,9 +70,9 @@ void alpha_put_twin_jump(Code *code, const TwinJump *jump, Position at)
         risc_put(code, operate(CMOVGE, index, ALPHA_ZERO, branch));
         risc_give_back(&loan);
         risc_mark_loan(&loan, WAY_MIDWAY);
-        put_branch(code, memory_format(OP_BEQ, branch, 0, 0), jump->otherwise);
+        alpha_assembler.put_branch(code, memory_format(OP_BEQ, branch, 0, 0), jump->otherwise);
     } else {
-        put_branch(code, memory_format(OP_BGE, index, 0, 0), jump->otherwise);
+        alpha_assembler.put_branch(code, memory_format(OP_BGE, index, 0, 0), jump->otherwise);
     }
     risc_put_rest_of_dispatch(code, jump, at);
     alpha_assembler.put_through(code, branch, NO_REGISTER);

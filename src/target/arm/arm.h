@@ -73,7 +73,6 @@ void arm_put_conditional(Code *code, uint32_t word, unsigned condition);
 /* Stands for an IT instruction, and becomes one if a conditional instruction comes next. */
 void arm_put_room_for_it(Code *code);
 void arm_put_padding(Code *code, size_t size);
-uint32_t arm_wide_move(const Code *code, unsigned d, uint32_t half, bool is_top);
 void arm_put_move(Code *code, unsigned d, unsigned m);
 void arm_put_constant(Code *code, unsigned d, uint32_t value, unsigned condition);
 /* The address of a place, plus `addend`. */

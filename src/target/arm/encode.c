@@ -70,7 +70,7 @@ void arm_put_padding(Code *code, size_t size)
         arm_put(code, THUMB_NOP, 0xe320f000);
 }
 
-uint32_t arm_wide_move(const Code *code, unsigned d, uint32_t half, bool is_top)
+static uint32_t wide_move(const Code *code, unsigned d, uint32_t half, bool is_top)
 {
     uint32_t word =
         code->mode ? (is_top ? 0xf2c00000 : 0xf2400000) | d << 8 : (is_top ? 0xe3400000 : 0xe3000000) | d << 12;
@@ -86,7 +86,7 @@ void arm_put_move(Code *code, unsigned d, unsigned m)
 void arm_put_constant(Code *code, unsigned d, uint32_t value, unsigned condition)
 {
     for (unsigned is_top = 0; is_top <= (value > UINT16_MAX); is_top++) {
-        uint32_t word = arm_wide_move(code, d, value >> 16 * is_top, is_top);
+        uint32_t word = wide_move(code, d, value >> 16 * is_top, is_top);
         if (condition == ARM_ALWAYS)
             put_word(code, word);
         else
@@ -100,8 +100,8 @@ void arm_put_place(Code *code, unsigned d, Place place, uint32_t addend)
     if (is_relative)
         addend -= code->mode ? 8 + 4 : 8 + 8;
     arm_put_with_field(code, place, (is_relative ? ARM_FIELD_RELATIVE_PAIR : ARM_FIELD_PAIR) + (unsigned)code->mode,
-                       arm_wide_move(code, d, addend, false));
-    put_word(code, arm_wide_move(code, d, addend >> 16, true));
+                       wide_move(code, d, addend, false));
+    put_word(code, wide_move(code, d, addend >> 16, true));
     if (is_relative)
         arm_put_data(code, ARM_ADD, d, d, ARM_PC, ARM_LSL, 0);
 }

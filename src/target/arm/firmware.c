@@ -18,18 +18,13 @@ static bool apply_fixup(uint8_t *field, unsigned form, uint64_t address, uint64_
     return true;
 }
 
-static Place place_of_page(const Code *code, uint32_t page)
-{
-    return (Place){PLACE_COUNTER, (uint64_t)(((int64_t)page - code->counters) / (int64_t)sizeof(uint64_t))};
-}
-
 static void put_page(Code *code, unsigned reg, uint32_t page)
 {
     Place literal = {PLACE_LABEL, code->label_count};
     if (page == code->page && code_is_ahead(code, literal, LITERAL_REACH))
         arm_put_with_field(code, literal, FIELD_LITERAL + arm_misalignment(code), 0xf8df0000 | reg << 12);
     else
-        arm_put_place(code, reg, place_of_page(code, page), 0);
+        arm_put_place(code, reg, chunk_place(code, page), 0);
 }
 
 /* Its size does not depend on its alignment. */
@@ -39,7 +34,7 @@ static void put_literal(Code *code, Position at)
     code_mark(code, at);
     arm_put_padding(code, before);
     code_bind(code, code->label_count);
-    code_put_field(code, place_of_page(code, code->page), FORM_WORD, 4);
+    code_put_field(code, chunk_place(code, code->page), FORM_WORD, 4);
     arm_put_padding(code, 2 - before);
 }
 

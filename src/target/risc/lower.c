@@ -109,6 +109,14 @@ void risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form
     risc_aim(code, start, form, code->bytes.size);
 }
 
+uint32_t risc_move_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at)
+{
+    size_t start = code->bytes.size;
+    assembler_of(code)->put_branch(code, risc_word(bytes), target);
+    code_mark_moved(code, at, start, insn->length);
+    return WAY_MIDWAY;
+}
+
 /* The link register is dead until the call, and so needs no way back. */
 void risc_put_call(Code *code, Place target, uint64_t original, unsigned link)
 {

@@ -30,6 +30,8 @@ typedef struct Assembler {
     /* With NO_REGISTER for the `link`, these are jumps. */
     void (*put_direct)(Code *code, Place target, unsigned link);
     void (*put_through)(Code *code, unsigned reg, unsigned link);
+    /* `word` is any conditional branch. */
+    void (*put_branch)(Code *code, uint32_t word, Place target);
     /* A branch with no target yet. */
     void (*put_if_zero)(Code *code, unsigned reg);
 
@@ -76,12 +78,6 @@ static inline int32_t signed_bits(uint32_t word, unsigned high, unsigned low)
 static inline const Assembler *assembler_of(const Code *code)
 {
     return code->layout->target->assembler;
-}
-
-/* The place at an offset in the module's chunk of counters. */
-static inline Place chunk_place(const Code *code, uint32_t offset)
-{
-    return (Place){PLACE_COUNTER, (uint64_t)(((int64_t)offset - code->counters) / (int64_t)sizeof(uint64_t))};
 }
 
 static inline uint64_t table_start(const Layout *layout)
@@ -139,6 +135,7 @@ unsigned risc_register_for_leaving(const Code *code, uint64_t free, unsigned lin
 void risc_put_jump(Code *code, Place target);
 /* `word` is a conditional branch, and `opposite` the one with the other condition. */
 void risc_put_branch(Code *code, uint32_t word, uint32_t opposite, unsigned form, uint32_t reach, Place target);
+uint32_t risc_move_branch(Code *code, const Insn *insn, const uint8_t *bytes, Place target, Position at);
 void risc_put_call(Code *code, Place target, uint64_t original, unsigned link);
 void risc_put_callee_prologue(Code *code, Position at);
 void risc_put_address(Code *code, unsigned result, uint64_t address);
@@ -169,10 +166,10 @@ void risc_put_no_detour(Code *code, const Lookup *lookup, Position at);
     .word_size = 8, .base_reach = BASE_REACH, .page_size = 65536, .alignment = RISC_WORD, .has_distance_table = true,  \
     .window = {NARROW_WINDOW_LIBRARIES, RISC_WINDOW_SIZE}, .put_padding = risc_put_padding,                            \
     .put_count = risc_put_count, .put_base = risc_put_base, .put_base_note = risc_put_base_note,                       \
-    .put_base_step = risc_put_base_step, .put_jump = risc_put_jump, .put_callee_prologue = risc_put_callee_prologue,   \
-    .put_indirect_detour = risc_put_no_detour, .put_search = risc_put_search, .put_escape = risc_put_escape,           \
-    .put_address = risc_put_address, .put_check = risc_put_check, .stack_excess = risc_stack_excess,                   \
-    .is_relative_field = risc_is_relative_field
+    .put_base_step = risc_put_base_step, .put_jump = risc_put_jump, .put_branch = risc_move_branch,                    \
+    .put_callee_prologue = risc_put_callee_prologue, .put_indirect_detour = risc_put_no_detour,                        \
+    .put_search = risc_put_search, .put_escape = risc_put_escape, .put_address = risc_put_address,                     \
+    .put_check = risc_put_check, .stack_excess = risc_stack_excess, .is_relative_field = risc_is_relative_field
 
 /* And those of a Probing. */
 #define RISC_PROBING                                                                                                   \
