@@ -202,6 +202,21 @@ INLAY_PROBE(note_release, uint64_t address)
         release(address);
 }
 
+/* Where free itself is not observed, the slots that lead to it tell its address, and so show calls through pointers. */
+static _Atomic uintptr_t address_of_free;
+
+/* A slot that is not bound yet leads back into its own module. */
+INLAY_PROBE(note_slot_of_free, uintptr_t target, uintptr_t pc, uintptr_t code_before, uintptr_t code_size)
+{
+    if (target != address_of_free && target - (pc - code_before) > code_size)
+        address_of_free = target;
+}
+
+INLAY_CONDITION(is_free, uintptr_t target)
+{
+    return target == address_of_free;
+}
+
 typedef enum { BASIC, BASIC_INTO, HELPER, RELEASE } Role;
 
 /* The arguments are counted from 1, and are 0 if there is none. A helper with no size copies a string. */
@@ -257,11 +272,6 @@ static const Allocator *allocator_of(InlayFunction function)
     return NULL;
 }
 
-static InlayValue argument_or(unsigned number, uint64_t otherwise)
-{
-    return number ? inlay_argument(number - 1) : inlay_constant(otherwise);
-}
-
 static void watch_allocator(const Allocator *allocator, InlayPoint point, InlayInstruction at)
 {
     InlayValue sp = inlay_stack_level(), block = argument_or(allocator->block, 0);
@@ -312,6 +322,23 @@ static void watch_block(InlayBlock block, const Allocator *const *of_function)
                    inlay_stack_level());
 }
 
+static void watch_pointers_to_free(InlayInstruction transfer, const Allocator *const *of_function)
+{
+    InlayClass class = inlay_class(transfer);
+    if ((class != INLAY_CALL && class != INLAY_JUMP) || inlay_branch_target(transfer))
+        return;
+    InlayModule *module = transfer.block.module;
+    InlayPoint point = inlay_on_taken(transfer);
+    if (strcmp(inlay_import_name(transfer), "free") == 0) {
+        uint64_t first = inlay_function_address(inlay_function(module, 0));
+        uint64_t last = inlay_function_address(inlay_function(module, inlay_function_count(module) - 1));
+        inlay_call(point, note_slot_of_free, inlay_target_of(transfer), inlay_pc(transfer),
+                   inlay_constant(transfer.address - first), inlay_constant(last - first));
+    } else if (may_allocate(transfer, of_function)) {
+        inlay_call(inlay_if(point, is_free, inlay_target_of(transfer)), note_release, inlay_argument(0));
+    }
+}
+
 /* Its strdup starts out with memory of its own. Later it calls the program's malloc, which is watched. */
 static bool is_loader(const InlayModule *module)
 {
@@ -334,6 +361,10 @@ static void instrument(InlayModule *module)
             watch_allocator(of_function[i], inlay_on_entry(function), inlay_instruction(inlay_block(function, 0), 0));
         for (size_t j = 0; !is_named_stub(function) && j < inlay_block_count(function); j++)
             watch_block(inlay_block(function, j), of_function);
+        for (size_t j = 0; !inlay_module_sees_all(module) && j < inlay_block_count(function); j++)
+            watch_pointers_to_free(last_instruction(inlay_block(function, j)), of_function);
+        if (of_function[i] && of_function[i]->role == BASIC && !is_named_stub(function))
+            inlay_count(inlay_on_entry(function));
     }
     free(of_function);
 }
@@ -350,6 +381,14 @@ static Entry *entries;
 static size_t entry_count, entry_capacity;
 static InlayTable *by_site, *by_process;
 static InlayMetric bytes, allocations, bytes_at_peak, leaked_bytes, leaked_blocks;
+
+static bool has_seen_allocator;
+
+static void note_allocator_ran(const InlayThread *thread, InlaySiteInfo *site, uint64_t count)
+{
+    (void)thread, (void)site;
+    has_seen_allocator |= count > 0;
+}
 
 static void start(void)
 {
@@ -444,10 +483,14 @@ static void finish(void)
             first = add_site(first, end, peak);
     }
     inlay_note("The heap's peak was %" PRIu64 " bytes.", highest);
+    if (!has_seen_allocator)
+        inlay_note("The allocator itself was not observed: blocks that other libraries allocate are missing, and those "
+                   "that they free seem leaked. Rewrite libc too, or use `inlay run`.");
+    has_seen_allocator = false;
     free(entries);
     entries = NULL;
     entry_count = entry_capacity = 0;
 }
 
 INLAY_TOOL(heap, .summary = "count allocations by site, with the peak and the leaks", .instrument = instrument,
-           .start = start, .thread_end = add_thread, .finish = finish);
+           .start = start, .counted = note_allocator_ran, .thread_end = add_thread, .finish = finish);

@@ -180,11 +180,6 @@ INLAY_RETURN_PROBE(end_lending, uint64_t result, uint64_t is_outermost)
     return result;
 }
 
-static InlayValue argument_or(unsigned number, uint64_t otherwise)
-{
-    return number ? inlay_argument(number - 1) : inlay_constant(otherwise);
-}
-
 static void keep_arguments(InlayPoint point, unsigned count)
 {
     for (unsigned from = 1; from <= count; from += 4) {

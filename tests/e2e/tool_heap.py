@@ -32,6 +32,7 @@ EVERY_WAY = {
 SCENES = {
     "failures": {"leaker": (1, 7, 7, 1), "by_malloc": (1, 100, 0, 0), "by_calloc": (1, 200, 0, 0)},
     "threads": {"by_malloc": (80000, 8000000, 100, 1)},
+    "pointer": {"by_malloc": (1, 100, 0, 0), "by_calloc": (1, 200, 0, 0)},
     "fork": {"by_malloc": (1, 100, 0, 0), "leaker": (2, 14, 14, 2)},
 }
 
@@ -64,6 +65,12 @@ def test_rewritten_libc_counts_nothing_twice():
     result = inlay.run_with_profile(folder / "allocations", "all", env={"LD_LIBRARY_PATH": folder})
     expect_equal("ending", result.ending, "exit 0")
     expect_equal("sites", sites(), EVERY_WAY)
+    expect("not observed" not in inlay.report(inlay.PROFILE), "the report says that the allocator was not observed")
+
+
+def test_unobserved_libc_is_noted():
+    observe("rewrite", "heap", build("allocations"), "all")
+    expect("Rewrite libc too" in inlay.report(inlay.PROFILE), "the report does not say what it misses")
 
 
 def test_totals_are_those_of_dhat():

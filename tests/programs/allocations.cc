@@ -113,6 +113,13 @@ static void use_child()
     CHECK(!child || waitpid(child, nullptr, 0) == child);
 }
 
+static void use_pointer_to_free()
+{
+    void (*volatile release)(void *) = free;
+    free(by_malloc(nullptr, 100));
+    release(by_calloc(nullptr, 50));
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -122,6 +129,8 @@ int main(int argc, char **argv)
         use_threads();
     else if (strcmp(argv[1], "fork") == 0)
         use_child();
+    else if (strcmp(argv[1], "pointer") == 0)
+        use_pointer_to_free();
     else
         use_every_way();
     if (strcmp(argv[1], "abort") == 0)

@@ -49,7 +49,7 @@ void persistent(void)
     MPI_Send_init(out, 6, MPI_DOUBLE, peer, 0, MPI_COMM_WORLD, &requests[1]);
     for (int round = 0; round < 10; round++) {
         MPI_Startall(2, requests);
-        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
     }
 }
 
@@ -59,7 +59,7 @@ void persistent_collective(void)
     MPI_Request request;
     MPI_Allreduce_init(out, in, 9, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
     MPI_Start(&request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
 }
 
 void large_counts(void)

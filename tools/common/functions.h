@@ -35,4 +35,10 @@ static inline const char *callee_name(InlayInstruction transfer)
     return callee.id == inlay_block_function(transfer.block).id ? "" : inlay_function_name(callee);
 }
 
+/* Arguments are counted from 1 here, and 0 stands for none. */
+static inline InlayValue argument_or(unsigned number, uint64_t otherwise)
+{
+    return number ? inlay_argument(number - 1) : inlay_constant(otherwise);
+}
+
 #endif
