@@ -214,10 +214,19 @@ static bool reads_old_return(const Flow *flow, const Block *block)
 
 static void mark_read_returns(Flow *flow)
 {
-    VEC_EACH (block, flow->blocks)
-        if (block_last(flow, block)->flow == FLOW_CALL && block->taken != NO_BLOCK && block->next != NO_BLOCK &&
-            reads_old_return(flow, &flow->blocks.items[block->next]))
+    bool is_read_after_pointer = false;
+    VEC_EACH (block, flow->blocks) {
+        if (!flow_is_call(block_last(flow, block)->flow) || block->next == NO_BLOCK ||
+            !reads_old_return(flow, &flow->blocks.items[block->next]))
+            continue;
+        if (block->taken == NO_BLOCK)
+            is_read_after_pointer |= !flow_slot_of(flow, block_last(flow, block));
+        else
             flow->regions.items[flow->blocks.items[block->taken].region].traits |= REGION_LEAVES_RETURN;
+    }
+    VEC_EACH (region, flow->regions)
+        if (is_read_after_pointer)
+            region->traits |= REGION_LEAVES_RETURN;
 }
 
 typedef struct {

@@ -4,12 +4,19 @@
 // ends: exit 0
 #include "case.h"
 
-long by_offset(void), by_pop(void);
+long by_offset(void), by_pop(void), after_pointer(void);
 
 __asm__(".text\n"
         "nothing: ret\n"
         "by_offset:\n"
         "    call nothing\n"
+        "1:  lea 1b(%rip), %rax\n"
+        "    sub -8(%rsp), %rax\n"
+        "    ret\n"
+        "pointed_to: ret\n"
+        "after_pointer:\n"
+        "    lea pointed_to(%rip), %rax\n"
+        "    call *%rax\n"
         "1:  lea 1b(%rip), %rax\n"
         "    sub -8(%rsp), %rax\n"
         "    ret\n"
@@ -24,6 +31,6 @@ __asm__(".text\n"
 int main(void)
 {
     for (int i = 0; i < 3; i++)
-        CHECK(by_offset() == 0 && by_pop() == 0);
+        CHECK(by_offset() == 0 && by_pop() == 0 && after_pointer() == 0);
     puts("ok");
 }

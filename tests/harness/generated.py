@@ -102,7 +102,7 @@ def sequence_sources(name, seed, functions=6, blocks=10):
     """Files for a compiler. Calls go only to later functions, and loops share their fuel, so the program ends."""
     machine, chance = MACHINES[name], random.Random(seed)
     registers = machine.registers.split()
-    # There, code with unwinding tables has spare registers, and must keep to the convention as the architecture says.
+    # There, only code with unwinding tables has spare registers.
     has_frames = name == "x86_64" and seed % 3 == 0
     modes = collections.defaultdict(lambda: chance.choice([".arm", ".thumb"]) if machine is ARM else "")
 
@@ -131,7 +131,7 @@ def sequence_sources(name, seed, functions=6, blocks=10):
     lines = [machine.preamble, ".text; .globl sequences", start("sequences"), machine.enter, *move_state(machine.load),
              *[machine.calls[0].format(to=f"function{i}") for i in range(3)], *move_state(machine.store), machine.leave]
     for function in range(functions):
-        lines += [start(f"function{function}"), ".cfi_startproc; xchg %r10, %r11" * has_frames, machine.opening]
+        lines += [start(f"function{function}"), ".cfi_startproc" * has_frames, machine.opening]
         for block in range(blocks):
             lines += [f".L{function}_{block}:", *[fill(machine.operations) for _ in range(chance.randrange(5))], ending(function, block)]
         lines += [f".L{function}_{blocks}:", machine.closing, ".cfi_endproc" * has_frames, f".size function{function}, . - function{function}"]

@@ -40,16 +40,29 @@ static uint64_t register_bit(ZydisRegister reg)
     return x86_register_bit(x86_register(reg));
 }
 
+/* A scan of 0 leaves its result as it was. */
+static bool is_bit_scan(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_BSF || mnemonic == ZYDIS_MNEMONIC_BSR;
+}
+
+/* The short ways to set a register to 0 or -1. */
+static bool ignores_old_value(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands)
+{
+    if (mnemonic == ZYDIS_MNEMONIC_OR || mnemonic == ZYDIS_MNEMONIC_AND)
+        return operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+               operands[1].imm.value.s == (mnemonic == ZYDIS_MNEMONIC_OR ? -1 : 0);
+    return (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_SBB) &&
+           operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operands[0].reg.value == operands[1].reg.value;
+}
+
 RegisterUse x86_registers_of(const Decoded *decoded)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     ZydisMnemonic mnemonic = decoded->info.mnemonic;
-    bool clears =
-        (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_SBB) &&
-        operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-        operands[0].reg.value == operands[1].reg.value;
-    bool may_keep = mnemonic == ZYDIS_MNEMONIC_BSF || mnemonic == ZYDIS_MNEMONIC_BSR ||
-                    decoded->info.meta.category == ZYDIS_CATEGORY_CET;
+    bool clears = ignores_old_value(mnemonic, operands);
+    bool may_keep = is_bit_scan(mnemonic) || decoded->info.meta.category == ZYDIS_CATEGORY_CET;
     RegisterUse use = {.may_fault = mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV};
     for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->info.operand_count; operand++) {
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
@@ -116,7 +129,8 @@ static void describe_spares(const Decoded *decoded, Insn *out)
         if (set && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             out->writes |= set;
         bool sets_byte = operand->size == 8 && operand->actions == ZYDIS_OPERAND_ACTION_WRITE;
-        if (set && !sets_byte && (use.read & register_bit(operand->reg.value)))
+        bool scans = operand == decoded->operands && is_bit_scan(decoded->info.mnemonic);
+        if (set && !sets_byte && !scans && (use.read & register_bit(operand->reg.value)))
             out->reads |= set;
     }
 }
