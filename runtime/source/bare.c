@@ -74,6 +74,16 @@ void inlay_count_one(inlay_word *counters, unsigned long index)
     inlay_port_unmask(previous);
 }
 
+Thread *inlay_system_quick_thread(void)
+{
+    return NULL;
+}
+
+uint64_t inlay_system_quick_ticks(void)
+{
+    return inlay_system_ticks();
+}
+
 uint64_t inlay_system_ticks(void)
 {
     unsigned long previous = inlay_port_mask();

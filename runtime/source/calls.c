@@ -61,6 +61,11 @@ static OUT_OF_LINE void compare_clocks(Calls *calls)
     calls->least_ticks = least * rate >> FRACTION_BITS;
 }
 
+static inline bool is_moment_due(const Calls *calls, uint64_t now)
+{
+    return (int64_t)(now - calls->record->latest.ticks) > TICKS_BETWEEN_MOMENTS;
+}
+
 static size_t next_block_size(size_t used)
 {
     size_t size = inlay_appetite.first_block;
@@ -170,13 +175,17 @@ static OUT_OF_LINE bool add_span_block(Thread *thread)
     return calls->most_depth;
 }
 
-static inline void add_span(Thread *thread, uint64_t start, uint64_t end, uint64_t place)
+static inline bool is_long_enough(Calls *calls, uint64_t start, uint64_t end)
+{
+    if (end - start >= calls->least_ticks)
+        return true;
+    calls->record->spans_left_out += calls->settings.limit - 1 < calls->span_count;
+    return false;
+}
+
+static OUT_OF_LINE void add_span(Thread *thread, uint64_t start, uint64_t end, uint64_t place)
 {
     Calls *calls = &thread->calls;
-    if (end - start < calls->least_ticks) {
-        calls->record->spans_left_out += calls->settings.limit && calls->span_count >= calls->settings.limit;
-        return;
-    }
     SpanBlock *block;
     unsigned long index = 0;
     while (SELDOM(!(block = calls->spans) || (index = inlay_system_take_one(&block->used)) >= block->capacity))
@@ -185,19 +194,18 @@ static inline void add_span(Thread *thread, uint64_t start, uint64_t end, uint64
     block->items[index].start = start;
     block->items[index].place = place;
     block->items[index].end = end | !end;
-    if (SELDOM(++calls->span_count == calls->settings.limit))
+    if (SELDOM(++calls->span_count == calls->settings.limit || is_moment_due(calls, end)))
         compare_clocks(calls);
 }
 
-static inline uint64_t mark_event(Calls *calls)
+static inline uint64_t mark_event(Calls *calls, uint64_t now)
 {
-    uint64_t now = inlay_system_ticks();
     calls->context->record.ticks += now - calls->record->last_event;
     calls->record->last_event = now;
     return now;
 }
 
-static inline void enter_context(struct inlay_frame *frame, Thread *thread, Context *call)
+static inline void enter_context(struct inlay_frame *frame, Thread *thread, Context *call, uint64_t now)
 {
     Calls *calls = &thread->calls;
     unsigned long depth = (unsigned long)calls->record->depth;
@@ -206,27 +214,22 @@ static inline void enter_context(struct inlay_frame *frame, Thread *thread, Cont
     frame->caller = calls->context;
     frame->context = call->target;
     frame->depth = depth;
-    frame->start = mark_event(calls);
+    frame->start = mark_event(calls, now);
     calls->context = call->target;
     *(volatile uint64_t *)&calls->record->depth = depth + 1;
     if (depth < calls->most_depth && depth < inlay_appetite.open_calls) {
         volatile SourceSpan *open = &open_calls(calls)[depth];
-        open->start = frame->start;
+        open->start = now;
         open->place = (uint64_t)depth << 32 | call->number;
     }
 }
 
-static OUT_OF_LINE void enter_on(Thread *thread, struct inlay_frame *frame, uint64_t function)
+static inline Context *known_call(Calls *calls, uint64_t function)
 {
-    unsigned long held = inlay_system_hold();
-    Context *caller = thread->calls.context, *call = caller->recent;
-    if (!call || call->record.function != function) {
-        call = look_up(*bucket_of(&thread->calls, caller, function), caller, function);
-        caller->recent = call = SELDOM(!call) ? add_call(thread, caller, function) : call;
-    }
-    if (call)
-        enter_context(frame, thread, call);
-    inlay_system_release(held);
+    Context *caller = calls->context, *call = caller->recent;
+    if (call && call->record.function == function)
+        return call;
+    return caller->recent = look_up(*bucket_of(calls, caller, function), caller, function);
 }
 
 /* Ends the calls that longjmp has skipped. Those of another coroutine may have taken their places. */
@@ -236,46 +239,47 @@ static OUT_OF_LINE void end_skipped_calls(Thread *thread, const struct inlay_fra
     for (unsigned long depth = frame->depth + 1;
          depth < calls->record->depth && depth < calls->most_depth && depth < inlay_appetite.open_calls; depth++) {
         SourceSpan *open = &open_calls(calls)[depth];
-        if (open->start >= frame->start)
+        if (open->start >= frame->start && is_long_enough(calls, open->start, now))
             add_span(thread, open->start, now, open->place);
         open->start = 0;
     }
 }
 
-static OUT_OF_LINE void leave_on(Thread *thread, const struct inlay_frame *frame)
+static inline void leave_context(Thread *thread, const struct inlay_frame *frame, uint64_t now)
 {
     Calls *calls = &thread->calls;
-    unsigned long held = inlay_system_hold();
-    uint64_t now = mark_event(calls);
-    if (SELDOM(calls->record->depth > frame->depth + 1))
-        end_skipped_calls(thread, frame, now);
+    mark_event(calls, now);
     calls->context = frame->caller;
     calls->record->depth = frame->depth;
-    if (frame->depth < calls->most_depth)
+    if (frame->depth < calls->most_depth && is_long_enough(calls, frame->start, now))
         add_span(thread, frame->start, now, (uint64_t)frame->depth << 32 | ((Context *)frame->context)->number);
-    if (SELDOM((int64_t)(now - calls->record->latest.ticks) > TICKS_BETWEEN_MOMENTS))
+    else if (SELDOM(is_moment_due(calls, now)))
         compare_clocks(calls);
-    inlay_system_release(held);
+}
+
+static uint64_t function_key(const Module *module, unsigned long address)
+{
+    return (uint64_t)(module->number + 1) << 32 | address;
 }
 
 /* Times the probes on contexts and spans that are in no profile, and keeps the quickest round. */
-static void measure_costs(SourceThread *measures, Thread *thread)
+static void measure_costs(SourceThread *measures, Thread *thread, const struct inlay_unit *unit)
 {
     static Context around, within;
     static struct inlay_frame frame;
     static SourceSpan spans[SOURCE_COST_CALLS];
     Calls *calls = &thread->calls;
     SpanBlock block = {spans, 0, SOURCE_COST_CALLS};
-    within.record.function = 1;
+    within.record.function = function_key(*unit->module, 0);
     around.recent = within.target = &within;
     calls->spans = &block;
     for (int round = 0; round < COST_ROUNDS; round++) {
         calls->context = &around;
-        mark_event(calls);
+        mark_event(calls, inlay_system_ticks());
         around.record.ticks = within.record.ticks = block.used = 0;
         for (int i = 0; i < SOURCE_COST_CALLS; i++) {
-            enter_on(thread, &frame, within.record.function);
-            leave_on(thread, &frame);
+            inlay_enter(&frame, unit, 0);
+            inlay_leave(&frame);
         }
         if (!round || around.record.ticks + within.record.ticks < measures->cost_around + measures->cost_within) {
             measures->cost_around = around.record.ticks;
@@ -284,11 +288,6 @@ static void measure_costs(SourceThread *measures, Thread *thread)
     }
     calls->spans = NULL;
     calls->span_count = 0;
-}
-
-static uint64_t function_key(const Module *module, unsigned long address)
-{
-    return (uint64_t)(module->number + 1) << 32 | address;
 }
 
 static void start_calls(Recorder *recorder, Thread *thread, const struct inlay_unit *unit)
@@ -308,7 +307,7 @@ static void start_calls(Recorder *recorder, Thread *thread, const struct inlay_u
     if (!measures->context_size) {
         measures->context_size = sizeof(Context);
         calls->record->first = calls->record->latest = measures->first = read_moment();
-        measure_costs(measures, thread);
+        measure_costs(measures, thread, unit);
     }
     *calls->record = *measures;
     calls->settings = unit->settings;
@@ -334,13 +333,31 @@ static OUT_OF_LINE bool prepare(Thread *thread, const struct inlay_unit *unit)
     return thread->calls.context;
 }
 
-void inlay_enter(struct inlay_frame *frame, const struct inlay_unit *unit, unsigned long address)
+static OUT_OF_LINE void enter_slowly(struct inlay_frame *frame, const struct inlay_unit *unit, unsigned long address)
 {
     Thread *thread = inlay_system_calling_thread();
     frame->thread = NULL;
     bool is_ready = thread && thread->calls.context && *unit->module;
-    if (!SELDOM(!is_ready) || (prepare(thread, unit) && *unit->module))
-        enter_on(thread, frame, function_key(*unit->module, address));
+    if (SELDOM(!is_ready) && !(prepare(thread, unit) && *unit->module))
+        return;
+    uint64_t function = function_key(*unit->module, address);
+    unsigned long held = inlay_system_hold();
+    Context *call = known_call(&thread->calls, function);
+    if (call || (call = add_call(thread, thread->calls.context, function)))
+        enter_context(frame, thread, call, inlay_system_ticks());
+    inlay_system_release(held);
+}
+
+/* The usual ways through this and inlay_leave make no call, and so save no registers. */
+OUT_OF_LINE void inlay_enter(struct inlay_frame *frame, const struct inlay_unit *unit, unsigned long address)
+{
+    Thread *thread = inlay_system_quick_thread();
+    bool is_ready = thread && thread->calls.context && *unit->module;
+    Context *call = is_ready ? known_call(&thread->calls, function_key(*unit->module, address)) : NULL;
+    if (SELDOM(!call))
+        enter_slowly(frame, unit, address);
+    else
+        enter_context(frame, thread, call, inlay_system_quick_ticks());
 }
 
 /* NULL if the frame has no context in the calling thread: a coroutine may have been moved from another. */
@@ -349,11 +366,26 @@ static inline Thread *thread_of(const struct inlay_frame *frame)
     return frame->thread && frame->thread == inlay_system_calling_thread() ? frame->thread : NULL;
 }
 
-void inlay_leave(struct inlay_frame *frame)
+static OUT_OF_LINE void leave_slowly(const struct inlay_frame *frame)
 {
     Thread *thread = thread_of(frame);
-    if (thread)
-        leave_on(thread, frame);
+    if (!thread)
+        return;
+    unsigned long held = inlay_system_hold();
+    uint64_t now = inlay_system_ticks();
+    if (SELDOM(thread->calls.record->depth > frame->depth + 1))
+        end_skipped_calls(thread, frame, now);
+    leave_context(thread, frame, now);
+    inlay_system_release(held);
+}
+
+OUT_OF_LINE void inlay_leave(struct inlay_frame *frame)
+{
+    Thread *thread = inlay_system_quick_thread();
+    if (SELDOM(!thread || thread != frame->thread || thread->calls.record->depth > frame->depth + 1))
+        leave_slowly(frame);
+    else
+        leave_context(thread, frame, inlay_system_quick_ticks());
 }
 
 int inlay_resume(struct inlay_frame *frame, int result)
@@ -362,7 +394,7 @@ int inlay_resume(struct inlay_frame *frame, int result)
     if (!thread)
         return result;
     unsigned long held = inlay_system_hold();
-    end_skipped_calls(thread, frame, mark_event(&thread->calls));
+    end_skipped_calls(thread, frame, mark_event(&thread->calls, inlay_system_ticks()));
     thread->calls.context = frame->context;
     thread->calls.record->depth = frame->depth + 1;
     inlay_system_release(held);
@@ -373,7 +405,7 @@ void inlay_settle_calls(Thread *thread)
 {
     if (!thread || !thread->calls.context)
         return;
-    mark_event(&thread->calls);
+    mark_event(&thread->calls, inlay_system_ticks());
     compare_clocks(&thread->calls);
 }
 

@@ -113,5 +113,8 @@ void inlay_system_release(unsigned long held);
 unsigned long inlay_system_take_one(unsigned long *number);
 uint64_t inlay_system_ticks(void);
 uint64_t inlay_system_nanoseconds(void);
+/* The calling thread, if it is known, needs no holding, and can use the second, which makes no call; or else NULL. */
+Thread *inlay_system_quick_thread(void);
+uint64_t inlay_system_quick_ticks(void);
 
 #endif

@@ -105,6 +105,16 @@ uint64_t inlay_system_nanoseconds(void)
     return ktime_get_mono_fast_ns();
 }
 
+Thread *inlay_system_quick_thread(void)
+{
+    return NULL;
+}
+
+uint64_t inlay_system_quick_ticks(void)
+{
+    return inlay_system_ticks();
+}
+
 uint64_t inlay_system_ticks(void)
 {
     return inlay_system_nanoseconds();

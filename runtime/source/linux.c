@@ -17,7 +17,7 @@ Process *inlay_process;
 static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct {
-    Thread *thread;
+    Thread *thread, *quick_thread;
     bool is_in_runtime; /* the program may define functions of the C library, and have them instrumented */
 } Own;
 
@@ -186,6 +186,7 @@ static OUT_OF_LINE Thread *adopt_thread(void)
         other->handle = other->handle == (uintptr_t)pthread_self() ? 0 : other->handle;
     thread->handle = (uintptr_t)pthread_self();
     own()->thread = thread;
+    own()->quick_thread = inlay_process->has_steady_ticks ? thread : NULL;
     inlay_system_unlock();
     return thread;
 }
@@ -273,13 +274,23 @@ uint64_t inlay_system_nanoseconds(void)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-uint64_t inlay_system_ticks(void)
+Thread *inlay_system_quick_thread(void)
+{
+    return own()->quick_thread;
+}
+
+uint64_t inlay_system_quick_ticks(void)
 {
 #if defined __GNUC__ && !defined __TINYC__ && defined __x86_64__
-    if (!SELDOM(!inlay_process || !inlay_process->has_steady_ticks))
-        return __builtin_ia32_rdtsc();
-#endif
+    return __builtin_ia32_rdtsc();
+#else
     return inlay_system_nanoseconds();
+#endif
+}
+
+uint64_t inlay_system_ticks(void)
+{
+    return inlay_process && inlay_process->has_steady_ticks ? inlay_system_quick_ticks() : inlay_system_nanoseconds();
 }
 
 int inlay_finish(int status)
