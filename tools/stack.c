@@ -251,7 +251,7 @@ static void watch_other_exits(InlayInstruction last)
 static void instrument_function(InlayFunction function)
 {
     if (strcmp(inlay_module_target(function.module), "x86-64") != 0) {
-        inlay_fail("%s: the tool 'stack' knows only x86-64's frames; use -t calls", inlay_module_path(function.module));
+        inlay_fail("%s: it knows only x86-64's frames; use -t calls", inlay_module_path(function.module));
         return;
     }
     watch_frames((FrameWatch){inlay_constant(0), watch_entry, watch_return, NULL, NULL}, function);
