@@ -158,7 +158,7 @@ typedef enum {
 typedef struct {
     WordSlot caller, service; /* the copy's ways in */
     WordSlot notify;          /* void (ProbeEvent, uintptr_t, uintptr_t, uintptr_t), with signals blocked */
-    WordSlot hold_signal;     /* see runtime/probe/signals.c */
+    WordSlot hold_signal;     /* see held_signals.c */
     WordSlot code, code_end, data, data_end, end;
     WordSlot variables, variables_size, variables_room; /* the per-thread ones: their initial values, and their size */
     WideSlot identity, traits;                          /* `inlay` fills these in */

@@ -24,7 +24,7 @@ enum {
     WAY_MIDWAY = 1 << 4,  /* the span depends on code before it; to go on, start the instruction again */
     WAY_OPAQUE = 1 << 5,  /* no original state matches; to go on, leave everything as it is */
     WAY_PENDING = 1 << 6, /* the span starts with a count, which the original state takes as made */
-    WAY_TARGET_SHIFT = 7, /* the bits from here up to WAY_BASED belong to the instruction set */
+    /* The bits from 7 up to WAY_BASED belong to the instruction set. */
     /* It holds probes. A thread must finish them before a handler can run, unless it is still at the start and the
      * span is not WAY_MIDWAY. */
     WAY_IN_PROBES = 1 << 30,

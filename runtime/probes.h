@@ -28,6 +28,11 @@ void introduce_module(const ModuleDescriptor *module, uintptr_t offset);
  * them, or does not return: the signal then comes again at `handler`. `find` gives the module of a copy, or NULL. */
 void step_out_of_probes(SignalFrame *frame, int number, uintptr_t handler, const ModuleDescriptor *(*find)(uintptr_t));
 
+static inline void hold_signal(SignalFrame *frame, int number, uintptr_t handler)
+{
+    ((void (*)(SignalFrame *, int, uintptr_t))loaded_probes()->hold_signal)(frame, number, handler);
+}
+
 #pragma GCC visibility pop
 
 #endif

@@ -2,6 +2,8 @@
  * outside the code that `inlay` patches. */
 #include "abi/probes.h"
 #include "runtime/i386/macros.inc"
+#include "runtime/probe/header.inc"
+#include "runtime/script/stop.inc"
 
 #include <sys/syscall.h>
 
@@ -20,15 +22,7 @@
     .endr
 .endm
 
-    .section .inlay.first, "ax"
-    .globl inlay_header
-inlay_header:
-    .irp word, stop, 0, notify, inlay_hold_signal, inlay_code, inlay_code_end, inlay_data, inlay_data_end, inlay_end
-    .long \word, 0
-    .endr
-    .irp word, inlay_variables, inlay_variables_size, 0, 0, 0
-    .long \word, 0
-    .endr
+    probe_header stop, notify, inlay_hold_signal
 
 /* A jump follows the copy's call, and then the script. */
 stop:
@@ -37,6 +31,7 @@ stop:
     pushf
     pop %eax
     mov %eax, %fs:PROBE_FLAGS
+    try_stack mov %eax, -STOP_DEPTH(%esp)
     and $ODD_FLAGS, %eax
     mov %eax, %fs:PROBE_ODD_FLAGS
     jz 1f

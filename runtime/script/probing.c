@@ -13,11 +13,6 @@
 #define CODE_BEFORE_PUSH 0
 #endif
 
-static void hold_signal(SignalFrame *frame, int number, uintptr_t handler)
-{
-    ((void (*)(SignalFrame *, int, uintptr_t))loaded_probes()->hold_signal)(frame, number, handler);
-}
-
 static uint32_t state_at(uintptr_t address, const ModuleDescriptor *module)
 {
     return module && is_in_copy(module, address) ? spot_in_copy(module, address).state : 0;

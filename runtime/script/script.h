@@ -12,7 +12,7 @@ typedef struct Served Served;
 void inlay_stop(const void *script);
 
 /* probe_entry.S */
-extern const char inlay_trying_stack[] __attribute__((weak)); /* see stop.inc */
+extern const char inlay_trying_stack[]; /* see stop.inc */
 void inlay_call_on_stack(const void *argument, void (*function)(const void *), uintptr_t stack_top);
 void inlay_call_keeping_vectors(const void *argument, void (*function)(const void *), uintptr_t stack_top);
 _Noreturn void inlay_sigreturn(uintptr_t frame, long number);

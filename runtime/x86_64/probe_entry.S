@@ -60,8 +60,18 @@ call_probe:
     syscall
 .endm
 
+/* A handler on the alternate stack may have jumped away. */
+.macro check_alternate_stack pointer, scratch
+    mov \pointer, \scratch
+    sub %gs:PROBE_ALTERNATE, \scratch
+    cmp ALTERNATE_SIZE, \scratch
+    jb 1f
+    movq $0, ALTERNATE_SIZE
+1:
+.endm
+
 /* Calls r11 on the probes' stack. The kernel would then take the alternate stack to be free, and put the next signal's
- * frame over the running handler's, so signals are blocked meanwhile. The handler may turn out to have jumped away. */
+ * frame over the running handler's, so signals are blocked meanwhile. */
 call_from_alternate_stack:
     push %rbp
     mov %rsp, %rbp
@@ -70,12 +80,8 @@ call_from_alternate_stack:
     .endr
     pushq $-1
     change_mask SIG_BLOCK
-    mov %rbp, %rax
-    sub %gs:PROBE_ALTERNATE, %rax
-    cmp ALTERNATE_SIZE, %rax
-    jb 1f
-    movq $0, ALTERNATE_SIZE
-1:  .irp register, r10, r11, rdi, rsi, rdx, rcx, rax
+    check_alternate_stack %rbp, %rax
+    .irp register, r10, r11, rdi, rsi, rdx, rcx, rax
     pop %\register
     .endr
     mov %gs:PROBE_STACK, %rsp
@@ -133,6 +139,7 @@ call_carefully:
 /* The buffer is full, or a signal is waiting. r11 says where to go on, and its own value is the first argument. */
 serve:
     mov %r11, %gs:PROBE_BACK
+    check_alternate_stack %rsp, %r11 /* or this might push onto a stack that is about to overflow */
     mov %gs:PROBE_ARGUMENTS, %r11
 serve_again:
     mov %rsp, SAVED_RSP

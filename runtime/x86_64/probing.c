@@ -33,11 +33,6 @@ static void restore_registers(SignalContext *context, uint32_t state)
         restore_flags(context, window_word(PROBE_FLAGS));
 }
 
-static void hold_signal(SignalFrame *frame, int number, uintptr_t handler)
-{
-    ((void (*)(SignalFrame *, int, uintptr_t))loaded_probes()->hold_signal)(frame, number, handler);
-}
-
 static bool is_in_probes_image(uintptr_t address)
 {
     return address >= PROBES_START && address < loaded_probes()->code_end;

@@ -4,7 +4,7 @@
 
 #include "tool/tool.h"
 
-/* tool_load, which prints any error and gives a status. */
+/* tool_load_for, which prints any error and gives a status. */
 int load_tool(Arena *arena, const Target *target, const char *request, Tool *out);
 
 #endif

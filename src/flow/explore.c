@@ -66,10 +66,9 @@ void refine_last(const Flow *flow, Insn *insns, size_t count)
     if (flow->target->mixes_data && reads_constant(flow, &insns[count - 1]))
         insns[count - 1].traits |= INSN_READS_CONSTANT;
     if (flow->target->refine)
-        flow->target->refine(
-            flow_run(flow, insns, count),
-            &(Surroundings){flow->global_pointer, image_is_relocatable(flow->image), flow->image, bytes_of_image},
-            &insns[count - 1]);
+        flow->target->refine(flow_run(flow, insns, count),
+                             &(Surroundings){image_is_relocatable(flow->image), flow->image, bytes_of_image},
+                             &insns[count - 1]);
 }
 
 /* Where the exclusive sequence that starts with an instruction ends; 0 if it cannot be moved. Any other access to

@@ -29,9 +29,8 @@ static char *locate(pid_t pid, int folder, const char *path)
     const char *start = *path == '/'         ? "root"
                         : folder == AT_FDCWD ? "cwd/"
                                              : arena_printf(&scratch, "fd/%d%s", folder, *path ? "/" : "");
-    const char *rest = strncmp(path, "/proc/self/", strlen("/proc/self/")) == 0
-                           ? path + strlen("/proc/self/")
-                           : arena_printf(&scratch, "%s%s", start, path);
+    const char *rest =
+        has_prefix(path, "/proc/self/") ? path + strlen("/proc/self/") : arena_printf(&scratch, "%s%s", start, path);
     char *resolved = realpath(arena_printf(&scratch, "/proc/%d/%s", pid, rest), NULL);
     arena_free(&scratch);
     return resolved ? resolved : strdup(path);

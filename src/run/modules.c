@@ -44,7 +44,7 @@ static bool parse_mapping(char *line, uint64_t address, Mapping *out)
     out->inode = strtoull(at, &at, 10);
     at += strspn(at, " ");
     size_t length = strcspn(at, "\n");
-    if (length >= sizeof deleted && strncmp(at + length - strlen(deleted), deleted, strlen(deleted)) == 0)
+    if (length >= sizeof deleted && has_prefix(at + length - strlen(deleted), deleted))
         length -= strlen(deleted);
     out->path = strndup(at, length);
     if (out->path)

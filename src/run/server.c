@@ -98,7 +98,7 @@ static bool is_zombie(pid_t tid)
     const char *name_end = file >= 0 && read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
     if (file >= 0)
         close(file);
-    return name_end && strncmp(name_end, ") Z", strlen(") Z")) == 0;
+    return name_end && has_prefix(name_end, ") Z");
 }
 
 static bool has_free_mailbox(const Session *session)

@@ -151,8 +151,7 @@ Slice plain_code(Arena *arena, const SourceCode *code)
     TextLine expected = {0};
     VEC_EACH (line, code->lines) {
         const char *text = pruner.text + line->start, *start = text + strspn(text, " \t");
-        bool is_definition =
-            strncmp(start, "#define", strlen("#define")) == 0 || strncmp(start, "#undef", strlen("#undef")) == 0;
+        bool is_definition = has_prefix(start, "#define") || has_prefix(start, "#undef");
         if (line->kind == LINE_MARKER || is_definition || !*start || *start == '\n')
             continue;
         const TextFile *file = &code->files.items[line->file];

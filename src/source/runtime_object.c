@@ -29,10 +29,10 @@ static Slice put_into_group(Arena *arena, Slice assembly)
     for (Reader in = reader_of(assembly); reader_left(&in);) {
         Slice slice = get_line(&in);
         const char *line = arena_printf(arena, "%.*s", (int)slice.size, slice.data), *name = line + strspn(line, " \t");
-        if (strncmp(name, ".section", strlen(".section")) == 0)
+        if (has_prefix(name, ".section"))
             name += strlen(".section") + strspn(name + strlen(".section"), " \t\"");
         for (size_t i = 0; i < COUNT_OF(sections) && !strstr(line, "comdat"); i++)
-            if (strncmp(name, sections[i].name, strlen(sections[i].name)) == 0)
+            if (has_prefix(name, sections[i].name))
                 line = arena_printf(arena, ".section %s.inlay,\"%sG\",%%%s,inlay_runtime,comdat", sections[i].name,
                                     sections[i].flags, sections[i].type);
         put_code(&out, "%s\n", line);

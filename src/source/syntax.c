@@ -15,7 +15,6 @@ typedef struct {
     CXCursor body;
     bool is_optional; /* it is compiled only if something uses it */
     bool is_used;
-    uint32_t declaration_count;
 } Candidate;
 
 typedef struct {

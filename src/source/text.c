@@ -61,7 +61,7 @@ static const char *unquote(Arena *arena, const char *at, const char *end)
 static bool read_marker(Scanner *in, const char *at)
 {
     at += strspn(at, "# \t");
-    at += strncmp(at, "line", strlen("line")) == 0 ? strlen("line") : 0;
+    at += has_prefix(at, "line") ? strlen("line") : 0;
     at += strspn(at, " \t");
     if (!isdigit((unsigned char)*at))
         return false;
@@ -192,10 +192,10 @@ bool code_has_pragma(const SourceCode *code, uint32_t start, uint32_t end, const
          line++) {
         const char *at = code->bytes + line->start;
         at += strspn(at, "# \t");
-        if (line->kind != LINE_DIRECTIVE || strncmp(at, "pragma", strlen("pragma")) != 0)
+        if (line->kind != LINE_DIRECTIVE || !has_prefix(at, "pragma"))
             continue;
         at += strlen("pragma");
-        if (strncmp(at + strspn(at, " \t"), word, strlen(word)) == 0)
+        if (has_prefix(at + strspn(at, " \t"), word))
             return true;
     }
     return false;

@@ -3,9 +3,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libiberty/libiberty.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,42 +16,24 @@ static bool cannot_write(const Workshop *shop, const char *path)
 
 bool open_workshop(Workshop *shop)
 {
-    static const int endings[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        sigaddset(&blocked, endings[i]);
-    sigprocmask(SIG_BLOCK, &blocked, &shop->mask);
-    (void)signal(SIGCHLD, SIG_DFL); /* or there would be no status to wait for */
     const char *parent = choose_tmpdir();
-    shop->folder = mkdtemp(arena_printf(shop->arena, "%sinlay-XXXXXX", parent));
-    return shop->folder || cannot_write(shop, parent);
-}
-
-static int remove_file(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
+    return scratch_folder_open(shop->arena, parent, &shop->folder) || cannot_write(shop, parent);
 }
 
 void close_workshop(Workshop *shop)
 {
-    if (shop->folder)
-        nftw(shop->folder, remove_file, 1, FTW_DEPTH | FTW_PHYS);
-    sigprocmask(SIG_SETMASK, &shop->mask, NULL);
+    scratch_folder_close(&shop->folder);
 }
 
 const char *new_path(Workshop *shop, const char *name)
 {
-    return arena_printf(shop->arena, "%s/%u-%s", shop->folder, shop->file_count++, name);
+    return arena_printf(shop->arena, "%s/%u-%s", shop->folder.path, shop->file_count++, name);
 }
 
 const char *write_new_file(Workshop *shop, const char *name, Slice content)
 {
     const char *path = new_path(shop, name);
-    FILE *file = fopen(path, "we");
-    bool is_written = file && (!content.size || fwrite(content.data, content.size, 1, file) == 1);
-    return (file && fclose(file) == 0 && is_written) || cannot_write(shop, path) ? path : NULL;
+    return write_scratch_file(path, content) || cannot_write(shop, path) ? path : NULL;
 }
 
 Buffer read_whole_file(Arena *arena, const char *path)
@@ -97,13 +77,7 @@ CompilerRun start_compiler(Workshop *shop, Words words, Messages messages)
         posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, shop->input, O_RDONLY, 0);
     if (run.log)
         posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, run.log, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &shop->mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    shop->spawn_error = posix_spawnp(&run.pid, *argv.items, &streams, &attributes, (char *const *)argv.items, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&streams);
+    shop->spawn_error = scratch_folder_spawn(&shop->folder, &run.pid, &streams, (char *const *)argv.items, environ);
     if (shop->spawn_error) {
         run.pid = 0;
         error_set(shop->err, "%s: cannot run the compiler: %s; check the word after --", *argv.items,

@@ -5,9 +5,8 @@
 #define INLAY_SOURCE_WORKSHOP_H
 
 #include "base/error.h"
+#include "base/scratch_folder.h"
 #include "source/command.h"
-
-#include <signal.h>
 
 /* In place of a wait status: Inlay itself has failed, and the workshop's error says why. */
 enum { OWN_FAILURE = -1 };
@@ -16,10 +15,9 @@ typedef struct {
     Arena *arena;
     const Command *command;
     Error *err;
-    const char *folder;
+    ScratchFolder folder;
     const char *input; /* a file for the compiler's standard input, or NULL */
     unsigned file_count;
-    sigset_t mask;
     int spawn_error; /* the errno of a failure to start the compiler */
 } Workshop;
 

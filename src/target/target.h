@@ -131,7 +131,6 @@ typedef struct {
 
 /* What a Target's `refine` may consult. */
 typedef struct {
-    uint64_t global_pointer; /* from the latest INSN_SETS_GLOBAL */
     bool is_relocatable;
     const void *image;
     Slice (*bytes_at)(const void *image, uint64_t address);

@@ -2,7 +2,8 @@
 from pathlib import Path
 
 from harness import elf, inlay, places
-from harness.checks import expect, expect_equal
+from harness.checks import expect, expect_equal, expect_same_behaviour
+from harness.commands import run, succeed
 from harness.programs import build
 from harness.runner import each
 
@@ -42,6 +43,12 @@ STRAIGHT_CASES = ["switch_pic", "computed_goto", "live_flags", "vector_state", "
       {f"{name}/rewrite": (name, modes("busy", "checks")["rewrite"]) for name in ("loop_rep", "static_pie_relr")})
 def test_predictions_come_true(name, mode):
     expect_equal("complaints", observe(mode, name)[1], [])
+
+
+@each({f"{tool}/{label}": mode for tool in ("calls", "reuse") for label, mode in inlay.modes_for(tool).items()})
+def test_stack_overflows_again_and_again(mode):
+    succeed("gcc", "-O2", places.TESTS / "targets" / "guard_page.c", "-o", "guard_page")
+    expect_same_behaviour(mode.observe(Path("guard_page").absolute()), run("./guard_page"))
 
 
 def test_jump_into_a_block():

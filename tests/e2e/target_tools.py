@@ -75,7 +75,7 @@ def test_behaviour(target, name):
     expect_same_behaviour(target.observe(program, tool="cache"), target.run(program))
 
 
-@each({f"{name}/{label}": (target, tool) for name, target in TARGETS.items() if name != "i386"
+@each({f"{name}/{label}": (target, tool) for name, target in TARGETS.items()
        for label, tool in {"calls": "calls", "busy": own_tool("busy"), "edges": own_tool("edges")}.items()})
 def test_stack_overflows_in_a_probes_call(target, tool):
     program = target.build("guard_page")

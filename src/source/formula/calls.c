@@ -62,7 +62,7 @@ static const LibraryFunction *library_function(Rewriter *rewriter, const SyntaxN
 
 static const char *mpi_name(const char *name)
 {
-    return name && strncmp(name, MPI_PREFIX, strlen(MPI_PREFIX)) == 0 ? name + strlen(MPI_PREFIX) : NULL;
+    return name && has_prefix(name, MPI_PREFIX) ? name + strlen(MPI_PREFIX) : NULL;
 }
 
 static bool may_be_instrumented(Rewriter *rewriter, const SyntaxNode *call, const char *name)

@@ -38,10 +38,10 @@ static void put_with_operand(const Loan *loan, uint8_t opcode, unsigned reg_fiel
     put_bytes(&code->bytes, rest, (size_t)(end - rest));
 }
 
-static void put_with_address(Code *code, unsigned extension, unsigned reg, Place place, int64_t addend)
+static void put_with_address(Code *code, unsigned extension, unsigned reg, Place place)
 {
     PUT(code, 0x81, operand_byte(3, extension, reg));
-    i386_put_absolute(code, place, addend);
+    i386_put_absolute(code, place, 0);
 }
 
 static void put_compare(Code *code, unsigned reg, uint64_t value)
@@ -55,7 +55,7 @@ static void put_compare(Code *code, unsigned reg, uint64_t value)
 static size_t put_table_load(Code *code)
 {
     const Layout *layout = code->layout;
-    put_with_address(code, EXTEND_SUB, RCX, original_place(layout->code), 0);
+    put_with_address(code, EXTEND_SUB, RCX, original_place(layout->code));
     put_compare(code, RCX, layout->code_size);
     size_t outside = x86_put_short_branch(code, SHORT_JUMP_IF | IF_ABOVE_OR_EQUAL);
     put_window_operand(code, OP_STORE, RCX, I386_LOOKED_UP);
@@ -63,7 +63,7 @@ static size_t put_table_load(Code *code)
         PUT(code, 0x66, 0xc1, 0xc9, TABLE_ROTATION);                          /* ror %cx */
     PUT(code, OP_LOAD, operand_byte(0, RCX, RSP), operand_byte(2, RCX, RBP)); /* mov table(,%ecx,4), %ecx */
     i386_put_absolute(code, (Place){PLACE_TABLE, 0}, 0);
-    put_with_address(code, EXTEND_ADD, RCX, (Place){PLACE_RUNTIME, RUNTIME_FILL}, 0);
+    put_with_address(code, EXTEND_ADD, RCX, (Place){PLACE_RUNTIME, RUNTIME_FILL});
     return outside;
 }
 
@@ -209,7 +209,7 @@ void i386_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place 
 
 static void put_guess_check(Code *code, unsigned reg, uint64_t address, Place otherwise)
 {
-    put_with_address(code, EXTEND_CMP, reg, original_place(address), 0);
+    put_with_address(code, EXTEND_CMP, reg, original_place(address));
     x86_put_jump_if(code, IF_NOT_EQUAL, otherwise);
 }
 
