@@ -139,6 +139,8 @@ typedef struct {
     uintptr_t (*map_chunk)(uint32_t kind, size_t size, uintptr_t address);
     /* Wakes the consumer, and gives whether it is still there; NULL in a rewritten program. */
     bool (*wake_consumer)(void);
+    /* What a return address on the stack stands for; NULL under `run`, where all are original. */
+    uintptr_t (*original_address)(uintptr_t address);
 } ProbeHost;
 
 typedef enum {

@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     uint64_t site, size;
     uint64_t old_address, old_block; /* of a block that is being resized */
-    uint64_t *result_place;          /* if the result is only a status */
+    uintptr_t *result_place;         /* if the result is only a status */
 } Request;
 
 INLAY_PER_THREAD Origin last_call, helper;
@@ -148,7 +148,7 @@ INLAY_VALUE_PROBE(begin_allocating, uint64_t own_site, uint64_t sp, uint64_t cou
     return begin_request(own_site, sp, __builtin_mul_overflow(count, size, &size) ? UINT64_MAX : size, old_address);
 }
 
-INLAY_VALUE_PROBE(begin_allocating_into, uint64_t own_site, uint64_t sp, uint64_t size, uint64_t *place)
+INLAY_VALUE_PROBE(begin_allocating_into, uint64_t own_site, uint64_t sp, uint64_t size, uintptr_t *place)
 {
     bool is_outermost = begin_request(own_site, sp, size, 0);
     if (is_outermost)
@@ -238,16 +238,16 @@ static const Allocator allocators[] = {
     {"posix_memalign", BASIC_INTO, .block = 1, .size = 3},
     {"strdup", HELPER, .size = 0},
     {"strndup", HELPER, .size = 0},
-    {"_Zn[wa]m", HELPER, .size = 1}, /* new and new[], but not with placement */
-    {"_Zn[wa]mRKSt9nothrow_t", HELPER, .size = 1},
-    {"_Zn[wa]mSt11align_val_t", HELPER, .size = 1},
-    {"_Zn[wa]mSt11align_val_tRKSt9nothrow_t", HELPER, .size = 1},
+    {"_Zn[wa][mj]", HELPER, .size = 1}, /* new and new[], but not with placement */
+    {"_Zn[wa][mj]RKSt9nothrow_t", HELPER, .size = 1},
+    {"_Zn[wa][mj]St11align_val_t", HELPER, .size = 1},
+    {"_Zn[wa][mj]St11align_val_tRKSt9nothrow_t", HELPER, .size = 1},
     {"free", RELEASE, .block = 1},
     {"_Zd[la]Pv", RELEASE, .block = 1},
-    {"_Zd[la]Pvm", RELEASE, .block = 1},
+    {"_Zd[la]Pv[mj]", RELEASE, .block = 1},
     {"_Zd[la]PvRKSt9nothrow_t", RELEASE, .block = 1},
     {"_Zd[la]PvSt11align_val_t", RELEASE, .block = 1},
-    {"_Zd[la]PvmSt11align_val_t", RELEASE, .block = 1},
+    {"_Zd[la]Pv[mj]St11align_val_t", RELEASE, .block = 1},
     {"_Zd[la]PvSt11align_val_tRKSt9nothrow_t", RELEASE, .block = 1},
 };
 

@@ -83,6 +83,11 @@ void inlay_free(void *memory)
     private->heap += ((Block *)private->heap)->size;
 }
 
+uintptr_t inlay_original_address(uintptr_t address)
+{
+    return address;
+}
+
 /* Elsewhere a read could fault, or work a device. */
 size_t inlay_read(void *to, uint64_t address, size_t size)
 {

@@ -36,6 +36,12 @@ static uintptr_t map_chunk(uint32_t kind, size_t size, uintptr_t address)
     return mapping.is_mapped ? place : 0;
 }
 
+static uintptr_t original_address(uintptr_t address)
+{
+    const ModuleDescriptor *module = find_module(address);
+    return module && is_in_copy(module, address) ? spot_in_copy(module, address).original : address;
+}
+
 void adopt_probes(Process *process, const ModuleDescriptor *descriptor)
 {
     const ProbeHeader *image = MODULE_PART(const ProbeHeader, descriptor, probes);
@@ -46,7 +52,8 @@ void adopt_probes(Process *process, const ModuleDescriptor *descriptor)
     uintptr_t mapper = lasting_address(process, (uintptr_t)map_chunk);
     if (!mapper)
         give_up("there is no memory for its probes");
-    load_probes(image, (ProbeHost){(uintptr_t(*)(uint32_t, size_t, uintptr_t))mapper, NULL});
+    load_probes(image, (ProbeHost){(uintptr_t(*)(uint32_t, size_t, uintptr_t))mapper, NULL,
+                                   (uintptr_t(*)(uintptr_t))lasting_address(process, (uintptr_t)original_address)});
     process->probes_identity = image->identity;
 }
 

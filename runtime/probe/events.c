@@ -6,6 +6,11 @@ int16_t inlay_summed[MOST_SUMS]; /* `inlay` fills this in */
 
 static size_t forks; /* among this process and its ancestors */
 
+uintptr_t inlay_original_address(uintptr_t address)
+{
+    return inlay_host.original_address ? inlay_host.original_address(address) : address;
+}
+
 /* The window's last thread has gone. Gives whether the next can use its CHUNK_THREAD. Under `run` that may already be
  * another thread's, and after fork it is the parent's. */
 static bool clear_window(Private *private, ChunkHeader *own, size_t own_size)

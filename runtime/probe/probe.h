@@ -34,6 +34,8 @@ void inlay_note_sites(uint64_t offset, uint64_t size);
 /* From the system. The first makes room for more records, and the second is inlay_print's way out. */
 void inlay_empty_buffer(void);
 void inlay_write_text(const Text *text);
+/* What a return address on the stack stands for, as far as that is known. */
+uintptr_t inlay_original_address(uintptr_t address);
 
 #if __has_include("probe_system.h")
 #include "probe_system.h"

@@ -43,9 +43,12 @@ INLAY_FOR_COPY_(void, inlay_enter_wrap, uintptr_t slot, uintptr_t return_address
         this_thread()->wrap_limit = slot;
 }
 
+/* Once an unobserved callee has returned, the address that it used may be gone from the stack or the link register. */
 static bool has_returned(const Wrap *wrap, uintptr_t slot, uintptr_t pc, uintptr_t link)
 {
-    return wrap->slot == slot && (wrap->from == pc || wrap->return_address == (link ? link : *(const uintptr_t *)slot));
+    return wrap->slot == slot &&
+           (wrap->from == pc || wrap->return_address == (link ? link : *(const uintptr_t *)slot) ||
+            (pc && plain_address(inlay_original_address(wrap->return_address)) == plain_address(pc)));
 }
 
 static bool is_abandoned(Wrap *wrap)

@@ -9,6 +9,7 @@ from harness.checks import expect, expect_equal
 from harness.commands import succeed
 from harness.programs import build
 from harness.runner import each
+from harness.targets import each_target
 
 COLUMNS = ("allocations", "bytes", "peak_bytes", "leaked_bytes", "leaked_blocks")
 EVERY_WAY = {
@@ -58,6 +59,12 @@ def test_every_way_before_a_crash(name, delivery):
 def test_scene(scene, delivery):
     expect_equal("ending", observe(delivery, "heap", build("allocations"), scene).ending, "exit 0")
     expect_equal("sites", sites([column for column in COLUMNS if column != "peak_bytes"]), SCENES[scene])
+
+
+@each_target()
+def test_every_way_on(target):
+    expect_equal("ending", target.observe(target.build("allocations"), "all", tool="heap").ending, "exit 0")
+    expect_equal("sites", sites(), EVERY_WAY)
 
 
 def test_rewritten_libc_counts_nothing_twice():
