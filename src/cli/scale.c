@@ -48,7 +48,7 @@ static int print_help(void)
            "  --setup COMMAND           a shell command that makes the input before each run; can have {NAME}\n"
            "  --stdin FILE              the program's standard input; can have {NAME}\n"
            "  --launcher COMMAND        what starts an MPI job, such as 'mpiexec -n {p}'\n"
-           "  --tools LIST              which of calls, heap, stack and mpi to run besides count\n"
+           "  --tools LIST              which of calls, heap, stack, copies and mpi to run besides count\n"
            "                            (default: all, but mpi only with --launcher)\n"
            "  --timeout SECONDS         for each run; 0 for none (default: %d)\n"
            "  --ignore-status           accept a run whose status is not 0\n"
@@ -86,8 +86,8 @@ static int choose_tools(Command *command)
         size_t length = strcspn(at, ",");
         Pass pass = pass_named(at, length);
         if (pass >= PASS_FORMULA)
-            return report_usage("scale", "--tools takes count, calls, heap, stack and mpi, not '%.*s'", (int)length,
-                                at);
+            return report_usage("scale", "--tools takes count, calls, heap, stack, copies and mpi, not '%.*s'",
+                                (int)length, at);
         command->passes |= 1U << pass;
         at += length;
     }

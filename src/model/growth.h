@@ -11,6 +11,7 @@
     X(INCLUSIVE, "inclusive")                                                                                          \
     X(ITERATIONS, "iterations")                                                                                        \
     X(FLOPS, "flops")                                                                                                  \
+    X(COPIED_BYTES, "copied_bytes")                                                                                    \
     X(ALLOCATED_BYTES, "allocated_bytes")                                                                              \
     X(PEAK_BYTES, "peak_bytes")                                                                                        \
     X(STACK_BYTES, "stack_bytes")                                                                                      \

@@ -8,7 +8,7 @@
 
 const char *pass_tool(Pass pass)
 {
-    static const char *const tools[] = {"count", "calls", "heap", "stack", "mpi", "formula"};
+    static const char *const tools[] = {"count", "calls", "heap", "stack", "copies", "mpi", "formula"};
     return tools[pass];
 }
 

@@ -6,7 +6,7 @@
 #include "model/growth.h"
 
 /* A point is run once with each tool that is wanted. */
-typedef enum { PASS_COUNT, PASS_CALLS, PASS_HEAP, PASS_STACK, PASS_MPI, PASS_FORMULA, PASS_KINDS } Pass;
+typedef enum { PASS_COUNT, PASS_CALLS, PASS_HEAP, PASS_STACK, PASS_COPIES, PASS_MPI, PASS_FORMULA, PASS_KINDS } Pass;
 
 typedef unsigned PassSet;
 

@@ -67,6 +67,12 @@ def test_memory():
     expect_equal("order of the stack", rows[TOTAL, "stack_bytes"]["order"], "n")
 
 
+def test_copies_that_take_one_instruction():
+    rows = formulas("--param", "n=3000,4000,5000,6000", "--", build("copying"), "{n}")
+    expect_equal("bytes", [rows[name, "copied_bytes"]["formula"] for name in ("by_call", "by_instruction")], ["n^2"] * 2)
+    expect_equal("ending", scale(KEPT, "--fail-above-order", "n").ending, "exit 3")
+
+
 def test_no_good_fit():
     row = fit("wander", "--predict", "n=1e6")["wanders", "instructions"]
     expect_equal("row", (row["formula"], row["order"], row["predicted"]), ("no good fit", "unknown", None))

@@ -193,6 +193,9 @@ static void add_pass(Collector *collector, Pass pass)
         add_peak(collector, "depth", "peak_bytes", METRIC_STACK_BYTES);
         add_peak(collector, "depth", "peak_frames", METRIC_STACK_DEPTH);
         break;
+    case PASS_COPIES:
+        add_metric(collector, "bytes", METRIC_COPIED_BYTES);
+        break;
     default:
         add_metric(collector, "messages", METRIC_MPI_MESSAGES);
         add_metric(collector, "bytes", METRIC_MPI_BYTES);
