@@ -145,3 +145,11 @@ def test_ordinary_program():
     result = scale("--", "true")
     expect_equal("ending and leavings", (result.ending, Path(KEPT).exists()), ("exit 1", False))
     expect_one_message(result, "inlay cc -t formula")
+
+
+def test_traffic_without_one_count_is_not_derived():
+    source = places.TESTS / "programs/traffic.c"
+    succeed(places.INLAY, "cc", "-t", "formula", "--", "mpicc.mpich", "-w", source, "-lmpichfort", "-o", "traffic")
+    rows = formulas("--launcher", f"{MPIEXEC} 2", "--", "./traffic")
+    expect_equal("bytes", [rows[name, "mpi_bytes"]["formula"] for name in ("in_place", "all_to_all", "reduce_scatter")],
+                 ["not derived"] * 3)

@@ -189,10 +189,14 @@ static const char *times_type(Rewriter *rewriter, const SyntaxNode *call, const 
 static void visit_send(Rewriter *rewriter, const SyntaxNode *call, const MpiSend *send)
 {
     unsigned numbers = ARGUMENT(send->count) | ARGUMENT(send->destination);
-    Captured got = capture(rewriter, call, numbers, numbers | ARGUMENT(send->type));
+    Captured got = capture(rewriter, call, numbers, numbers | ARGUMENT(send->type) | ARGUMENT(send->buffer));
     const char *count = send->count ? got.values[send->count] : "0", *type = got.values[send->type];
-    const char *bytes =
-        send->count ? times_type(rewriter, call, got.terms[send->count], type) : number_term(rewriter, 0);
+    const char *bytes = send->count         ? times_type(rewriter, call, got.terms[send->count], type)
+                        : send->uneven.type ? DATA
+                                            : number_term(rewriter, 0);
+    if (send->buffer) /* MPI_IN_PLACE is -1 or 1, and makes the call ignore that count */
+        bytes =
+            TEXT("(%s == -1 || %s == 1 ? %s : %s)", got.values[send->buffer], got.values[send->buffer], DATA, bytes);
     follow(
         rewriter, call,
         TEXT("if (%s >= 0) { __InlayNode *__inlay_event; %s __inlay_event = (__InlayNode *)%s; __inlay_event->count++; "
