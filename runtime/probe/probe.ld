@@ -13,7 +13,7 @@ SECTIONS
     inlay_variables = ADDR(.tdata);
     inlay_variables_size = SIZEOF(.tdata);
     . = ALIGN(CONSTANT(MAXPAGESIZE));
-    .data : { inlay_data = .; *(.data .data.* .got .got.plt) inlay_data_end = .; } :data
-    .bss : { *(.bss .bss.* COMMON) inlay_end = .; } :data
+    .data : { inlay_data = .; *(.data .data.* .sdata .sdata.* .got .got.plt) inlay_data_end = .; } :data
+    .bss : { *(.sbss .sbss.* .scommon .bss .bss.* COMMON) inlay_end = .; } :data
     /DISCARD/ : { *(.eh_frame .ARM.exidx* .ARM.extab* .note.* .comment) }
 }

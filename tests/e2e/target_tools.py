@@ -93,6 +93,14 @@ def test_system_calls_have_the_targets_names(target):
     expect_equal("bytes written, and the last call", (written.get("write"), written.get("exit_group")), (len(result.stdout), 0))
 
 
+@each_target()
+def test_options_reach_the_probes(target):
+    target.observe(target.build("static_sort"), tool="bbv,interval=5000")
+    intervals = inlay.rows("interval")
+    whole = inlay.total(intervals, "instructions") // 5000
+    expect(0 < whole and abs(len(intervals) - whole) <= 1, f"{len(intervals)} intervals, for {whole} whole ones")
+
+
 def test_two_targets_at_once():
     files = [TARGETS["aarch64"].build("probed"), "/bin/true"]
     succeed(places.INLAY, "rewrite", *files, "-o", "counted")
