@@ -3,10 +3,11 @@
  * It fills a search tree and then sums it, so calls vary in depth and length as a real program's do. */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define OPAQUE __attribute__((noipa))
 
-enum { NODES = 2000, ROUNDS = 80 };
+enum { NODES = 2000, DEFAULT_ROUNDS = 80 };
 
 typedef struct Node {
     struct Node *children[2];
@@ -41,10 +42,11 @@ static OPAQUE uint64_t checksum(const Node *root)
     return root ? (checksum(root->children[0]) * 31 + root->key) ^ checksum(root->children[1]) >> 1 : 0;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : DEFAULT_ROUNDS;
     uint64_t sum = 0;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (long round = 0; round < rounds; round++) {
         Node *root = NULL;
         for (int i = 0; i < NODES; i++) {
             nodes[i] = (Node){.key = draw()};
