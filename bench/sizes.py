@@ -160,10 +160,11 @@ def command_cases() -> Iterator[list[Case]]:
         write_program(functions)
         record(functions)
     yield [Case("`rewrite`", filled(INLAY, "rewrite", "@", "-o", "rewritten"))]
-    yield [Case("`cc`", filled(INLAY, "cc", "--", *GCC, "@.c", "-o", "built"), "gcc", filled(*GCC, "@.c", "-o", "built"))]
+    yield [Case("`cc`", filled(INLAY, "cc", "--", *GCC, "@.c", "-o", "built"),
+                "gcc", filled(*GCC, "@.c", "-o", "built"))]
     yield [Case("`report`", filled(INLAY, "report", "@.calls"), "callgrind_annotate",
                 filled("/usr/bin/callgrind_annotate", "--auto=no", "@.Callgrind"))]
-    yield [Case("`report --annotate`", filled(INLAY, "report", "@.count", "--annotate", "--file", "p*.c", "--top", "0"),
+    yield [Case("`report --annotate`", filled(INLAY, "report", "@.count", "--annotate", "--module", "p*", "--top", "0"),
                 "gcov", lambda size: ["/usr/bin/gcov", "--stdout", f"covered-p{size}.gcda"])]
     yield readings("--by")
     yield readings("--format")

@@ -352,6 +352,21 @@ static bool remove_rounding(Summer *summer, Case problem, const Atom *atom, unsi
     return true;
 }
 
+/* One side of a split. Most sides are empty, and to split those further would double the cases each time. */
+static bool add_side(Summer *summer, Case problem, Formula side, Relation relation)
+{
+    Arena *arena = summer->arena;
+    for (const Condition *known = problem.conditions; known; known = known->next) {
+        if (known->relation == NOT_ZERO)
+            continue;
+        bool is_strict = relation == ABOVE_ZERO || known->relation == ABOVE_ZERO;
+        Condition both = {formula_add(arena, side, known->formula), is_strict ? ABOVE_ZERO : AT_LEAST_ZERO, NULL};
+        if (is_evident(condition_negated(arena, both)))
+            return true;
+    }
+    return add_case(summer, with_condition(summer, problem, side, relation));
+}
+
 static bool sum_variable(Summer *summer, Case problem, unsigned variable)
 {
     Arena *arena = summer->arena;
@@ -371,8 +386,7 @@ static bool sum_variable(Summer *summer, Case problem, unsigned variable)
             if (condition->relation == IS_ZERO)
                 return add_case(summer, with_condition(summer, with_condition(summer, rest, formula, AT_LEAST_ZERO),
                                                        negative, AT_LEAST_ZERO));
-            return add_case(summer, with_condition(summer, rest, formula, ABOVE_ZERO)) &&
-                   add_case(summer, with_condition(summer, rest, negative, ABOVE_ZERO));
+            return add_side(summer, rest, formula, ABOVE_ZERO) && add_side(summer, rest, negative, ABOVE_ZERO);
         }
     }
     const Atom *rounding = find_atom(own, atom_is_rounding, &variable);
@@ -395,10 +409,10 @@ static bool solve_case(Summer *summer, Case problem)
         return true;
     const Atom *step = find_atom(problem, is_step, NULL);
     if (step)
-        return add_case(summer, with_condition(summer, with_atom(summer, problem, step, formula_number(arena, 1)),
-                                               step->argument, ABOVE_ZERO)) &&
-               add_case(summer, with_condition(summer, with_atom(summer, problem, step, (Formula){0}),
-                                               formula_times(arena, step->argument, -1), AT_LEAST_ZERO));
+        return add_side(summer, with_atom(summer, problem, step, formula_number(arena, 1)), step->argument,
+                        ABOVE_ZERO) &&
+               add_side(summer, with_atom(summer, problem, step, (Formula){0}),
+                        formula_times(arena, step->argument, -1), AT_LEAST_ZERO);
     if (!decide_conditions(summer, &problem))
         return true;
     if (problem.variables)

@@ -122,6 +122,22 @@ def test_random_nests():
     expect(checked >= 80, f"only {checked} have exact formulas")
 
 
+@each({"skips": ("if (i == {0}) continue;", "sum += 1;", lambda i, points: i not in points),
+       "steps": ("m += i > {0};", "while (m-- > 0) sum += 1;", lambda i, points: sum(i > point for point in points))})
+def test_many_tests_of_one_variable(test, work, flops_of_pass):
+    points = range(0, 72, 3)
+    program = from_text(f"""#include <inlay/marks.h>
+        double sum;
+        int main(void) {{
+            int n = inlay_param("n", 100);
+            for (int i = 0; i < n; i++) {{ int m = 0; {" ".join(map(test.format, points))} {work} }}
+        }}""")
+    row = formulas("--", program)[TOTAL, "flops"]
+    expect_equal("note", row["note"], "")
+    expect_equal("flops", [value(row["formula"], n=n) for n in (101, 977)],
+                 [sum(flops_of_pass(i, points) for i in range(n)) for n in (101, 977)])
+
+
 def test_separate_files_and_a_profile():
     Path("work.c").write_text("double sum;\nvoid work(long n) { while (n--) sum += 2 * sum; }\n")
     Path("main.c").write_text('void work(long);\nint main(void) { work(3 * inlay_param("size", 5)); }\n')
