@@ -193,7 +193,7 @@ static size_t move_files(Arena *arena, const char *from, const char *name, const
     DIR *folder = opendir(from);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *path = arena_printf(arena, "%s/%s", from, entry->d_name);
-        if (strncmp(entry->d_name, name, strlen(name)) == 0)
+        if (has_prefix(entry->d_name, name))
             count += (to ? rename(path, arena_printf(arena, "%s/%s", to, entry->d_name)) : unlink(path)) == 0;
     }
     if (folder)

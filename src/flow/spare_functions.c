@@ -1,3 +1,7 @@
+/* spare_functions.c: find which functions can return and which spares each may overwrite.
+ *
+ * Both depend on the callees, and calls can form cycles. So a step is repeated over a function's blocks until nothing
+ * changes, and a change has the function's callers gone over again. */
 #include "flow/spare_functions.h"
 
 static void find_returning(Functions *functions, uint32_t id)

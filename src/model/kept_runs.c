@@ -36,7 +36,7 @@ const char *kept_run_path(Arena *arena, const char *folder, const Grid *grid, si
 static bool add_file(Arena *arena, const char *name, Grid *grid, Keys *runs, Error *err)
 {
     const char *ending = strstr(name, ".prof");
-    if (!ending || (strcmp(ending, ".prof") != 0 && strncmp(ending, ".prof.rank", strlen(".prof.rank")) != 0))
+    if (!ending || (strcmp(ending, ".prof") != 0 && !has_prefix(ending, ".prof.rank")))
         return true;
     key_number(arena, runs, name, (size_t)(ending - name) + strlen(".prof"));
     const char *tool = strstr(name, ".count.prof");

@@ -1,5 +1,6 @@
 /* order.c: a formula's order is read from its trend, in which nothing is rounded and only variables have logarithms. */
 #include "model/order.h"
+#include "base/bytes.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -199,7 +200,7 @@ typedef struct {
 static bool take(Parser *parser, const char *word)
 {
     parser->at += strspn(parser->at, " ");
-    bool is_there = strncmp(parser->at, word, strlen(word)) == 0;
+    bool is_there = has_prefix(parser->at, word);
     parser->at += is_there ? strlen(word) : 0;
     return is_there;
 }

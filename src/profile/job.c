@@ -29,7 +29,7 @@ bool is_launchers_variable(const char *assignment)
     static const char *const prefixes[] = {"PMI",    "MPI",    "OMPI_", "OPAL_", "PRTE_",
                                            "HYDRA_", "I_MPI_", "SLURM", "UCX_",  "FI_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(assignment, prefixes[i], strlen(prefixes[i])) == 0)
+        if (has_prefix(assignment, prefixes[i]))
             return true;
     return false;
 }
@@ -67,7 +67,7 @@ static RankFiles list_ranks(Arena *arena, const char *name, bool is_profile)
     const char *last = basename(name), *start = arena_printf(arena, "%s" RANK_INFIX, last);
     DIR *folder = opendir(arena_printf(arena, "%.*s.", (int)(last - name), name));
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        bool is_alike = strncmp(entry->d_name, start, strlen(start)) == 0;
+        bool is_alike = has_prefix(entry->d_name, start);
         uint32_t number = is_alike ? rank_number_plus_one(entry->d_name + strlen(start)) - 1 : NO_RANK;
         if (number != NO_RANK && strcmp(entry->d_name, rank_path(arena, last, number)) == 0)
             VEC_PUSH(arena, ranks, (RankFile){number, inspect(rank_path(arena, name, number))});

@@ -32,7 +32,7 @@ typedef struct {
 
 bool is_from_source(const ModuleMap *map)
 {
-    return strncmp(map->tool, SOURCE_TOOL_PREFIX, strlen(SOURCE_TOOL_PREFIX)) == 0;
+    return has_prefix(map->tool, SOURCE_TOOL_PREFIX);
 }
 
 static const ProfileModule *module_of_run(const Profile *profile, const ProfileRun *run, size_t number)

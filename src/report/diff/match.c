@@ -222,7 +222,7 @@ static void note_c_library(const Matcher *matcher)
 {
     VEC_EACH (kin, matcher->kins) {
         const char *name = kin->paths[OLD] && kin->paths[NEW] ? unversioned_name(matcher->arena, kin->paths[NEW]) : "";
-        if (kin->has_changed && (strcmp(name, "libc.so") == 0 || strncmp(name, "ld-musl-", strlen("ld-musl-")) == 0))
+        if (kin->has_changed && (strcmp(name, "libc.so") == 0 || has_prefix(name, "ld-musl-")))
             VEC_PUSH(matcher->arena, matcher->diff->notes,
                      arena_printf(matcher->arena, "The C library (%s) differs, which changes the counts in it.",
                                   printable(matcher->arena, basename(kin->paths[NEW]))));

@@ -50,7 +50,7 @@ uint32_t **list_source_files(Arena *arena, ModuleList modules, FileTest *test, c
         for (uint32_t file = 0; file < module->map.files.count; file++) {
             const char *path = module->map.files.items[file];
             ids[i][file] = NO_FILE;
-            if (!test || test(request, &module->map, path))
+            if (test(request, &module->map, path))
                 VEC_PUSH(&scratch, mentions, (Mention){path, {module, file}, &ids[i][file]});
         }
     }
@@ -115,24 +115,4 @@ void sum_line_parts(Arena *arena, LineParts parts, SourceFiles files)
         VEC_LAST(file->lines).executed += part->executed;
         file->executed += part->executed;
     }
-}
-
-SourceFiles count_source_lines(Arena *arena, const Counts *counts)
-{
-    Arena scratch = {0};
-    ModuleList modules = {0};
-    VEC_EACH (module, counts->modules)
-        if (module->module->map.lines.count)
-            VEC_PUSH(&scratch, modules, module);
-    SourceFiles files = {0};
-    uint32_t **ids = list_source_files(arena, modules, NULL, NULL, &files);
-    LineParts parts = {0};
-    for (size_t i = 0; i < modules.count; i++) {
-        RegionWalk walk = {.module = modules.items[i]};
-        for (const RegionCounts *region; (region = walk_on(&walk));)
-            add_line_parts(&scratch, &parts, &walk.module->module->map, ids[i], region);
-    }
-    sum_line_parts(arena, parts, files);
-    arena_free(&scratch);
-    return files;
 }

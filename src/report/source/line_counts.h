@@ -19,11 +19,6 @@ typedef struct {
 
 typedef VEC(SourceFile) SourceFiles;
 
-/* Every file of every module's line table, by path. The profile must have been read with its lines. */
-SourceFiles count_source_lines(Arena *arena, const Counts *counts);
-
-/* The steps of that, for those who count only some of the code. */
-
 typedef VEC(const ModuleCounts *) ModuleList;
 
 /* Goes through a module's counted regions, whether or not they ran. Set `module`, and zero the rest. */
@@ -42,8 +37,8 @@ const RegionCounts *walk_on(RegionWalk *walk);
 
 typedef bool FileTest(const ReportRequest *request, const ModuleMap *map, const char *path);
 
-/* Lists, by path and as yet without lines, the modules' files that pass the test, if there is one. Gives an array for
- * each module, with the index in `files` of each of its own. */
+/* Lists, by path and as yet without lines, the modules' files that pass the test. Gives an array for each module, with
+ * the index in `files` of each of its own. */
 uint32_t **list_source_files(Arena *arena, ModuleList modules, FileTest *test, const ReportRequest *request,
                              SourceFiles *files);
 

@@ -87,22 +87,14 @@ SourceText check_source(Arena *arena, Finder *finder, const FileUse *uses, size_
     return text;
 }
 
-static const struct {
-    const char *name, *explanation;
-} state_words[] = {
-    [SOURCE_SAME] = {"same", ""},
-    [SOURCE_NEWER] = {"newer", "is newer than the program, and may have changed since the build; build and run again"},
-    [SOURCE_CHANGED] = {"changed", "has changed since the program was built; run a new build, or give the old source "
-                                   "with --source-dir"},
-    [SOURCE_MISSING] = {"missing", "was not found; name its tree with --source-dir"},
-};
-
-const char *source_state_name(SourceState state)
-{
-    return state_words[state].name;
-}
-
 const char *explain_source_state(SourceState state)
 {
-    return state_words[state].explanation;
+    static const char *const explanations[] = {
+        [SOURCE_SAME] = "",
+        [SOURCE_NEWER] = "is newer than the program, and may have changed since the build; build and run again",
+        [SOURCE_CHANGED] =
+            "has changed since the program was built; run a new build, or give the old source with --source-dir",
+        [SOURCE_MISSING] = "was not found; name its tree with --source-dir",
+    };
+    return explanations[state];
 }

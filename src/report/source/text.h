@@ -30,8 +30,6 @@ typedef struct {
 SourceText load_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count);
 /* The same without the lines. */
 SourceText check_source(Arena *arena, Finder *finder, const FileUse *uses, size_t use_count);
-/* One word: "same", "newer", "changed" or "missing". */
-const char *source_state_name(SourceState state);
 /* What is wrong and what to do about it, to follow the file's name; "" if it is the same. */
 const char *explain_source_state(SourceState state);
 
