@@ -18,7 +18,7 @@ JOBS = ("Lua", "bzip2", "SQLite")
 
 
 def projects() -> source.Projects:
-    return source.projects(rounds=2, data="small.bin")
+    return source.projects("small.bin", "2")
 
 
 def from_debian(target: Target, name: str) -> Experiment:

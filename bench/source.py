@@ -40,9 +40,9 @@ def fetch() -> None:
     subprocess.run([HERE.parent / "scripts" / "fetch-source", SOURCES, "lua5.4", "bzip2"], check=True)
 
 
-def projects(rounds: int, data: str) -> Projects:
+def projects(data: str, *lua_options: str) -> Projects:
     return {"Lua": ([file for file in sorted(SOURCES.glob("lua5.4/src/*.c")) if file.name != "luac.c"],
-                    [str(INPUTS / "mixed.lua"), str(rounds)]),
+                    [str(INPUTS / "mixed.lua"), *lua_options]),
             "bzip2": ([SOURCES / "bzip2" / f"{name}.c" for name in BZIP2], ["-c", "-9", str(INPUTS / data)])}
 
 
@@ -77,7 +77,9 @@ def measure_project(builds: Builds, sources: list[Path], arguments: list[str], r
 def measure(repeats: int) -> None:
     prepare_inputs()
     fetch()
-    for what, builds, jobs in (("counting", COUNTING, projects(20, "medium.bin")), ("tracing", TRACING, projects(2, "small.bin"))):
+    # Lua yields by longjmp, after which uftrace soon stops recording.
+    for what, builds, jobs in (("counting", COUNTING, projects("medium.bin", "20")),
+                               ("tracing", TRACING, projects("small.bin", "2", "no-coroutines"))):
         times = {name: measure_project(builds, *job, repeats) for name, job in jobs.items()}
         print_table(f"`inlay cc` at -O2, {what}: CPU time over native",
                     ["Build", *(f"{name}, {step}" for step in ("running", "building") for name in times)],
