@@ -141,6 +141,8 @@ typedef struct {
     bool (*wake_consumer)(void);
     /* What a return address on the stack stands for; NULL under `run`, where all are original. */
     uintptr_t (*original_address)(uintptr_t address);
+    /* For inlay_program_time; NULL in a rewritten program, which never waits. */
+    uint64_t (*read_clock)(bool is_shared);
 } ProbeHost;
 
 typedef enum {

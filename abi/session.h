@@ -67,6 +67,22 @@ typedef struct {
     _Alignas(64) uint8_t data[MAILBOX_DATA];
 } Mailbox;
 
+/* In ticks. The two change together. */
+typedef struct {
+    _Alignas(16) uint64_t skipped;
+    uint64_t last_read; /* up to date only while a thread waits */
+} ClockState;
+
+enum { WHOLE_SHARE = 1024 };
+
+/* The clock that leaves out waits for translation (runtime/hosted/clock.c). */
+typedef struct {
+    _Alignas(64) ClockState state;
+    uint32_t waiters;
+    uint32_t busy_share;  /* of the time that the latest module took, in which the program went on working */
+    uint32_t never_skips; /* the other ranks of a job have runs of their own, and share its timeline */
+} RunClock;
+
 typedef struct {
     uint32_t doorbell;
     uint32_t boxes_used;                  /* none past these has ever been claimed */
@@ -83,6 +99,7 @@ typedef struct {
     /* A robust mutex that the supervisor holds. The kernel clears the owner in its first word if the supervisor dies.
      */
     _Alignas(64) uint32_t lifeline[16];
+    RunClock clock;
     Mailbox boxes[MAILBOXES];
 } Session;
 

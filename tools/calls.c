@@ -136,7 +136,7 @@ static inline void charge(uint64_t executed)
 
 static void charge_time(void)
 {
-    uint64_t now = inlay_time();
+    uint64_t now = inlay_program_time(INLAY_THREAD_CLOCK);
     current->ticks += timed ? now - timed : 0;
     timed = now;
 }

@@ -112,7 +112,7 @@ static void frames_closed(Frame *first, Frame *last)
     for (Frame *frame = last; frame >= first; frame--) {
         if (is_marker(frame) || !frame->state.is_wanted)
             continue;
-        now = has_time ? now : inlay_time();
+        now = has_time ? now : inlay_program_time(INLAY_SHARED_CLOCK);
         has_time = true;
         close_span();
     }
@@ -121,7 +121,7 @@ static void frames_closed(Frame *first, Frame *last)
 static void frames_resumed(Frame *bottom, Frame *top, bool is_foreign)
 {
     (void)is_foreign;
-    now = inlay_time();
+    now = inlay_program_time(INLAY_SHARED_CLOCK);
     for (Frame *frame = bottom + 1; frame <= top; frame++)
         if (!is_marker(frame) && frame->state.is_wanted)
             open_span(frame->function);
@@ -169,7 +169,7 @@ INLAY_PROBE(enter, uint64_t sp, uint32_t function, uint64_t pc, bool is_selected
         return;
     }
     top_frame->state.is_wanted = true;
-    now = inlay_time();
+    now = inlay_program_time(INLAY_SHARED_CLOCK);
     open_span(function);
 }
 
@@ -194,7 +194,7 @@ INLAY_PROBE(leave, uint64_t sp)
         return;
     }
     top_frame = frame - 1;
-    now = inlay_time();
+    now = inlay_program_time(INLAY_SHARED_CLOCK);
     close_span();
 }
 

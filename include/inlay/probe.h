@@ -136,6 +136,11 @@ static inline uint64_t *inlay_site_word(uint64_t site_id)
 }
 #endif
 
+/* As inlay_time, less the waits for translation under `inlay run`. The shared clock keeps the order of all threads and
+ * processes, so it leaves a wait in for as long as others go on working. A thread's own clock has none of its waits. */
+typedef enum { INLAY_SHARED_CLOCK, INLAY_THREAD_CLOCK } InlayClock;
+uint64_t inlay_program_time(InlayClock clock);
+
 /* Zeroed memory of the process's own. Never NULL: if there is none, the program ends with a message. */
 void *inlay_allocate(size_t size);
 void inlay_free(void *memory);

@@ -98,6 +98,12 @@ uint32_t inlay_thread(void)
     return 0;
 }
 
+uint64_t inlay_program_time(InlayClock clock)
+{
+    (void)clock;
+    return read_ticks();
+}
+
 uint64_t inlay_ticks_per_second(void)
 {
     return read_ticks() + 1;

@@ -95,11 +95,13 @@ static const Record *translate(const Area *area, uintptr_t address)
 uintptr_t enter(Control *control, uintptr_t address)
 {
     lock();
+    uint64_t start = begin_wait();
     const Record *record = find_record(address);
     const Area *area = record ? NULL : find_area(address);
     bool is_executable = area && (area->flags & AREA_EXECUTABLE);
     if (is_executable)
         record = translate(area, address);
+    end_wait(start);
     unlock();
     if (record) {
         use_record(control, record, true);

@@ -34,6 +34,7 @@ typedef struct Thread {
     uintptr_t window, stack;
     uintptr_t idle_window; /* whose counters nobody reads, for while the thread is outside what was selected */
     PutOff *spares;
+    uint64_t waited; /* the ticks by which its own clock is behind the run's */
     uint32_t number; /* in the profile, or NO_ID */
     uint32_t is_free;
     bool has_counters;
@@ -207,6 +208,12 @@ long open_supervisors_file(int descriptor, int flags);
 bool ring_consumer(void);
 /* Maps more of the file whose first page is mapped, at `address` or anywhere if that is 0. Gives 0 on failure. */
 uintptr_t map_part(const void *first_page, uint64_t offset, uint64_t size, uintptr_t address);
+
+/* clock.c */
+uint64_t read_clock(bool is_shared);
+/* The time between these is Inlay's, and not the program's. The second takes what the first gives. */
+uint64_t begin_wait(void);
+void end_wait(uint64_t start);
 
 /* counters.c */
 /* Marks the profile as incomplete; `what` is a PROFILE_LOST_* bit. */

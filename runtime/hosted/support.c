@@ -21,9 +21,13 @@ void lock(void)
     uint32_t *word = &the_process()->lock, expected = UNLOCKED;
     if (__atomic_compare_exchange_n(word, &expected, LOCKED, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return;
+    bool has_window = this_control()->tid == SYSTEM(SYS_gettid); /* a new thread is still in its creator's */
+    uint64_t start = has_window ? begin_wait() : 0;
     while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
         if (SYSTEM(SYS_futex, word, FUTEX_WAIT_PRIVATE, CONTENDED, PATIENCE) == -ETIMEDOUT && is_orphaned_guest())
-            return;
+            break;
+    if (has_window)
+        end_wait(start);
 }
 
 void unlock(void)

@@ -29,7 +29,7 @@ static bool wake_consumer(void)
 
 void start_probes(const ProbeHeader *image)
 {
-    load_probes(image, (ProbeHost){map_chunk, wake_consumer, NULL});
+    load_probes(image, (ProbeHost){map_chunk, wake_consumer, NULL, read_clock});
 }
 
 static void use_window(uintptr_t window, Thread *thread)

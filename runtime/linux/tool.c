@@ -52,8 +52,9 @@ void adopt_probes(Process *process, const ModuleDescriptor *descriptor)
     uintptr_t mapper = lasting_address(process, (uintptr_t)map_chunk);
     if (!mapper)
         give_up("there is no memory for its probes");
-    load_probes(image, (ProbeHost){(uintptr_t(*)(uint32_t, size_t, uintptr_t))mapper, NULL,
-                                   (uintptr_t(*)(uintptr_t))lasting_address(process, (uintptr_t)original_address)});
+    load_probes(image,
+                (ProbeHost){(uintptr_t(*)(uint32_t, size_t, uintptr_t))mapper, NULL,
+                            (uintptr_t(*)(uintptr_t))lasting_address(process, (uintptr_t)original_address), NULL});
     process->probes_identity = image->identity;
 }
 

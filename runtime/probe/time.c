@@ -1,4 +1,4 @@
-/* time.c: how fast the processor's clock ticks, measured against the system's. */
+/* time.c: how fast the processor's clock ticks, measured against the system's; and the program's own time. */
 #include "runtime/probe/probe.h"
 
 #include <linux/time.h>
@@ -53,6 +53,11 @@ void inlay_note_time(void)
     thread->ticks_per_second = rate;
     thread->first_tick = first.tick;
     thread->first_nanosecond = first.nanosecond;
+}
+
+uint64_t inlay_program_time(InlayClock clock)
+{
+    return inlay_host.read_clock ? inlay_host.read_clock(clock == INLAY_SHARED_CLOCK) : inlay_time();
 }
 
 uint64_t inlay_ticks_per_second(void)

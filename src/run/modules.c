@@ -131,6 +131,7 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file)
     Arena scratch = {0};
     Image image;
     Error ignored;
+    Activity activity = watch_activity(&scratch, server);
     bool is_usable = image_open(&scratch, module->path, file, &image, &ignored) &&
                      check_translatable(&image, &ignored) &&
                      find_target(image.header.e_machine, image.word_size) == server->target;
@@ -154,6 +155,7 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file)
         server->session.shared->matched_patterns |= facts_of(module)->matched_patterns;
     }
     image_close(&image);
+    report_activity(server, activity);
     arena_free(&scratch);
 }
 

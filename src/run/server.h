@@ -148,6 +148,16 @@ bool answer_native(Server *server, Mailbox *box);
 void note_counter_count(Server *server, uint32_t module, uint64_t count);
 bool is_alive(pid_t pid);
 
+/* activity.c */
+typedef struct {
+    double start, *used; /* in seconds; the second is each process's processor time */
+    size_t count;
+} Activity;
+
+Activity watch_activity(Arena *arena, const Server *server);
+/* Tells the run's clock what share of the time since then the program has worked. */
+void report_activity(const Server *server, Activity before);
+
 /* modules.c, fragments.c */
 bool answer_code(Server *server, Mailbox *box);
 bool answer_fragment(Server *server, Mailbox *box);

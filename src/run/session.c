@@ -1,4 +1,5 @@
 /* session.c: make the file that a run's processes share with their supervisor. */
+#include "profile/job.h"
 #include "run/server.h"
 
 #include <errno.h>
@@ -78,6 +79,7 @@ static bool create(Arena *scratch, const Target *target, const RunOptions *optio
         out->store_header->has_consumer = true;
     }
     out->shared->probes_offset = probes_offset;
+    out->shared->clock.never_skips = rank_has_peers(rank_of_process(getpid()));
     out->shared->is_repeatable = options->is_repeatable;
     out->shared->is_selective =
         selection_has(&options->selection, PATTERN_WITHIN) || selection_has(&options->selection, PATTERN_REGION);
