@@ -447,7 +447,7 @@ static Process process;
 /* A child of fork has its parent's counts too, and so writes nothing. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (header.pid != (uint32_t)getpid() || process.is_discarded)
+    if (header.pid != (uint32_t)kernel_getpid() || process.is_discarded)
         return;
     int file = inlay_claim_file(&process, false);
     FILE *out = file < 0 ? NULL : fdopen(file, "w");
@@ -465,7 +465,7 @@ __attribute__((constructor(101))) static void start(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     header.created = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    header.pid = (uint32_t)getpid();
+    header.pid = (uint32_t)kernel_getpid();
     header.parent_pid = (uint32_t)getppid();
     inlay_read_request(&process, &header);
     find(plain_site(CONTEXT_ROOT), 0, number_term(-1), 0);

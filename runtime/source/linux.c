@@ -56,11 +56,11 @@ static Process *find_process(void)
 {
     static const char name[] = "memfd:" PROCESS_NAME " ";
     char piece[512];
-    int file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    int file = kernel_open("/proc/self/maps", O_RDONLY | O_CLOEXEC, 0);
     uintptr_t start = 0;
     size_t matched = 0;
     bool is_in_start = true;
-    for (ssize_t size; file >= 0 && name[matched] && (size = read(file, piece, sizeof piece)) > 0;) {
+    for (ssize_t size; file >= 0 && name[matched] && (size = kernel_read(file, piece, sizeof piece)) > 0;) {
         for (const char *at = piece; at < piece + size && name[matched]; at++) {
             matched = *at == name[matched] ? matched + 1 : 0;
             is_in_start &= *at != '-';
@@ -71,7 +71,7 @@ static Process *find_process(void)
         }
     }
     if (file >= 0)
-        close(file);
+        kernel_close(file);
     return name[matched] ? NULL : (Process *)start;
 }
 
@@ -90,13 +90,13 @@ static Process *make_process(void)
     if (file >= 0 && inlay_may_grow_to(sizeof *process) && ftruncate(file, sizeof *process) == 0)
         process = mmap(NULL, sizeof *process, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
     if (file >= 0)
-        close(file);
+        kernel_close(file);
     if (process == MAP_FAILED)
         process = mmap(NULL, sizeof *process, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (process == MAP_FAILED)
         return NULL;
     pthread_mutex_init(&process->mutex, NULL);
-    process->pid = getpid();
+    process->pid = kernel_getpid();
     process->has_steady_ticks = has_steady_ticks();
     return inlay_start_profile(process) ? process : NULL;
 }
@@ -106,7 +106,7 @@ static void after_fork(void)
 {
     Process *process = inlay_process;
     pthread_mutex_init(&start_mutex, NULL);
-    if (!process || process->pid == getpid())
+    if (!process || process->pid == kernel_getpid())
         return;
     pthread_mutex_init(&process->mutex, NULL);
     Recorder *recorder = inlay_system_lock();
@@ -115,7 +115,7 @@ static void after_fork(void)
     Thread *thread = recorder->threads;
     while (thread && !pthread_equal((pthread_t)thread->handle, pthread_self()))
         thread = thread->next;
-    process->pid = getpid();
+    process->pid = kernel_getpid();
     recorder->threads = thread;
     recorder->thread_count = thread != NULL;
     if (thread) {
@@ -203,7 +203,7 @@ Thread *inlay_system_counting_thread(void)
 
 int inlay_is_first_thread(void)
 {
-    return thread_id() == (uint32_t)getpid();
+    return thread_id() == (uint32_t)kernel_getpid();
 }
 
 #if defined __GNUC__ && !defined __TINYC__ && defined __x86_64__ && defined __LP64__
@@ -235,7 +235,7 @@ __asm__(".text\n"
 
 bool inlay_system_has_ended(const Thread *thread)
 {
-    return syscall(SYS_tgkill, getpid(), thread->id, 0) < 0 && errno == ESRCH;
+    return syscall(SYS_tgkill, kernel_getpid(), thread->id, 0) < 0 && errno == ESRCH;
 }
 
 unsigned long inlay_system_hold(void)

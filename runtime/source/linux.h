@@ -6,6 +6,7 @@
 #define INLAY_RUNTIME_SOURCE_LINUX_H
 
 #include "runtime/source/core.h"
+#include "runtime/source/linux_calls.h"
 
 #include <limits.h>
 #include <pthread.h>

@@ -83,10 +83,10 @@ static bool reserve(int file, uint64_t offset, uint64_t size)
 static int reopen(const Process *process)
 {
     struct stat status;
-    int file = open(process->path.bytes, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int file = kernel_open(process->path.bytes, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0);
     if (file < 0 || (fstat(file, &status) == 0 && status.st_dev == process->device && status.st_ino == process->inode))
         return file;
-    close(file);
+    kernel_close(file);
     errno = ENOENT;
     return -1;
 }
@@ -112,7 +112,7 @@ static ChunkHeader *append_to_file(Process *process, const ChunkHeader *chunk, c
             complain(process);
     }
     if (file >= 0)
-        close(file);
+        kernel_close(file);
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
@@ -195,9 +195,9 @@ static ProfileHeader *open_file(Process *process, const ProfileHeader *fresh, bo
     if (mapped == MAP_FAILED)
         complain(process);
     if (mapped == MAP_FAILED && file >= 0 && !status.st_size)
-        unlink(process->path.bytes);
+        kernel_unlink(process->path.bytes);
     if (file >= 0)
-        close(file);
+        kernel_close(file);
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
@@ -211,7 +211,7 @@ static void open_profile(Process *process, ProfileHeader *fresh, bool is_child)
     fresh->lost = 0;
     fresh->end = page_size();
     fresh->created = (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-    fresh->pid = (uint32_t)getpid();
+    fresh->pid = (uint32_t)kernel_getpid();
     fresh->parent_pid = (uint32_t)getppid();
     ProfileHeader *header = process->is_discarded ? NULL : open_file(process, fresh, is_child);
     if (header)

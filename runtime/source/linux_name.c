@@ -18,10 +18,10 @@ enum { OWNER_ONLY = 0600 };
 
 size_t inlay_read_file(const char *path, char *buffer, size_t size)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = file < 0 ? 0 : read(file, buffer, size);
+    int file = kernel_open(path, O_RDONLY | O_CLOEXEC, 0);
+    ssize_t got = file < 0 ? 0 : kernel_read(file, buffer, size);
     if (file >= 0)
-        close(file);
+        kernel_close(file);
     return got < 0 ? 0 : (size_t)got;
 }
 
@@ -85,7 +85,8 @@ static Occupant naming_examine(long descriptor, const char *path, uint32_t *pid)
         pread(file, pid, sizeof *pid, offsetof(ProfileHeader, pid)) < 0 ||
         pread(file, &start_time, sizeof start_time, PROFILE_PAGE - sizeof start_time) < 0)
         return FILE_OTHER;
-    return *pid == (uint32_t)getpid() && start_time && start_time == inlay_start_time() ? FILE_MINE : FILE_FINISHED;
+    return *pid == (uint32_t)kernel_getpid() && start_time && start_time == inlay_start_time() ? FILE_MINE
+                                                                                               : FILE_FINISHED;
 }
 
 static long or_error(int result)
@@ -104,17 +105,17 @@ static const char *naming_set_path(const Naming *naming, const char *suffix)
 
 static long naming_open(const char *path, int flags)
 {
-    return or_error(open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | flags, OWNER_ONLY));
+    return or_error(kernel_open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | flags, OWNER_ONLY));
 }
 
 static void naming_close(long file)
 {
-    close((int)file);
+    kernel_close((int)file);
 }
 
 static bool naming_lock(long file)
 {
-    return or_error(flock((int)file, LOCK_EX | LOCK_NB)) != -EWOULDBLOCK;
+    return or_error(kernel_flock((int)file, LOCK_EX | LOCK_NB)) != -EWOULDBLOCK;
 }
 
 static void naming_make_private(long file)
@@ -124,7 +125,7 @@ static void naming_make_private(long file)
 
 static long naming_remove(const char *path)
 {
-    return or_error(unlink(path));
+    return or_error(kernel_unlink(path));
 }
 
 /* Not every C library has renameat2. */
@@ -135,7 +136,7 @@ static long naming_rename(const char *from, const char *to, bool may_replace)
 
 int inlay_claim_file(Process *process, bool is_child)
 {
-    Naming naming = {process->request.bytes, process->is_default, (uint32_t)getpid(), &process->path};
+    Naming naming = {process->request.bytes, process->is_default, (uint32_t)kernel_getpid(), &process->path};
     long file = claim_by_name(&naming, is_child);
     if (file < 0)
         errno = (int)-file;

@@ -1,7 +1,8 @@
 /* calls.c: `inlay cc -t calls` and `-t trace`. A function tells the runtime when it starts and when it returns.
  *
- * The value to be returned is worked out first, so it needs a variable of the function's type. C99 has no typeof, so
- * the type is spelled by libclang. */
+ * gcc and clang do the second themselves, as the frame's cleanup, and so after those of the function's own variables.
+ * In plain C each `return` is edited. Its value is worked out first, so it needs a variable of the function's type. C99
+ * has no typeof, so the type is spelled by libclang. */
 #include "source/unit.h"
 
 #include <inttypes.h>
@@ -19,45 +20,56 @@ static void declare_result_type(Unit *unit, UnitFunction *function, CXType type)
     put_code(&function->declarations, "typedef %.*s __inlay_type%s;", (int)before, spelling, spelling + before);
 }
 
-static void edit_return(Unit *unit, const SyntaxNode *statement, bool is_void)
+typedef enum { BY_CLEANUP, WITHOUT_RESULT, WITH_RESULT } Leaving;
+
+static void edit_return(Unit *unit, const SyntaxNode *statement, Leaving leaving)
 {
     const SourceCode *code = unit->syntax->code;
     uint32_t keyword = code_token_from(code, statement->start);
-    if (!statement->first) {
-        wrap_statement(&unit->edits, statement, LEAVE, "");
-        return;
-    }
     while (!token_is(code, keyword, "return")) /* an attribute, such as musttail, can no longer hold */
         keyword++;
-    wrap_node(&unit->edits, statement, "{", is_void ? LEAVE "return;}" : LEAVE "return __inlay_result;}");
-    replace_range(&unit->edits, statement->start, code->tokens.items[keyword].end,
-                  is_void ? "" : "__inlay_type __inlay_result =");
-    wrap_range(&unit->edits, statement->first->start, statement->first->end, statement->depth, "(", ")");
+    uint32_t keyword_end = code->tokens.items[keyword].end;
+    if (leaving == BY_CLEANUP) {
+        replace_range(&unit->edits, statement->start, keyword_end, "return");
+    } else if (!statement->first) {
+        wrap_statement(&unit->edits, statement, LEAVE, "");
+    } else {
+        bool is_void = leaving == WITHOUT_RESULT;
+        wrap_node(&unit->edits, statement, "{", is_void ? LEAVE "return;}" : LEAVE "return __inlay_result;}");
+        replace_range(&unit->edits, statement->start, keyword_end, is_void ? "" : "__inlay_type __inlay_result =");
+        wrap_range(&unit->edits, statement->first->start, statement->first->end, statement->depth, "(", ")");
+    }
 }
 
-static void edit_within(Unit *unit, const SyntaxNode *node, bool is_void)
+static void edit_within(Unit *unit, const SyntaxNode *node, Leaving leaving)
 {
     if (node->kind == CXCursor_ReturnStmt)
-        edit_return(unit, node, is_void);
+        edit_return(unit, node, leaving);
     if (node->kind == CXCursor_CallExpr &&
         libclang.getCanonicalType(libclang.getCursorType(node->cursor)).kind == CXType_Int &&
         call_returning(&unit->returns, node) == RETURNS_AGAIN)
         wrap_node(&unit->edits, node, "inlay_resume(&__inlay_frame,", ")");
     EACH_CHILD (child, node)
-        edit_within(unit, child, is_void);
+        edit_within(unit, child, leaving);
 }
 
 static const char *watch_calls(Unit *unit, UnitFunction *function)
 {
-    CXType type = libclang.getCursorResultType(function->source->cursor);
-    bool is_void = libclang.getCanonicalType(type).kind == CXType_Void;
-    if (!is_void)
+    const SourceFunction *source = function->source;
+    CXType type = libclang.getCursorResultType(source->cursor);
+    Leaving leaving = unit->syntax->compiler->is_gnu && !unit->options->is_plain ? BY_CLEANUP
+                      : libclang.getCanonicalType(type).kind == CXType_Void      ? WITHOUT_RESULT
+                                                                                 : WITH_RESULT;
+    if (leaving == WITH_RESULT && has_disguised_type(unit->syntax->code, source->start, source->name_offset))
+        return "the type of its result cannot be written in plain C";
+    if (leaving == WITH_RESULT)
         declare_result_type(unit, function, type);
     put_code(&function->declarations,
-             "struct inlay_frame __inlay_frame; inlay_enter(&__inlay_frame, &__inlay_unit, %" PRIu64 ");",
-             function->address);
-    put_code(&function->ending, LEAVE);
-    edit_within(unit, function->source->body, is_void);
+             "struct inlay_frame __inlay_frame%s; inlay_enter(&__inlay_frame, &__inlay_unit, %" PRIu64 ");",
+             leaving == BY_CLEANUP ? " __attribute__((__cleanup__(inlay_leave)))" : "", function->address);
+    if (leaving != BY_CLEANUP)
+        put_code(&function->ending, LEAVE);
+    edit_within(unit, source->body, leaving);
     return NULL;
 }
 

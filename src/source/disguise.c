@@ -41,6 +41,15 @@ static bool declares_float_types(const SourceCode *code)
     return strstr(code->bytes, "typedef float _Float32;");
 }
 
+bool has_disguised_type(const SourceCode *code, uint32_t start, uint32_t end)
+{
+    static const char *const narrowed[] = {"_Float128", "__float80", NULL};
+    for (uint32_t id = code_token_from(code, start); code->tokens.items[id].start < end; id++)
+        if (token_is_among(code, id, narrowed))
+            return true;
+    return false;
+}
+
 char *disguise_code(Arena *arena, const SourceCode *code, const Compiler *compiler, Words *options)
 {
     static const char *const always[] = {"-xc",

@@ -90,6 +90,8 @@ bool runs_through(Returns *returns, const SyntaxNode *node)
     case CXCursor_AsmStmt:
         return false;
     default:
+        if (declares_cleanup(returns->syntax->code, node))
+            return false;
         break;
     }
     EACH_CHILD (child, node)

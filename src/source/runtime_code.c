@@ -6,6 +6,7 @@
 #define RUNTIME_FILES(X) \
     X(profile_h, "abi/profile.h") X(rank_h, "abi/rank.h") X(source_h, "abi/source.h") \
     X(probes_h, "runtime/source/probes.h") X(core_h, "runtime/source/core.h") X(linux_h, "runtime/source/linux.h") \
+    X(linux_calls_h, "runtime/source/linux_calls.h") \
     X(naming_h, "runtime/profile_naming.h") X(pool_h, "runtime/source/pool.h") X(port_h, "runtime/source/port.h") \
     X(core_c, "runtime/source/core.c") X(calls_c, "runtime/source/calls.c") X(linux_c, "runtime/source/linux.c") \
     X(linux_file_c, "runtime/source/linux_file.c") X(linux_name_c, "runtime/source/linux_name.c") \

@@ -58,6 +58,9 @@ static void edit_slot(Edits *edits, const Slot *slot)
     case SLOT_AFTER_STATEMENT:
         wrap_statement(edits, slot->node, "", statement);
         break;
+    case SLOT_END_OF_BLOCK: /* after all that closes its last statement */
+        wrap_range(edits, slot->node->last->end, slot->node->end, slot->node->depth, statement, "");
+        break;
     case SLOT_BEFORE_EXPRESSION:
         wrap_node(edits, slot->node, arena_printf(arena, "(%s,", slot->probes), ")");
         break;

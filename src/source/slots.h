@@ -10,6 +10,7 @@ typedef enum {
     SLOT_REGION,           /* it takes no probes, but a statement that other threads run needs variables of its own */
     SLOT_LOOP_REGION,      /* the same for the body of a shared loop, with any directives of its own */
     SLOT_AFTER_STATEMENT,
+    SLOT_END_OF_BLOCK,
     SLOT_BEFORE_EXPRESSION,
     SLOT_AFTER_EXPRESSION, /* whose value is not used */
     SLOT_IF_TRUE,          /* of a condition; the slot after it is its SLOT_IF_FALSE */

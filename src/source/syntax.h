@@ -56,6 +56,10 @@ bool parse_code(Arena *arena, const SourceCode *code, const Compiler *compiler, 
 SourceFunction *find_function(const Syntax *syntax, const char *name);
 /* Looks through parentheses and __extension__. */
 const SyntaxNode *unwrapped(const SyntaxNode *node);
+/* && or ||, unless its first operand is a constant that decides it. */
+bool is_short_circuit(const SyntaxNode *node);
+/* Whether it declares a variable for which a function is called at the end of its scope. */
+bool declares_cleanup(const SourceCode *code, const SyntaxNode *node);
 /* The name of the function that a call names, or NULL if it goes through a pointer. */
 const char *callee_name(Arena *arena, const SyntaxNode *call);
 /* False if the node is not a constant number. */
@@ -67,6 +71,9 @@ typedef struct {
 
 /* Of a for, while or do statement. */
 LoopParts loop_parts(const SourceCode *code, const SyntaxNode *loop);
+
+/* disguise.c. Whether this text names a type that libclang was told is a narrower one. */
+bool has_disguised_type(const SourceCode *code, uint32_t start, uint32_t end);
 
 /* For the parser's own files. */
 

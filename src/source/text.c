@@ -186,6 +186,22 @@ bool token_is_word(const SourceCode *code, uint32_t token)
     return is_word_byte(first) && !isdigit((unsigned char)first);
 }
 
+bool token_is_attribute(const SourceCode *code, uint32_t token)
+{
+    static const char *const keywords[] = {"__attribute__", "__attribute", NULL};
+    static const char *const spaces[] = {"gnu", "__gnu__", NULL};
+    if (token_is(code, token - 1, ":") && token_is(code, token - 2, ":"))
+        return token_is_among(code, token - 3, spaces);
+    uint32_t before = token - 1;
+    while (token_is(code, before, ",")) { /* back over an earlier attribute, with its arguments */
+        before--;
+        if (token_is(code, before, ")"))
+            before = code->tokens.items[before].partner - 1;
+        before -= token_is_word(code, before);
+    }
+    return token_is(code, before, "(") && token_is(code, before - 1, "(") && token_is_among(code, before - 2, keywords);
+}
+
 bool code_has_pragma(const SourceCode *code, uint32_t start, uint32_t end, const char *word)
 {
     for (const TextLine *line = code_line_at(code, start); line <= &VEC_LAST(code->lines) && line->start < end;

@@ -48,6 +48,8 @@ bool token_is(const SourceCode *code, uint32_t token, const char *spelling);
 /* `spellings` ends with NULL. */
 bool token_is_among(const SourceCode *code, uint32_t token, const char *const *spellings);
 bool token_is_word(const SourceCode *code, uint32_t token);
+/* Whether the word is the name of one of GNU C's attributes, in either notation. */
+bool token_is_attribute(const SourceCode *code, uint32_t token);
 Slice token_text(const SourceCode *code, uint32_t token);
 
 /* Whether a line among these offsets is a #pragma that starts with the word. "" stands for any. */

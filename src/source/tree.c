@@ -27,6 +27,23 @@ const SyntaxNode *unwrapped(const SyntaxNode *node)
     return node;
 }
 
+bool is_short_circuit(const SyntaxNode *node)
+{
+    return node->kind == CXCursor_BinaryOperator && node->first != node->last &&
+           (node->operation == CXBinaryOperator_LAnd || node->operation == CXBinaryOperator_LOr);
+}
+
+bool declares_cleanup(const SourceCode *code, const SyntaxNode *node)
+{
+    static const char *const names[] = {"cleanup", "__cleanup__", NULL};
+    if (node->kind != CXCursor_DeclStmt)
+        return false;
+    for (uint32_t id = code_token_from(code, node->start); code->tokens.items[id].start < node->end; id++)
+        if (token_is_among(code, id, names) && token_is_attribute(code, id))
+            return true;
+    return false;
+}
+
 const char *callee_name(Arena *arena, const SyntaxNode *call)
 {
     const SyntaxNode *callee = call->first ? unwrapped(call->first) : NULL;
@@ -121,6 +138,14 @@ static void keep_evaluated_parts(SyntaxNode *variable)
     }
 }
 
+static bool has_compound_literal(const SyntaxNode *node)
+{
+    EACH_CHILD (child, node)
+        if (has_compound_literal(child))
+            return true;
+    return node->kind == CXCursor_CompoundLiteralExpr;
+}
+
 static void tidy_unexposed(const Builder *builder, SyntaxNode *node)
 {
     static const char *const constants[] = {"__builtin_types_compatible_p", "__builtin_offsetof", NULL};
@@ -137,6 +162,7 @@ static void tidy_unexposed(const Builder *builder, SyntaxNode *node)
     } else if (!is_own && first->next && token_is(builder->code, code_token_from(builder->code, first->end), "?")) {
         node->kind = BINARY_CONDITIONAL;
         first->next = node->last;
+        node->is_opaque = has_compound_literal(first); /* its probes need a block, which would end the literal's life */
     } else if (is_own && token_is(builder->code, token, "__builtin_va_arg")) {
         node->is_opaque = true;
     }
@@ -154,7 +180,13 @@ static bool asks_the_optimiser(const Builder *builder, const SyntaxNode *node)
 
 static void drop_unevaluated(const Builder *builder, SyntaxNode *node)
 {
+    bool is_true;
     switch (node->kind) {
+    case CXCursor_BinaryOperator:
+        if (is_short_circuit(node) && constant_truth(node->first, &is_true) &&
+            is_true == (node->operation == CXBinaryOperator_LOr))
+            keep_only(node, node->first);
+        break;
     case CXCursor_CStyleCastExpr:
     case CXCursor_CompoundLiteralExpr:
     case CXCursor_CaseStmt:
@@ -261,10 +293,10 @@ static void finish_statements(const Builder *builder, SyntaxNode *node)
 
 static bool branches(const SyntaxNode *node)
 {
-    return node->kind == CXCursor_ConditionalOperator || node->kind == BINARY_CONDITIONAL ||
-           node->kind == CXCursor_StmtExpr ||
-           (node->kind == CXCursor_BinaryOperator &&
-            (node->operation == CXBinaryOperator_LAnd || node->operation == CXBinaryOperator_LOr));
+    bool is_true;
+    if (node->kind == CXCursor_ConditionalOperator || node->kind == BINARY_CONDITIONAL)
+        return node->first && !constant_truth(node->first, &is_true);
+    return node->kind == CXCursor_StmtExpr || is_short_circuit(node);
 }
 
 /* An implicit conversion, or a statement with attributes, gives way to its one child. */

@@ -29,16 +29,41 @@ static const char *text_of(const Buffer *code)
     return code->size ? (const char *)code->data : "";
 }
 
-static bool is_selected(const Unit *unit, const SourceFunction *function)
+static const TextFile *file_at(const Unit *unit, uint32_t offset)
 {
-    /* The kernel's own headers are not marked as the system's, and probes are built from what is in them. */
+    const SourceCode *code = unit->syntax->code;
+    return &code->files.items[code_line_at(code, offset)->file];
+}
+
+/* The kernel's own headers are not marked as the system's, and probes are built from what is in them. */
+static bool is_kernel_header(const Unit *unit, const TextFile *file)
+{
     static const char *const kernel_headers[] = {"*/include/linux/*",     "*/include/asm*",   "*/include/net/*",
                                                  "*/include/uapi/*",      "*/include/vdso/*", "*/include/trace/*",
                                                  "*/include/generated/*", "/usr/src/linux*",  NULL};
+    return unit->syntax->compiler->port == PORT_KERNEL && matches_any(file->path, kernel_headers);
+}
+
+static bool is_selected(const Unit *unit, const SourceFunction *function)
+{
+    const TextFile *file = file_at(unit, function->name_offset);
+    return !is_kernel_header(unit, file) && unit->options->is_selected(function->name, file->path, unit->map.path);
+}
+
+/* A function with probes has effects, here or in another unit. Were it still said to have none, the optimiser would
+ * merge its calls or drop them. */
+static void withdraw_purity(Unit *unit)
+{
+    static const char *const promises[] = {"const", "__const", "__const__", "pure", "__pure__", NULL};
     const SourceCode *code = unit->syntax->code;
-    const char *file = code->files.items[code_line_at(code, function->name_offset)->file].path;
-    return !(unit->syntax->compiler->port == PORT_KERNEL && matches_any(file, kernel_headers)) &&
-           unit->options->is_selected(function->name, file, unit->map.path);
+    for (uint32_t id = 0; id < code->tokens.count; id++) {
+        const Token *token = &code->tokens.items[id];
+        if (!token_is_among(code, id, promises) || !token_is_attribute(code, id))
+            continue;
+        const TextFile *file = file_at(unit, (uint32_t)token->start);
+        if (!file->is_system && !is_kernel_header(unit, file))
+            replace_range(&unit->edits, (uint32_t)token->start, token->end, "__unused__");
+    }
 }
 
 static void count_direct_calls(Unit *unit, const SyntaxNode *node, uint32_t *counts)
@@ -218,6 +243,7 @@ Slice instrument_unit(Arena *arena, Syntax *syntax, const UnitOptions *options)
                       .prelude.arena = arena,
                       .settings = "0, 0, 0"};
     } while (!options->tool->rewrite && !add_functions(&unit, syntax));
+    withdraw_purity(&unit);
     if (options->tool->rewrite)
         options->tool->rewrite(&unit);
     else if (!unit.map.regions.count)

@@ -30,6 +30,7 @@ typedef struct {
     WayList loose;
     uint32_t next_slot; /* for the next step, if that opens a block */
     uint32_t unordered_depth;
+    bool has_cleanup; /* a jump from here may call a variable's cleanup */
 
     WayList *breaks, *continues;
     OpenSwitch *in_switch;

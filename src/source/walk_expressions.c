@@ -12,11 +12,6 @@ static bool is_binary(const SyntaxNode *node, enum CXBinaryOperatorKind operatio
     return node->kind == CXCursor_BinaryOperator && node->operation == (int)operation && node->first != node->last;
 }
 
-static bool is_short_circuit(const SyntaxNode *node)
-{
-    return is_binary(node, CXBinaryOperator_LAnd) || is_binary(node, CXBinaryOperator_LOr);
-}
-
 /* If the node's value is that of an operand, or the opposite, whenever that is 0 or 1: the operand. */
 static const SyntaxNode *deciding_operand(Walk *walk, const SyntaxNode *node, bool *is_opposite, float *odds)
 {

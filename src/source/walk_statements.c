@@ -201,8 +201,19 @@ static const SyntaxNode *asm_with_registers(const Walk *walk, const SyntaxNode *
     return names_register && statement && statement->kind == CXCursor_AsmStmt ? statement : NULL;
 }
 
+/* A cleanup is a call like any other, and may not return. */
+static void run_cleanups(Walk *walk, const SyntaxNode *block)
+{
+    if (walk->block == NO_BLOCK) {
+        walk->next_slot = new_slot(walk, SLOT_END_OF_BLOCK, block);
+        add_step(walk, block->end - 1);
+    }
+    walk->may_leave = true;
+}
+
 static void walk_block(Walk *walk, const SyntaxNode *block)
 {
+    bool had_cleanup = walk->has_cleanup, adds_cleanup = false;
     const SyntaxNode *user = NULL; /* of registers that a probe might change */
     EACH_CHILD (child, block) {
         if (!user && (user = asm_with_registers(walk, child)))
@@ -217,7 +228,12 @@ static void walk_block(Walk *walk, const SyntaxNode *block)
             walk_opaque(walk, child);
         else
             walk_statement(walk, child);
+        adds_cleanup |= declares_cleanup(walk->code, child);
+        walk->has_cleanup |= adds_cleanup;
     }
+    walk->has_cleanup = had_cleanup;
+    if (adds_cleanup && block->parent && block->parent->kind != CXCursor_StmtExpr)
+        run_cleanups(walk, block);
 }
 
 static void walk_jump(Walk *walk, const SyntaxNode *node)
@@ -225,6 +241,7 @@ static void walk_jump(Walk *walk, const SyntaxNode *node)
     start_statement(walk, node, node->start);
     if (node->first)
         walk_expression(walk, node->first);
+    walk->may_leave |= walk->has_cleanup;
     if (node->kind == CXCursor_GotoStmt) {
         LabelUse jump = {label_offset(libclang.getCursorReferenced(node->cursor)), *take_ways(walk).items};
         VEC_PUSH(walk->arena, walk->gotos, jump);

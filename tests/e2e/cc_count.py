@@ -38,6 +38,13 @@ def test_agrees_with_gcov(*command):
     expect_gcov_counts(source.coverage_by_inlay(), want)
 
 
+def expect_marked_lines(path):
+    marks = (re.search(r"// runs (\d+)$", line) for line in path.read_text().splitlines())
+    want = {(path.name, number): int(mark[1]) for number, mark in enumerate(marks, 1) if mark}
+    got = source.coverage_by_inlay().lines
+    expect_equal("lines", {line: got.get(line) for line in want}, want)
+
+
 @each(["count", "paths", "calls"])
 def test_openmp(tool):
     parallel = source.SOURCES / "parallel.c"
@@ -45,10 +52,7 @@ def test_openmp(tool):
     expect_success(inlay.run_with_profile(program), b"%d 81\n" % (sum(range(0, 300000, 2)) + 4))
     expect_equal("calls", (inlay.calls("main"), inlay.calls("is_odd")), (1, 300003))
     if tool != "calls":
-        marks = (re.search(r"// runs (\d+)$", line) for line in parallel.read_text().splitlines())
-        want = {("parallel.c", number): int(mark[1]) for number, mark in enumerate(marks, 1) if mark}
-        got = source.coverage_by_inlay().lines
-        expect_equal("lines", {line: got.get(line) for line in want}, want)
+        expect_marked_lines(parallel)
 
 
 @each({f"{compiler}/{tool}": (compiler, tool) for compiler in source.COMPILERS for tool in ("paths", "calls")})
@@ -59,6 +63,23 @@ def test_oddities(compiler, tool):
     expect_equal("calls", [int(row["calls"]) for row in inlay.rows("function")], [1] * 13)
     if tool == "paths":
         source.expect_paths_to_add_up()
+
+
+@each({"gcc/count": ("gcc", "count"), "gcc/calls": ("gcc", "calls"), "clang-19/paths": ("clang-19", "paths")})
+def test_promises(compiler, tool):
+    promises = source.SOURCES / "promises.c"
+    command = (compiler, "-O2", "-w", promises)
+    succeed(*command, "-o", "native")
+    checks = ["-fsanitize=address"] if tool == "count" else []  # for the life of the compound literal
+    program = source.build(*command, *checks, options=("-t", tool))
+    expect_same_behaviour(inlay.run_with_profile(program), run("./native"))
+    if tool != "calls":
+        expect_marked_lines(promises)
+        return
+    calls = {row["stack"]: int(row["calls"]) for row in inlay.rows("stack")}
+    expect_equal("calls", calls, {"main": 1, "main;square": 10, "main;length": 10, "main;identity": 1, "main;third": 1,
+                                  "main;unnamed": 1, "main;hold": 6, "main;hold;release": 11, "main;hold;hold_briefly": 2,
+                                  "main;hold;hold_briefly;release": 2})
 
 
 def test_a_long_chain():

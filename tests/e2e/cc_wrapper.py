@@ -186,8 +186,7 @@ int nested(int n)
     return inner(n);
 }
 __attribute__((naked)) void bare(void) { __asm__("ret"); }
-typedef int number;
-number clash(int number) { return number + 3; }
+int clash(int inlay_enter) { return inlay_enter + 3; }
 int main(void) { bare(); return nested(1) + nested(2) + clash(2) - 10; }
 """})
     result = succeed(*source.wrapper("-v", "-t", "calls"), "gcc", "a.c", "-o", "program")

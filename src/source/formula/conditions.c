@@ -7,12 +7,6 @@ static bool is_comparison(const SyntaxNode *node)
            node->operation <= CXBinaryOperator_NE;
 }
 
-static bool is_short_circuit(const SyntaxNode *node)
-{
-    return node->kind == CXCursor_BinaryOperator &&
-           (node->operation == CXBinaryOperator_LAnd || node->operation == CXBinaryOperator_LOr);
-}
-
 static bool is_negation(const SyntaxNode *node)
 {
     return is_operator(node, CXCursor_UnaryOperator, CXUnaryOperator_LNot);

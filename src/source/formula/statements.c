@@ -15,8 +15,7 @@ static bool is_loop(const SyntaxNode *node)
 static bool tests_pointers(const SyntaxNode *condition)
 {
     const SyntaxNode *node = unwrapped(condition);
-    if (node->kind == CXCursor_BinaryOperator &&
-        (node->operation == CXBinaryOperator_LOr || node->operation == CXBinaryOperator_LAnd))
+    if (is_short_circuit(node))
         return tests_pointers(node->first) && tests_pointers(node->last);
     if (is_operator(node, CXCursor_UnaryOperator, CXUnaryOperator_LNot) ||
         (node->kind == CXCursor_BinaryOperator && node->last->is_constant))
