@@ -61,8 +61,9 @@ typedef struct {
 #define DUMP_MAGIC UINT64_C(0x504d4459414c4e49) /* INLAYDMP */
 #define DUMP_FILE "inlay.dump"
 
-/* A state is as long as the memory that the probes have kept. Records follow a RecordsHeader. */
-typedef enum { PACKET_STATE = 1, PACKET_RECORDS } PacketKind;
+/* A state is as long as the memory that the probes have kept. Records follow a RecordsHeader. A still state is one that
+ * went to the debugger with all of it under its checksum. */
+typedef enum { PACKET_STATE = 1, PACKET_RECORDS, PACKET_STILL_STATE } PacketKind;
 
 /* A dump is any bytes with packets among them. The last state counts. */
 typedef struct {
@@ -103,7 +104,7 @@ typedef struct {
     uint32_t troubles; /* TROUBLE_* */
     union {
         int32_t file;      /* the debugger's handle, once it is open */
-        uint32_t checksum; /* while a writer sends the state (state_sum.h); otherwise 0 */
+        uint32_t checksum; /* while the state is sent (state_sum.h); at other times 0 with a writer */
     };
     struct {
         uint32_t address, times;

@@ -1,7 +1,7 @@
-/* state_sum.h: the checksum of a state that firmware sends through its own function (firmware.h).
+/* state_sum.h: the checksum of a state that firmware sends (firmware.h).
  *
- * That function is counted like any other, so the sum leaves out what it changes: the counters that have been copied to
- * the snapshot, and the probes' scratch. */
+ * Its own function for that is counted like any other, so the sum leaves out what that changes: the counters that have
+ * been copied to the snapshot, and the probes' scratch. */
 #ifndef INLAY_ABI_STATE_SUM_H
 #define INLAY_ABI_STATE_SUM_H
 
@@ -16,8 +16,9 @@ typedef struct {
 /* Adds the words up to the offset `end`, and then passes over `skipped` bytes. */
 static inline void extend_sum(StateSum *sum, uint32_t end, uint32_t skipped)
 {
-    for (; sum->offset < end && sum->offset < sum->state->header.size; sum->offset += sizeof(uint32_t))
-        sum->value = add_to_checksum(sum->value, ((const uint32_t *)sum->state)[sum->offset / sizeof(uint32_t)]);
+    end = end < sum->state->header.size ? end : sum->state->header.size;
+    for (; sum->offset < end; sum->offset += sizeof(uint32_t))
+        sum->value = add_to_checksum(sum->value, *(const uint32_t *)((const char *)sum->state + sum->offset));
     sum->offset += skipped;
 }
 
@@ -33,6 +34,15 @@ static inline uint32_t state_checksum(const FirmwareState *state, const Firmware
         extend_sum(&sum, descriptor->counters - descriptor->state + range->first * COUNTER, range->count * COUNTER);
     extend_sum(&sum, state->header.size, 0);
     return sum.value ? sum.value : 1;
+}
+
+/* Of a PACKET_STILL_STATE. */
+static inline uint32_t still_state_checksum(const FirmwareState *state)
+{
+    StateSum sum = {state, 0, 0};
+    extend_sum(&sum, offsetof(FirmwareState, checksum), sizeof state->checksum);
+    extend_sum(&sum, state->header.size, 0);
+    return sum.value;
 }
 
 #endif

@@ -16,16 +16,28 @@ static void take_snapshot(void)
             *kept++ = counters[range->first + i];
 }
 
-static void send_state(FirmwareState *state)
+static void send_by_writer(FirmwareState *state)
 {
     const FirmwareDescriptor *descriptor = &inlay_descriptor;
     const FirmwareProbes *places = (const FirmwareProbes *)(descriptor->probes + sizeof(ProbeHeader));
-    if (descriptor->writer)
-        state->checksum = state_checksum(state, descriptor, (const FirmwareRange *)descriptor->ranges,
-                                         descriptor->probes ? places->window : 0);
+    state->checksum = state_checksum(state, descriptor, (const FirmwareRange *)descriptor->ranges,
+                                     descriptor->probes ? places->window : 0);
     send_out(descriptor, state, state->header.size);
-    if (descriptor->writer)
-        state->checksum = 0;
+    state->checksum = 0;
+}
+
+/* Code without privileges cannot keep a handler from counting meanwhile. Then the state goes again, with no sum. */
+static void send_to_debugger(FirmwareState *state)
+{
+    int32_t file = state->file;
+    state->header.kind = PACKET_STILL_STATE;
+    state->checksum = still_state_checksum(state);
+    send_to(&inlay_descriptor, &file, false, state, state->header.size);
+    bool has_changed = !mask_interrupts() && state->checksum != still_state_checksum(state);
+    state->header.kind = PACKET_STATE;
+    state->file = file;
+    if (has_changed)
+        send_out(&inlay_descriptor, state, state->header.size);
 }
 
 /* The writer may itself pass a place that asks for a dump. A handler would change what probes keep, so those wait. */
@@ -36,9 +48,12 @@ void on_dump(void)
     if (!state->sending) {
         take_snapshot();
         state->sending = SENDING_STATE;
-        if (!inlay_descriptor.probes)
+        if (inlay_descriptor.writer && !inlay_descriptor.probes)
             restore_interrupts(mask);
-        send_state(state);
+        if (inlay_descriptor.writer)
+            send_by_writer(state);
+        else
+            send_to_debugger(state);
         state->sending = 0;
     }
     restore_interrupts(mask);

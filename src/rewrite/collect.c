@@ -162,8 +162,9 @@ static const char *put_profile(Collector *collector)
     header.lost = (collector->dump.state->lost & PROFILE_LOST_EVENT) | (loss ? PROFILE_LOST_PROBES : 0U);
     if (collector->dump.is_garbled) {
         header.lost |= PROFILE_LOST_THREAD;
-        loss = "its counts do not match their checksum; check the line, and keep other tasks from running while the "
-               "dump is sent";
+        loss = plan->descriptor.writer ? "its counts do not match their checksum; check the line, and keep other tasks "
+                                         "from running while the dump is sent"
+                                       : "its counts do not match their checksum; copy the file again, unchanged";
     }
     header.end = out->size;
     memcpy(out->data, &header, sizeof header);

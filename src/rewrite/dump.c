@@ -97,11 +97,12 @@ static size_t take_packet(Search *search, Slice rest)
     PacketHeader header;
     memcpy(&header, rest.data, sizeof header);
     bool is_own = header.identity == descriptor->identity, is_whole = header.size <= rest.size;
-    bool is_state = is_own && header.kind == PACKET_STATE && header.size >= descriptor->state_size &&
+    bool has_state_kind = header.kind == PACKET_STATE || header.kind == PACKET_STILL_STATE;
+    bool is_state = is_own && has_state_kind && header.size >= descriptor->state_size &&
                     header.size % sizeof(uint32_t) == 0 &&
                     (descriptor->probes || header.size == descriptor->state_size);
     bool is_records = is_own && header.kind == PACKET_RECORDS && header.size >= sizeof(RecordsHeader);
-    search->has_strangers |= !is_own && header.kind == PACKET_STATE;
+    search->has_strangers |= !is_own && has_state_kind;
     search->cut_size = is_state && !is_whole ? header.size : search->cut_size;
     if (!is_whole || !(is_state || is_records))
         return 0;
@@ -130,6 +131,8 @@ static bool explain_absence(const Search *search, const char *path, Error *err)
 
 static bool is_garbled(Arena *arena, const DumpPlan *plan, const FirmwareState *state)
 {
+    if (state->header.kind == PACKET_STILL_STATE)
+        return state->checksum != still_state_checksum(state);
     const FirmwareRange *ranges = arena_copy(arena, plan->ranges.data, plan->ranges.size);
     return plan->descriptor.writer && state->checksum &&
            state->checksum != state_checksum(state, &plan->descriptor, ranges, plan->places.window);

@@ -1,6 +1,7 @@
 """Cortex-M firmware behaves as its original does, is counted as QEMU counts it, and gets its counts out."""
 import collections
 import re
+import struct
 from pathlib import Path
 
 from harness import elf, inlay, places, programs
@@ -145,6 +146,28 @@ def expect_garbling_is_told(sent):
     said = collect("garbled").stderr
     expect(b"checksum" in said, f"collect says {said}")
     expect("lost-thread" in [row["kind"] for row in inlay.rows("unobserved")], "the profile does not tell of the loss")
+
+
+def test_semihosting_dump_has_a_checksum():
+    result = observe(build("application"))
+    sent = Path(DUMP).read_bytes()
+    expect_equal("what collect says", collect().stderr, b"")
+    expect_garbling_is_told(sent)
+    # As 0.2.0 sent it: a packet of kind 1, with the debugger's handle where the checksum is.
+    Path("older").write_bytes(sent[:16] + struct.pack("<I", 1) + sent[20:36] + struct.pack("<I", 4) + sent[40:])
+    expect_equal("what collect says of an older dump", collect("older").stderr, b"")
+    expect_calls_as_told(result)
+
+
+def test_dump_without_privileges():
+    """Ticks go on while each task sends one, at its start."""
+    rewrite(build("tasks"), "--dump-at", "task")
+    succeed(*board(REWRITTEN), "-semihosting-config", "userspace=on")
+    sent = Path(DUMP).read_bytes()
+    size, = struct.unpack_from("<I", sent, 20)
+    Path("first").write_bytes(sent[:2 * size])
+    expect_equal("what collect says", collect("first").stderr, b"")
+    expect_equal("kinds of packets", [sent[16], sent[size + 16]], [3, 1])
 
 
 def dump_by_debugger(stop, said):
