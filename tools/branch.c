@@ -14,6 +14,7 @@ typedef struct {
     uint8_t kind;
     bool is_taken;
     uint8_t call_size; /* 0 if it is no call */
+    bool calls_helper;
 } Transfer;
 
 typedef struct {
@@ -68,8 +69,8 @@ static void instrument_block(InlayBlock block)
     if (!is_observed(block))
         return;
     if (class == INLAY_BRANCH) {
-        record_transfer(inlay_on_taken(last), (Transfer){CONDITIONAL, true, 0}, NULL, 0);
-        record_transfer(inlay_after(last), (Transfer){CONDITIONAL, false, 0}, NULL, 0);
+        record_transfer(inlay_on_taken(last), (Transfer){CONDITIONAL, .is_taken = true}, NULL, 0);
+        record_transfer(inlay_after(last), (Transfer){CONDITIONAL, .is_taken = false}, NULL, 0);
         return;
     }
     Kind kind = class == INLAY_RETURN ? RETURN : inlay_branch_target(last) ? DIRECT : INDIRECT;
@@ -81,8 +82,8 @@ static void instrument_block(InlayBlock block)
         values[count++] = inlay_stack_level();
     if (kind != DIRECT)
         values[count++] = inlay_target_of(last);
-    record_transfer(inlay_on_taken(last), (Transfer){(uint8_t)kind, true, class == INLAY_CALL ? (uint8_t)last.size : 0},
-                    values, count);
+    Transfer transfer = {(uint8_t)kind, true, class == INLAY_CALL ? (uint8_t)last.size : 0, inlay_calls_helper(last)};
+    record_transfer(inlay_on_taken(last), transfer, values, count);
 }
 
 static Visit *new_visit(const InlaySiteInfo *site, uint64_t pc)
@@ -131,8 +132,10 @@ static void simulate(InlayBatch *batch)
             visit->mistakes += mispredicts_target(predictor, address, record.values[record.count - 1]);
         else if (transfer.kind == RETURN)
             visit->mistakes += mispredicts_return(predictor, record.values[1], record.values[0]);
+        /* A helper counts as a little deeper, or its call would seem to end that of a caller without a frame. */
         if (transfer.call_size)
-            push_return(predictor, visit->visit.pc + transfer.call_size, record.values[0] - sizeof address);
+            push_return(predictor, visit->visit.pc + transfer.call_size,
+                        record.values[0] - sizeof address - transfer.calls_helper);
     }
 }
 

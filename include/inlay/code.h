@@ -112,6 +112,9 @@ const char *inlay_opcode(InlayInstruction instruction);
 const char *inlay_disassembly(InlayInstruction instruction);
 /* Where a jump, branch or call leads; 0 if that is known only when it runs. */
 uint64_t inlay_branch_target(InlayInstruction instruction);
+/* Whether a call leaves the usual link register alone, as Alpha's for a division does. Its function may have no frame.
+ */
+bool inlay_calls_helper(InlayInstruction instruction);
 /* The other module's function that a call or jump leads to by way of the loader's tables, or "". */
 const char *inlay_import_name(InlayInstruction instruction);
 

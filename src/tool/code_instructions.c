@@ -84,6 +84,11 @@ uint64_t inlay_branch_target(InlayInstruction instruction)
     return insn->reference_kind == REFERS_TO_TARGET ? insn_reference(insn) : 0;
 }
 
+bool inlay_calls_helper(InlayInstruction instruction)
+{
+    return insn_of(instruction)->traits & INSN_CALLS_HELPER;
+}
+
 const char *inlay_import_name(InlayInstruction instruction)
 {
     return flow_import_name(instruction.block.module->flow, insn_of(instruction));

@@ -55,6 +55,14 @@ def test_memory(target, tool):
         expect(512 <= figure <= 514, f"{figure} for 512 lines")
 
 
+@each_target()
+def test_returns_are_predicted(target):
+    """On Alpha, `digit_sum` has no frame, and calls helpers more often than the return stack is deep."""
+    target.observe(target.build("dividing"), tool="branch,returns=8")
+    expect_equal("returns and mistakes", [figures(function, "returns", "return_mispredictions")
+                                          for function in ("digit_sum", "outer")], [[100, 0]] * 2)
+
+
 @each_target(["static_sort", "switch_pic"])
 def test_predictions_come_true(target, name):
     """Only the static program calls nothing unobserved, so only there can the targets of calls be checked."""
