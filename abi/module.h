@@ -5,8 +5,9 @@
 /* Each thread has a window of addresses, and a register that points to it. Its counters start at WINDOW_COUNTERS,
  * and WINDOW_CONTROL says whose window it is. A thread that has none yet has the base 0, so the runtime keeps a page
  * at the address WINDOW_CONTROL itself. That page is also how the modules in a process find each other. */
+#define RISC_WINDOW_CONTROL 0xd0000
 #ifdef INLAY_RISC
-#define WINDOW_CONTROL 0xd0000
+#define WINDOW_CONTROL RISC_WINDOW_CONTROL
 #define LARGEST_PAGE 65536
 #else
 #define WINDOW_CONTROL 0xe1000

@@ -130,11 +130,19 @@ function inlay_check_start
     bx lr
 end inlay_check_start
 
-/* An emulator may not wipe the window of a child, which the quick check counts on. */
+/* An emulator may not wipe the window of a child, which the quick check counts on. So the result 0 is enough. */
 function inlay_check_fork
-    cbnz r0, 1f
-    call_saving_all on_check
-1:  bx lr
+    cbz r0, 1f
+    push {r0}
+    movw r0, #(ARM_FIXED_BASE + PROCESS_IS_LIVE(4)) & 0xffff
+    movt r0, #(ARM_FIXED_BASE + PROCESS_IS_LIVE(4)) >> 16
+    ldrb r0, [r0]
+    cbnz r0, 2f
+    pop {r0}
+1:  call_saving_all on_check
+    bx lr
+2:  pop {r0}
+    bx lr
 end inlay_check_fork
 
 /* After a system call. Only a new thread or process gets the result 0 from one that made it. */

@@ -310,7 +310,8 @@ typedef struct Target {
     void (*put_system)(Code *code, Run run, Position at);
     /* Calls one of the RUNTIME_CHECK entries, and changes nothing that the program can see. */
     void (*put_check)(Code *code, RuntimeEntry check, Position at);
-    /* May be NULL. Goes to `forked` in a child of fork that has not been through a check. It may change the flags. */
+    /* May be NULL. Goes to `forked` in a child of fork that has not been through a check. It may change the flags,
+     * and goes there always if it needs a register and none is free. */
     void (*put_fork_test)(Code *code, Place forked);
 
     /* Hosted code and firmware only. */

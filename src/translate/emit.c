@@ -69,7 +69,8 @@ static void emit_tail(Emitter *emitter, uint32_t id)
     const Insn *last = last_insn(emitter, id);
     Destination next = next_of(emitter, id);
     use_frame_of(emitter, next, last->address);
-    emit_fork_watch(emitter, id);
+    if (!is_conditional(emitter, id))
+        emit_fork_watch(emitter, id);
     if (insn_continues(last) && graph_block(emitter, id)->ending != END_DISPATCH &&
         (id + 1 == plan->graph.blocks.count || plan->blocks[id + 1].arrival == ARRIVES_NEVER))
         emit_goto(emitter, next);

@@ -20,7 +20,7 @@ static ForkWatch watch_after(const Emitter *emitter, uint32_t id)
     const Flow *flow = emitter->flow;
     const Block *call = &emitter->plan->source[id];
     const Insn *last = block_last(flow, call);
-    if (!flow_is_call(last->flow) || flow->options.is_hosted)
+    if (!flow_is_call(last->flow) || (last->traits & INSN_CALLS_HELPER) || flow->options.is_hosted)
         return WATCH_NOT;
     const Relocation *slot = call->taken == NO_BLOCK ? flow_slot_of(flow, last) : flow_stub_slot(flow, call->taken);
     if (is_known_to_fork(slot))
@@ -43,10 +43,12 @@ static void emit_check(Emitter *emitter, Destination next)
 void emit_fork_watch(Emitter *emitter, uint32_t id)
 {
     ForkWatch watch = watch_after(emitter, id);
+    Destination next = next_of(emitter, id);
     if (watch == WATCH_BY_CHECK) {
-        emit_check(emitter, next_of(emitter, id));
+        emit_check(emitter, next);
     } else if (watch == WATCH_BY_TEST) {
-        code_mark(&emitter->code, (Position){next_of(emitter, id).address, WAY_MIDWAY});
+        stand_at(emitter, next, false);
+        code_mark(&emitter->code, (Position){next.address, WAY_MIDWAY});
         emitter->target->put_fork_test(&emitter->code, label(id, LABEL_FORKED));
     }
 }

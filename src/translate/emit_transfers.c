@@ -170,6 +170,7 @@ void emit_conditional_transfer(Emitter *emitter, uint32_t id)
         emit_indirect(emitter, id, emitter->code.source, at);
     Destination next = next_of(emitter, id);
     next.local = NO_BLOCK;
+    emit_fork_watch(emitter, id);
     if (flow_is_call(insn.flow))
         emit_goto(emitter, next);
 }

@@ -1,4 +1,5 @@
 """Programs for the other Linux targets behave as their originals do, and are counted as QEMU counts them."""
+import dataclasses
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from harness.commands import succeed
 from harness.inputs import write_text
 from harness.runner import each
 from harness.targets import TARGETS, each_target
-from witness.witness import Experiment
+from witness.witness import Experiment, wiping_options
 
 from .bad_input import expect_refusal
 from .exact import expect_agreement, layout_dependent
@@ -68,6 +69,14 @@ def test_children_count_apart(target):
     target.observe(target.build("forks"))
     expect_equal("calls in each process", sorted(inlay.calls("counted", path) for path in Path().glob("run.prof*")),
                  [7, 10, 20])
+
+
+@each({f"{name}/{way}/{tool}": (target, way, tool) for name, target in TARGETS.items()
+       for way, tool in [(way, "count") for way in ("import", "pointer", "tail", "_Fork", "flag")] + [("import", "calls")]})
+def test_fork_by_another_library(target, way, tool):
+    target = dataclasses.replace(target, emulator=(*target.emulator, *wiping_options(target)))
+    expect_equal("ending", target.observe(target.build("raw_fork"), way, tool=tool).ending, "exit 0")
+    expect_equal("calls in each process", sorted(inlay.calls("step", path) for path in Path().glob("run.prof*")), [20, 103])
 
 
 @each_target()

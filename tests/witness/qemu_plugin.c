@@ -4,6 +4,7 @@
  *
  * An instruction counts when it begins, so one that faults counts too. Children of fork are not counted, and
  * counting ends at exec. */
+#include "qemu_plugins.h"
 #include "repeats.h"
 #include "tally.h"
 
@@ -11,28 +12,6 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* Debian ships no header for version 1 of QEMU's plugin interface. */
-typedef struct QemuBlock QemuBlock;
-typedef struct QemuInstruction QemuInstruction;
-typedef struct {
-    const char *machine;
-    int versions[2];
-    bool is_system;
-} QemuInfo;
-enum { QEMU_INLINE_ADD_U64 = 0, QEMU_CALLBACK_USES_NO_REGISTERS = 0 };
-void qemu_plugin_register_vcpu_init_cb(uint64_t id, void (*callback)(uint64_t, unsigned));
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, QemuBlock *));
-void qemu_plugin_register_vcpu_syscall_ret_cb(uint64_t id, void (*callback)(uint64_t, unsigned, int64_t, int64_t));
-void qemu_plugin_register_vcpu_insn_exec_inline(QemuInstruction *instruction, int op, void *counter, uint64_t amount);
-void qemu_plugin_register_vcpu_insn_exec_cb(QemuInstruction *instruction, void (*callback)(unsigned, void *), int flags,
-                                            void *data);
-size_t qemu_plugin_tb_n_insns(const QemuBlock *block);
-QemuInstruction *qemu_plugin_tb_get_insn(const QemuBlock *block, size_t index);
-const void *qemu_plugin_insn_data(const QemuInstruction *instruction);
-size_t qemu_plugin_insn_size(const QemuInstruction *instruction);
-void *qemu_plugin_insn_haddr(const QemuInstruction *instruction);
-uint64_t qemu_plugin_insn_vaddr(const QemuInstruction *instruction);
 
 const int qemu_plugin_version = 1;
 

@@ -10,6 +10,7 @@ import mmap
 import os
 import shutil
 import struct
+import re
 from pathlib import Path
 
 from harness import elf, inlay, places
@@ -30,6 +31,13 @@ def compile_witness(source, *flags):
 
 def plugin_options():
     return ["-plugin", f"{compile_witness('qemu_plugin.c', '-shared', '-fPIC')},tally={TALLY}"]
+
+
+def wiping_options(target):
+    """For QEMU, so that a child of fork finds pages wiped as it would under a kernel."""
+    number = succeed(f"{target.triplet}-gcc", "-E", "-P", "-include", "asm/unistd.h", "-", stdin=b"__NR_madvise").text
+    number = sum(map(int, re.findall(r"\d+", number)))
+    return ["-plugin", f"{compile_witness('wiping_plugin.c', '-shared', '-fPIC')},madvise={number}"]
 
 
 def under_qemu(file, argv0, emulator=("qemu-x86_64", "-cpu", "max")):

@@ -25,7 +25,7 @@ static void put_place(Code *code, unsigned result, Place place)
 static void put_fixed_load(Code *code, unsigned result, uint32_t address)
 {
     risc_put(code, A64_MOVE_UPPER | address >> 16 << 5 | result);
-    put_access(code, false, result, result, 0);
+    put_access(code, false, result, result, (uint16_t)address);
 }
 
 static void put_push(Code *code, unsigned reg)
@@ -55,9 +55,9 @@ static void put_branch(Code *code, uint32_t word, Place target)
                     tests_bit ? A64_TEST : A64_BRANCH, (tests_bit ? 1U << 15 : 1U << 20) - RISC_WORD, target);
 }
 
-static void put_if_zero(Code *code, unsigned reg)
+static uint32_t if_zero(unsigned reg)
 {
-    risc_put(code, 0xb4000000 | reg);
+    return 0xb4000000 | reg;
 }
 
 static void put_window(Code *code, unsigned result, unsigned spare)
@@ -112,7 +112,7 @@ const Assembler a64_assembler = {
     .put_direct = put_direct,
     .put_through = put_through,
     .put_branch = put_branch,
-    .put_if_zero = put_if_zero,
+    .if_zero = if_zero,
     .put_window = put_window,
     .put_counter_page = put_counter_page,
     .put_range_test = put_range_test,

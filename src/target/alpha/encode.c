@@ -38,8 +38,8 @@ void alpha_put_distance_back(Code *code, unsigned reg, Place place, size_t from)
 
 static void put_fixed_load(Code *code, unsigned result, uint32_t address)
 {
-    put_sum(code, result, ALPHA_ZERO, (int)address);
-    put_access(code, false, result, result, 0);
+    put_sum(code, result, ALPHA_ZERO, (int)(address >> 16 << 16));
+    put_access(code, false, result, result, (uint16_t)address);
 }
 
 static void put_direct(Code *code, Place target, unsigned link)
@@ -59,9 +59,9 @@ static void put_branch(Code *code, uint32_t word, Place target)
     risc_put_branch(code, word, word ^ 4U << 26, ALPHA_BRANCH, (1U << 22) - 2 * RISC_WORD, target);
 }
 
-static void put_if_zero(Code *code, unsigned reg)
+static uint32_t if_zero(unsigned reg)
 {
-    risc_put(code, memory_format(OP_BEQ, reg, 0, 0));
+    return memory_format(OP_BEQ, reg, 0, 0);
 }
 
 static void put_window(Code *code, unsigned result, unsigned spare)
@@ -127,7 +127,7 @@ const Assembler alpha_assembler = {
     .put_direct = put_direct,
     .put_through = put_through,
     .put_branch = put_branch,
-    .put_if_zero = put_if_zero,
+    .if_zero = if_zero,
     .put_window = put_window,
     .put_counter_page = put_counter_page,
     .put_range_test = put_range_test,

@@ -73,6 +73,19 @@ static void put_system(Code *code, Run run, Position at)
         arm_put_check(code, RUNTIME_CHECK_THREAD, (Position){insn_end(insn), 0});
 }
 
+/* The whole word that holds the flag is wiped. The callee may have left the counters' page in ip. */
+static void put_fork_test(Code *code, Place forked)
+{
+    uint64_t free = code->free & ~arm_bit(ARM_IP);
+    if (free) {
+        unsigned reg = highest_register(free);
+        arm_put_constant(code, reg, ARM_FIXED_BASE + PROCESS_IS_LIVE(sizeof(uint32_t)), ARM_ALWAYS);
+        arm_put_transfer(code, true, reg, reg, 0);
+        arm_put_immediate(code, ARM_CMP, 0, reg, 0, true);
+    }
+    arm_put_jump_if(code, free ? ARM_EQ : ARM_ALWAYS, forked);
+}
+
 /* The lazy binder learns from ip which slot was used. */
 static void put_slot_branch(Code *code, uint64_t slot, bool is_call)
 {
@@ -174,6 +187,7 @@ const Target target_arm = {
     .put_slot_shortcut = put_slot_shortcut,
     .put_system = put_system,
     .put_check = arm_put_check,
+    .put_fork_test = put_fork_test,
     .apply_fixup = apply_fixup,
     ARM_COMMON_MEMBERS,
 };

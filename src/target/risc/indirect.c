@@ -13,7 +13,7 @@
 /* A branch to be aimed later. */
 static size_t put_if_zero(Code *code, unsigned reg)
 {
-    assembler_of(code)->put_if_zero(code, reg);
+    risc_put(code, assembler_of(code)->if_zero(reg));
     return code->bytes.size - RISC_WORD;
 }
 

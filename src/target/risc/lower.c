@@ -147,6 +147,20 @@ void risc_put_check(Code *code, RuntimeEntry check, Position at)
     risc_call_runtime(code, check, NO_REGISTER, NO_REGISTER, at);
 }
 
+/* The whole word that holds the flag is wiped. The callee may have left the counters' page in the carrier. */
+void risc_put_fork_test(Code *code, Place forked)
+{
+    enum { FLAG = PROCESS_IS_LIVE(sizeof(uint64_t)) - WINDOW_CONTROL + RISC_WINDOW_CONTROL };
+    const Assembler *assembler = assembler_of(code);
+    uint64_t free = code->free & ~register_set(code->layout->target->convention->carrier);
+    if (!free) {
+        risc_put_jump(code, forked);
+        return;
+    }
+    assembler->put_fixed_load(code, highest_register(free), FLAG - FLAG % sizeof(uint64_t));
+    assembler->put_branch(code, assembler->if_zero(highest_register(free)), forked);
+}
+
 void risc_put_escape(Code *code, uint64_t address, Position at)
 {
     const Assembler *assembler = assembler_of(code);

@@ -16,13 +16,13 @@ enum { RISC_WORD = 4, BASE_REACH = 32768 };
 typedef struct Assembler {
     uint8_t stack_pointer, link;
     uint32_t no_op, jump;           /* instructions; the second has no target yet */
-    uint8_t jump_form, branch_form; /* of the Fixups for put_direct and put_if_zero */
+    uint8_t jump_form, branch_form; /* of the Fixups for put_direct and if_zero */
 
     void (*put_access)(Code *code, bool stores, unsigned reg, unsigned base, int offset);
     /* The addend is small, or a multiple of 4,096. */
     void (*put_sum)(Code *code, unsigned result, unsigned reg, int addend);
     void (*put_place)(Code *code, unsigned result, Place place);
-    /* Loads the word at a fixed low address, which is a multiple of 64 KiB. */
+    /* Loads the word at a fixed low address, which is just above a multiple of 64 KiB. */
     void (*put_fixed_load)(Code *code, unsigned result, uint32_t address);
     /* These two may be NULL. Each moves the stack pointer by a frame, and stores or loads its first slot. */
     void (*put_push)(Code *code, unsigned reg);
@@ -33,7 +33,7 @@ typedef struct Assembler {
     /* `word` is any conditional branch. */
     void (*put_branch)(Code *code, uint32_t word, Place target);
     /* A branch with no target yet. */
-    void (*put_if_zero)(Code *code, unsigned reg);
+    uint32_t (*if_zero)(unsigned reg);
 
     /* Loads the address of the thread's window. It may change the `spare` register, and on some machines must. */
     void (*put_window)(Code *code, unsigned result, unsigned spare);
@@ -140,6 +140,7 @@ void risc_put_call(Code *code, Place target, uint64_t original, unsigned link);
 void risc_put_callee_prologue(Code *code, Position at);
 void risc_put_address(Code *code, unsigned result, uint64_t address);
 void risc_put_check(Code *code, RuntimeEntry check, Position at);
+void risc_put_fork_test(Code *code, Place forked);
 void risc_put_escape(Code *code, uint64_t address, Position at);
 /* The system call that ends a run, and then a check unless that is RUNTIME_ENTRY_COUNT. */
 void risc_put_system(Code *code, Run run, RuntimeEntry check, Position at);
@@ -169,7 +170,8 @@ void risc_put_no_detour(Code *code, const Lookup *lookup, Position at);
     .put_base_step = risc_put_base_step, .put_jump = risc_put_jump, .put_branch = risc_move_branch,                    \
     .put_callee_prologue = risc_put_callee_prologue, .put_indirect_detour = risc_put_no_detour,                        \
     .put_search = risc_put_search, .put_escape = risc_put_escape, .put_address = risc_put_address,                     \
-    .put_check = risc_put_check, .stack_excess = risc_stack_excess, .is_relative_field = risc_is_relative_field
+    .put_check = risc_put_check, .put_fork_test = risc_put_fork_test, .stack_excess = risc_stack_excess,               \
+    .is_relative_field = risc_is_relative_field
 
 /* And those of a Probing. */
 #define RISC_PROBING                                                                                                   \
