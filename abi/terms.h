@@ -43,7 +43,7 @@ typedef enum {
     EVENT_FLOPS,      /* as many as the site's value */
     EVENT_ALLOCATION, /* of the second operand's bytes */
     EVENT_RELEASE,    /* of a block from the event that is the second operand */
-    EVENT_MESSAGE,    /* of the second operand's bytes, to the third */
+    EVENT_MESSAGE,    /* of the second operand's bytes, to the third; if the site's value is 1, how many is data */
     EVENT_UNOBSERVED, /* the site's function could not be instrumented; it has no context */
     NODE_KINDS
 } NodeKind;

@@ -78,6 +78,8 @@ static uint64_t bytes_sent(const MpiSend *send, uint64_t width)
     if (amount.spread != MPI_AS_COUNTED && amount.spread != MPI_ONE_ITEM)
         return listed_bytes(amount, arguments[send->last], width);
     uint64_t count = amount.spread == MPI_ONE_ITEM ? 1 : as_count(arguments[amount.count], width);
+    if (send->partitions)
+        count = as_count(arguments[send->partitions], sizeof(int)) * as_count(arguments[amount.count], sizeof(int64_t));
     return times_type(count, arguments[amount.type]);
 }
 
@@ -190,15 +192,6 @@ static void keep_arguments(InlayPoint point, unsigned count)
     }
 }
 
-/* Takes the ending off the name, if it has it. */
-static bool cut_ending(char *name, const char *ending)
-{
-    size_t length = strlen(name), cut = strlen(ending);
-    bool has_it = length > cut && strcmp(name + length - cut, ending) == 0;
-    name[has_it ? length - cut : length] = '\0';
-    return has_it;
-}
-
 typedef enum { ASKS, COPIES, FREES } Role;
 
 /* Calls that tell of a handle, or end it. */
@@ -241,13 +234,14 @@ static void watch_c_call(InlayInstruction transfer, char *name)
         keep_arguments(point, send->last ? send->last : send->destination);
         if (!is_persistent)
             inlay_call(point, note_send, inlay_site_id(inlay_site(transfer)), index, width);
-        else if (can_wrap) /* A collective has its hints before its request. */
-            inlay_wrap(point, end_making, begin_request, index, width, inlay_argument(send->last + !send->destination));
+        else if (can_wrap) /* A collective or a partitioned send has its hints before its request. */
+            inlay_wrap(point, end_making, begin_request, index, width,
+                       inlay_argument(send->last + (!send->destination || send->partitions)));
     } else if (strcmp(name, "Start") == 0) {
         inlay_call(point, note_start, inlay_site_id(inlay_site(transfer)), inlay_constant(1), inlay_argument(0));
     } else if (strcmp(name, "Startall") == 0) {
         inlay_call(point, note_start, inlay_site_id(inlay_site(transfer)), inlay_argument(0), inlay_argument(1));
-    } else if (type && can_wrap) {
+    } else if (type && type->form != MPI_TYPE_OF_SHARE && can_wrap) {
         inlay_wrap(point, end_making, begin_type, inlay_constant(type->form), width, argument_or(type->count, 1),
                    argument_or(type->length, 1), argument_or(type->old, 0), argument_or(type->made, 0));
     } else {

@@ -285,14 +285,14 @@ __InlayTerm __inlay_input(__InlayTerm context, long value)
     return node_of(context)->is_in_loop ? 0 : number_term(value);
 }
 
-/* A live block, by its address; or one of MPI's data types, by its handle. */
+/* A live block, by its address; or one of MPI's data types or requests, by its handle. */
 typedef struct Entry {
     long key, size;
     __InlayTerm term;
     struct Entry *chain;
 } Entry;
 
-static Entry *blocks[1 << 18], *types[1 << 6], *spare_entries;
+static Entry *blocks[1 << 18], *types[1 << 6], *requests[1 << 10], *destinations[1 << 10], *spare_entries;
 static unsigned long live_bytes, peak_bytes;
 static bool is_locked;
 
@@ -392,6 +392,26 @@ __InlayTerm __inlay_type_size(long type, long size)
 {
     const Entry *entry = *LINK_TO(types, type);
     return entry ? entry->term : number_term(size);
+}
+
+void __inlay_requested(long request, long size, __InlayTerm bytes, __InlayTerm destination)
+{
+    lock();
+    put_entry(LINK_TO(requests, request), (Entry){request, size, bytes, NULL});
+    put_entry(LINK_TO(destinations, request), (Entry){request, 0, destination, NULL});
+    unlock();
+}
+
+void __inlay_started(__InlaySite *site, __InlayTerm context, long request)
+{
+    lock();
+    const Entry *bytes = *LINK_TO(requests, request), *destination = *LINK_TO(destinations, request);
+    if (bytes && destination && bytes->size >= 0) {
+        __InlayNode *event = __inlay_at(site, context, bytes->term, destination->term, 3);
+        event->count++;
+        event->bytes += (unsigned long)bytes->size;
+    }
+    unlock();
 }
 
 static StoredOperand stored_operand(__InlayTerm term)

@@ -53,6 +53,9 @@ void __inlay_released(__InlaySite *site, __InlayTerm context, long address);
 void __inlay_placed(long communicator, const int *result, int is_size);
 void __inlay_typed(long type, __InlayTerm size);
 __InlayTerm __inlay_type_size(long type, long size);
+/* A persistent request has been made. Its `size` is negative if it sends nothing. */
+void __inlay_requested(long request, long size, __InlayTerm bytes, __InlayTerm destination);
+void __inlay_started(__InlaySite *site, __InlayTerm context, long request);
 
 static __inline__ __attribute__((__always_inline__, __unused__)) __InlayNode *
 __inlay_at(__InlaySite *site, __InlayTerm a, __InlayTerm b, __InlayTerm c, int operands)

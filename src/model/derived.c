@@ -175,6 +175,8 @@ static void add_message(Deriver *deriver, const TermNode *event)
     if (!formula_find(destination.formula, atom_is_rounding, NULL))
         bytes.conditions = condition_new(arena, destination.formula, AT_LEAST_ZERO, bytes.conditions);
     Value one = {.formula = formula_number(arena, 1), .conditions = bytes.conditions};
+    if (event->value)
+        one = bytes = (Value){.doubt = {DOUBT_CONTROL, event}};
     add_event(deriver, event, METRIC_MPI_MESSAGES, one, (double)event->count);
     add_event(deriver, event, METRIC_MPI_BYTES, bytes, (double)event->bytes);
 }

@@ -169,3 +169,14 @@ def test_traffic_without_one_count_is_not_derived():
     rows = formulas("--launcher", f"{MPIEXEC} 2", "--", "./traffic")
     expect_equal("bytes", [rows[name, "mpi_bytes"]["formula"] for name in ("in_place", "all_to_all", "reduce_scatter")],
                  ["not derived"] * 3)
+
+
+def test_requests_and_large_counts():
+    program = with_terms(places.TESTS / "programs/requests.c", "-w", compiler="mpicc.mpich")
+    rows = formulas("--launcher", f"{MPIEXEC} 2", "--", program)
+    got = {name: tuple(rows[name, metric]["formula"] for metric in ("mpi_messages", "mpi_bytes"))
+           for name, metric in rows if metric == "mpi_bytes"}
+    expect_equal("messages and bytes", got, {
+        "one_by_one": ("n*ranks", "8*n^2*ranks"), "partitioned": ("ranks", "12*n*ranks"),
+        "large_counts": ("ranks", "2*n^2*ranks"), "distributed_array": ("ranks", "not derived"),
+        "growing_list": ("not derived",) * 2, TOTAL: ("not derived",) * 2})

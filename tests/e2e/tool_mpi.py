@@ -14,6 +14,7 @@ FROM_C = {
     "reduce_scatter": (2, 2 * (3 + 5) * 4),
     "persistent": (2 * 10, 2 * 10 * 6 * 8),
     "persistent_collective": (2, 2 * 9 * 4),
+    "partitioned": (2 * 3, 2 * 3 * 4 * 5 * 8),
     "large_counts": (2, 2 * 11 * (3 + 5) * 2),
     "one_sided": (2, 2 * 4),
 }

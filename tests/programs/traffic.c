@@ -62,6 +62,18 @@ void persistent_collective(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
 }
 
+void partitioned(void)
+{
+    MPI_Request requests[2];
+    MPI_Precv_init(in, 4, 5, MPI_DOUBLE, peer, 1, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Psend_init(out, 4, 5, MPI_DOUBLE, peer, 1, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[1]);
+    for (int round = 0; round < 3; round++) {
+        MPI_Startall(2, requests);
+        MPI_Pready_range(0, 3, requests[1]);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    }
+}
+
 void large_counts(void)
 {
     MPI_Datatype type;
@@ -104,6 +116,7 @@ int main(int argc, char **argv)
     persistent();
 #if MPI_VERSION >= 4
     persistent_collective();
+    partitioned();
     large_counts();
 #endif
     one_sided();

@@ -4,6 +4,7 @@
 #ifndef INLAY_TOOLS_MPI_CALLS_H
 #define INLAY_TOOLS_MPI_CALLS_H
 
+#include <stdbool.h>
 #include <string.h>
 #include <strings.h>
 
@@ -25,10 +26,11 @@ typedef struct {
 typedef struct {
     const char *name;
     unsigned count, type, destination;
-    unsigned last;      /* for a send or a collective, the communicator, which ends its blocking form's arguments */
-    MpiAmount uneven;   /* what is sent, if no one `count` says it */
-    unsigned buffer;    /* if this is MPI_IN_PLACE... */
-    MpiAmount in_place; /* ...the call ignores the others, and this is sent */
+    unsigned last;       /* for a send or a collective, the communicator, which ends its blocking form's arguments */
+    MpiAmount uneven;    /* what is sent, if no one `count` says it */
+    unsigned buffer;     /* if this is MPI_IN_PLACE... */
+    MpiAmount in_place;  /* ...the call ignores the others, and this is sent */
+    unsigned partitions; /* each has `count` items, which is then always a large count */
 } MpiSend;
 
 /* A collective is one message from each rank, of the counts that the rank names. */
@@ -37,6 +39,7 @@ static const MpiSend mpi_sends[] = {
     {"Ssend", 2, 3, 4, .last = 6},
     {"Bsend", 2, 3, 4, .last = 6},
     {"Rsend", 2, 3, 4, .last = 6},
+    {"Psend", 3, 4, 5, .last = 7, .partitions = 2},
     {"Sendrecv", 2, 3, .destination = 4},
     {"Sendrecv_replace", 2, 3, .destination = 4},
     {"Put", 2, 3, .destination = 4},
@@ -73,6 +76,15 @@ static const MpiSend mpi_sends[] = {
     {"Neighbor_alltoallw", .last = 9, .uneven = {MPI_FOR_EACH_NEIGHBOUR, 2, 4}},
 };
 
+/* Takes the ending off the name, if it has it. */
+static inline bool cut_ending(char *name, const char *ending)
+{
+    size_t length = strlen(name), cut = strlen(ending);
+    bool has_it = length > cut && strcmp(name + length - cut, ending) == 0;
+    name[has_it ? length - cut : length] = '\0';
+    return has_it;
+}
+
 /* A name also stands for its nonblocking form. */
 static inline const MpiSend *find_mpi_send(const char *name)
 {
@@ -87,6 +99,7 @@ typedef enum {
     MPI_TYPE_OF_LIST,   /* the sum of `count` lengths */
     MPI_TYPE_OF_BOX,    /* their product */
     MPI_TYPE_OF_FIELDS, /* the sum, with an old type for each */
+    MPI_TYPE_OF_SHARE,  /* one rank's part of an array, whose size only the library works out */
 } MpiTypeForm;
 
 typedef struct {
@@ -108,6 +121,7 @@ static inline const MpiConstructor *find_mpi_constructor(const char *name)
         {"Type_indexed", MPI_TYPE_OF_LIST, 1, 2, 4, 5},
         {"Type_create_hindexed", MPI_TYPE_OF_LIST, 1, 2, 4, 5},
         {"Type_create_subarray", MPI_TYPE_OF_BOX, 1, 3, 6, 7},
+        {"Type_create_darray", MPI_TYPE_OF_SHARE, 0, 0, 9, 10},
         {"Type_create_struct", MPI_TYPE_OF_FIELDS, 1, 2, 4, 5},
     };
     for (size_t i = 0; i < sizeof constructors / sizeof *constructors; i++)

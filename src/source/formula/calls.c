@@ -62,7 +62,27 @@ static const LibraryFunction *library_function(Rewriter *rewriter, const SyntaxN
 
 static const char *mpi_name(const char *name)
 {
+    name = name && *name == 'P' ? name + 1 : name;
     return name && has_prefix(name, MPI_PREFIX) ? name + strlen(MPI_PREFIX) : NULL;
+}
+
+typedef struct {
+    const MpiSend *send;
+    const MpiConstructor *type;
+    bool is_persistent, receives, starts, places;
+} MpiCall;
+
+static MpiCall classify_mpi_call(Rewriter *rewriter, const char *whole_name)
+{
+    char *name = arena_printf(rewriter->arena, "%s", whole_name);
+    cut_ending(name, "_c");
+    bool is_persistent = cut_ending(name, "_init");
+    return (MpiCall){find_mpi_send(name),
+                     find_mpi_constructor(name),
+                     is_persistent,
+                     .receives = is_persistent && (strcmp(name, "Recv") == 0 || strcmp(name, "Precv") == 0),
+                     .starts = strcmp(name, "Start") == 0 || strcmp(name, "Startall") == 0,
+                     .places = strcmp(name, "Comm_rank") == 0 || strcmp(name, "Comm_size") == 0};
 }
 
 static bool may_be_instrumented(Rewriter *rewriter, const SyntaxNode *call, const char *name)
@@ -91,10 +111,9 @@ bool call_matters(Rewriter *rewriter, const SyntaxNode *call)
     const LibraryFunction *known = library_function(rewriter, call, name);
     if (known)
         return known->role != READS_NUMBER && known->role != COMPUTES;
-    const char *mpi = mpi_name(name);
-    return may_be_instrumented(rewriter, call, name) ||
-           (mpi && (find_mpi_send(mpi) || find_mpi_constructor(mpi) || strcmp(mpi, "Comm_rank") == 0 ||
-                    strcmp(mpi, "Comm_size") == 0));
+    MpiCall mpi = mpi_name(name) ? classify_mpi_call(rewriter, mpi_name(name)) : (MpiCall){0};
+    return may_be_instrumented(rewriter, call, name) || mpi.send || mpi.type || mpi.receives || mpi.starts ||
+           mpi.places;
 }
 
 /* What a call's arguments were, as C that can be evaluated after it. */
@@ -186,23 +205,69 @@ static const char *times_type(Rewriter *rewriter, const SyntaxNode *call, const 
     return new_term(rewriter, call, TERM_PRODUCT, term, TEXT("__inlay_type_size(%s, __inlay_size)", type));
 }
 
-static void visit_send(Rewriter *rewriter, const SyntaxNode *call, const MpiSend *send)
+static unsigned last_argument(const SyntaxNode *call)
 {
-    unsigned numbers = ARGUMENT(send->count) | ARGUMENT(send->destination);
-    Captured got = capture(rewriter, call, numbers, numbers | ARGUMENT(send->type) | ARGUMENT(send->buffer));
+    unsigned number = 0;
+    while (argument_of(call, number + 1))
+        number++;
+    return number <= PASSED_ARGUMENTS ? number : 0;
+}
+
+static const char *note_request(Rewriter *rewriter, const char *place, const char *size, const char *bytes,
+                                const char *destination)
+{
+    return TEXT("__inlay_requested((long)*(MPI_Request *)%s, %s, %s, %s);", place, size, bytes, destination);
+}
+
+static void visit_send(Rewriter *rewriter, const SyntaxNode *call, const MpiSend *send, bool is_persistent)
+{
+    unsigned request = is_persistent ? last_argument(call) : 0;
+    unsigned numbers = ARGUMENT(send->count) | ARGUMENT(send->partitions) | ARGUMENT(send->destination);
+    Captured got =
+        capture(rewriter, call, numbers, numbers | ARGUMENT(send->type) | ARGUMENT(send->buffer) | ARGUMENT(request));
     const char *count = send->count ? got.values[send->count] : "0", *type = got.values[send->type];
-    const char *bytes = send->count         ? times_type(rewriter, call, got.terms[send->count], type)
+    const char *items = got.terms[send->count], *destination = got.terms[send->destination];
+    if (send->partitions) {
+        count = TEXT("%s * %s", got.values[send->partitions], count);
+        items = new_term(rewriter, call, TERM_PRODUCT, got.terms[send->partitions], items);
+    }
+    const char *bytes = send->count         ? times_type(rewriter, call, items, type)
                         : send->uneven.type ? DATA
                                             : number_term(rewriter, 0);
     if (send->buffer) /* MPI_IN_PLACE is -1 or 1, and makes the call ignore that count */
         bytes =
             TEXT("(%s == -1 || %s == 1 ? %s : %s)", got.values[send->buffer], got.values[send->buffer], DATA, bytes);
+    const char *measure = measure_type(rewriter, count, type), *size = TEXT("%s * __inlay_size", count);
+    const char *sends = TEXT("%s >= 0", got.values[send->destination]);
     follow(
         rewriter, call,
-        TEXT("if (%s >= 0) { __InlayNode *__inlay_event; %s __inlay_event = (__InlayNode *)%s; __inlay_event->count++; "
-             "__inlay_event->bytes += %s * __inlay_size; }",
-             got.values[send->destination], measure_type(rewriter, count, type),
-             new_node(rewriter, call, EVENT_MESSAGE, 0, HERE, bytes, got.terms[send->destination]), count));
+        is_persistent
+            ? TEXT("if (!__inlay_v) { %s %s }", measure,
+                   note_request(rewriter, got.values[request], TEXT("%s ? %s : -1", sends, size), bytes, destination))
+            : TEXT("if (%s) { __InlayNode *__inlay_event; %s __inlay_event = (__InlayNode *)%s; "
+                   "__inlay_event->count++; __inlay_event->bytes += %s; }",
+                   sends, measure, new_node(rewriter, call, EVENT_MESSAGE, 0, HERE, bytes, destination), size));
+}
+
+/* It may get the handle of a send that was freed. */
+static void visit_persistent_receive(Rewriter *rewriter, const SyntaxNode *call)
+{
+    unsigned request = last_argument(call);
+    Captured got = capture(rewriter, call, 0, ARGUMENT(request));
+    follow(rewriter, call, TEXT("if (!__inlay_v) %s", note_request(rewriter, got.values[request], "-1", DATA, DATA)));
+}
+
+/* Nothing tells which requests a longer list would hold. For Start, the length is that of no argument. */
+static void visit_start(Rewriter *rewriter, const SyntaxNode *call)
+{
+    unsigned list = last_argument(call), length = list > 1;
+    Captured got = capture(rewriter, call, 0, ARGUMENT(length) | ARGUMENT(list));
+    follow(rewriter, call,
+           TEXT("{ long __inlay_i; for (__inlay_i = 0; __inlay_i < %s; __inlay_i++) "
+                "__inlay_started(%s, " HERE ", (long)((MPI_Request *)%s)[__inlay_i]); }",
+                got.values[length],
+                new_site(rewriter, call, EVENT_MESSAGE, length && !argument_of(call, 1)->is_constant),
+                got.values[list]));
 }
 
 /* A structure's size is taken to be fixed. One that comes from arrays of lengths is data. */
@@ -225,12 +290,17 @@ static void visit_constructor(Rewriter *rewriter, const SyntaxNode *call, const 
 
 static void visit_mpi_call(Rewriter *rewriter, const SyntaxNode *call, const char *name)
 {
-    bool is_size = strcmp(name, "Comm_size") == 0;
-    if (find_mpi_send(name)) {
-        visit_send(rewriter, call, find_mpi_send(name));
-    } else if (find_mpi_constructor(name)) {
-        visit_constructor(rewriter, call, find_mpi_constructor(name));
-    } else if (is_size || strcmp(name, "Comm_rank") == 0) {
+    MpiCall mpi = classify_mpi_call(rewriter, name);
+    if (mpi.send) {
+        visit_send(rewriter, call, mpi.send, mpi.is_persistent);
+    } else if (mpi.type) {
+        visit_constructor(rewriter, call, mpi.type);
+    } else if (mpi.receives) {
+        visit_persistent_receive(rewriter, call);
+    } else if (mpi.starts) {
+        visit_start(rewriter, call);
+    } else if (mpi.places) {
+        bool is_size = strcmp(name, "Comm_size") == 0;
         Captured got = capture(rewriter, call, 0, ARGUMENT(1) | ARGUMENT(2));
         follow(rewriter, call, TEXT("__inlay_placed(%s, (int *)%s, %d);", got.values[1], got.values[2], is_size));
     } else {
