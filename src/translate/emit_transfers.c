@@ -73,8 +73,8 @@ static void emit_indirect(Emitter *emitter, uint32_t id, const uint8_t *bytes, P
         return;
     }
     uint32_t expected = slot && !is_call ? flow_block_for(flow, slot->value) : NO_BLOCK;
-    bool has_spare = !emitter->target->spares[0] || (lookup.free_spares & 1);
-    if (has_spare && expected != NO_BLOCK && (flow->blocks.items[expected].traits & BLOCK_ENTRY))
+    if (can_test_slot(flow, &emitter->plan->source[id]) && expected != NO_BLOCK &&
+        (flow->blocks.items[expected].traits & BLOCK_ENTRY))
         emitter->target->put_slot_shortcut(&emitter->code, slot->address, slot->value, (Place){PLACE_ENTRY, expected},
                                            at);
     emitter->target->put_indirect(&emitter->code, insn, bytes, &lookup, at);

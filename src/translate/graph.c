@@ -92,12 +92,18 @@ bool is_sealed_call(const Plan *plan, const Block *source)
     return slot && flow_slot_is_sealed(plan->flow, slot);
 }
 
+bool can_test_slot(const Flow *flow, const Block *jump)
+{
+    return !flow->target->spares[0] || (jump->free_spares & 1);
+}
+
 uint32_t expected_callee(const Plan *plan, const Block *source)
 {
     const Flow *flow = plan->flow;
     const Insn *last = block_last(flow, source);
     bool can_test = flow->target->put_slot_test && last->flow == FLOW_CALL && !plan->request->precise &&
-                    (source->next == NO_BLOCK || within(plan, source->next) != NO_BLOCK);
+                    (source->next == NO_BLOCK || within(plan, source->next) != NO_BLOCK) && source->taken != NO_BLOCK &&
+                    can_test_slot(flow, &flow->blocks.items[source->taken]);
     bool needs_no_test = last->flow == FLOW_JUMP && is_sealed_call(plan, source);
     const Relocation *slot = can_test || needs_no_test ? flow_stub_slot(flow, source->taken) : NULL;
     uint32_t callee = slot && slot->is_defined_here ? flow_block_for(flow, slot->value) : NO_BLOCK;

@@ -85,6 +85,8 @@ typedef struct {
 
 /* graph.c: the graph of a region, with no counters yet. */
 void plan_graph(Arena *scratch, const TranslateRequest *request, uint32_t region, Plan *plan);
+/* Whether a jump through a slot leaves the register free, if any, that testing the slot takes. */
+bool can_test_slot(const Flow *flow, const Block *jump);
 /* The block of this module that a call by way of a stub is expected to reach, if the call can test that itself. */
 uint32_t expected_callee(const Plan *plan, const Block *source);
 /* Whether it need not test that, as the runtime does so once (SealedCall). */

@@ -62,6 +62,16 @@ def test_pointers_stay_equal(mode):
     expect_equal("calls", inlay.calls_by_module("in_library"), {files[1]: 1})
 
 
+@each({"lazy": ({}, 50), "bound_at_once": ({"LD_BIND_NOW": "1"}, 50), "replaced": ({"LD_PRELOAD": "./libother.so"}, 0)})
+def test_own_exports(env, own_calls):
+    program = build("own_exports")
+    native = run(program, env=env | {"LD_LIBRARY_PATH": "."})
+    Path("out").mkdir()
+    inlay.rewrite("libown.so", output="out/libown.so")
+    expect_same_behaviour(inlay.run_with_profile(program, env=env | {"LD_LIBRARY_PATH": "out"}), native)
+    expect_equal("calls of the stub and the function", (inlay.calls("step@plt"), inlay.calls("step")), (50, own_calls))
+
+
 def test_same_place_for_counters():
     """Two copies of one rewritten library prefer the same place, so the second must move its counters."""
     library = inlay.rewrite(elf.system_library("libbz2.so.1.0"), output="one.so")

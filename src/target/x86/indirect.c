@@ -19,11 +19,22 @@ void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call)
     code_put_field(code, (Place){PLACE_ORIGINAL, slot}, FIELD_RELATIVE, 4);
 }
 
+static void put_slot_comparison(Code *code, uint64_t slot, uint64_t expected)
+{
+    x86_put_address(code, R11, expected);
+    x86_put_wide_place(code, OP_CMP, R11, (Place){PLACE_ORIGINAL, slot});
+}
+
+void x86_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place otherwise)
+{
+    put_slot_comparison(code, slot, expected);
+    x86_put_jump_if(code, IF_NOT_EQUAL, otherwise);
+}
+
 void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at)
 {
     code_mark(code, at);
-    x86_put_address(code, R11, expected);
-    x86_put_wide_place(code, OP_CMP, R11, (Place){PLACE_ORIGINAL, slot});
+    put_slot_comparison(code, slot, expected);
     x86_put_jump_if(code, IF_EQUAL, target);
 }
 

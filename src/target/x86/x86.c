@@ -93,6 +93,7 @@ const Target target_x86_64 = {
     .put_call = x86_put_call,
     .put_callee_prologue = x86_put_callee_prologue,
     .put_slot_branch = x86_put_slot_branch,
+    .put_slot_test = x86_put_slot_test,
     .put_slot_shortcut = x86_put_slot_shortcut,
     .put_indirect = x86_put_indirect,
     .put_indirect_detour = x86_put_indirect_detour,

@@ -165,6 +165,7 @@ void x86_put_fork_test(Code *code, Place forked);
 
 /* indirect.c */
 void x86_put_slot_branch(Code *code, uint64_t slot, bool is_call);
+void x86_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place otherwise);
 void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
 void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
 /* The register holds the copy of the return address. The state says where the original is; 0 leaves it in place. */
