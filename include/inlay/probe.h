@@ -78,6 +78,8 @@ typedef const char *InlayProbe;
  *     module_end, uint64_t start, uint64_t end       when it is finalised, by dlclose or exit
  *     signal, int number, uint64_t pc                before the program's handler
  *     signal_return, uint64_t pc                     after it, if it returns
+ *     task_switch, uint64_t from, uint64_t to        in firmware, after the return of a handler to another task. A task
+ *                                                    is taken up under the number that it was last left under.
  *     alarm, uint64_t executed                       see inlay_set_alarm
  */
 #define INLAY_ON(event, ...)                                                                                           \
@@ -95,6 +97,7 @@ enum {
     INLAY_EVENT_signal,
     INLAY_EVENT_signal_return,
     INLAY_EVENT_alarm,
+    INLAY_EVENT_task_switch,
 };
 
 /* A variable of which each thread has its own, as has a child of fork, starting from the initial value. It outlives the

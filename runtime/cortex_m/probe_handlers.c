@@ -3,10 +3,14 @@
  * A handler is seen to start at its door. Its return is an ordinary instruction, and its link register and frame are
  * the firmware's to read, so its end shows only when other code runs a script. That may be another task than the one
  * that was interrupted. Captured values are needed only within their block, so a task's are those that were put aside
- * with the nearest stack pointer. */
+ * with the nearest stack pointer.
+ *
+ * A scheduler switches tasks by returning with the process stack pointer at another exception frame. So a suspended
+ * task is known by its frame's address, and the outermost handler's last script shows which goes on. */
 #include "runtime/probe/probe.h"
 
 enum { EXCEPTION_MASK = 0x1ff, STATUS_IN_FRAME = 7, MOST_SUSPENDED = 64, SAME_STACK = 256 };
+enum { SELECTS_PROCESS_STACK = 2, TASK_ON_MAIN_STACK = 1 };
 
 typedef struct Suspended {
     struct Suspended *next;
@@ -20,6 +24,26 @@ static uint16_t running_exception(void)
     uint32_t number;
     __asm__ volatile("mrs %0, ipsr" : "=r"(number));
     return (uint16_t)number;
+}
+
+/* In a task, probes have moved it to their own stack. */
+static uintptr_t process_stack_in_handler(void)
+{
+    uintptr_t pointer;
+    __asm__ volatile("mrs %0, psp" : "=r"(pointer));
+    return pointer;
+}
+
+static bool is_on_process_stack(void)
+{
+    uint32_t control;
+    __asm__ volatile("mrs %0, control" : "=r"(control));
+    return control & SELECTS_PROCESS_STACK;
+}
+
+static uintptr_t waiting_task(const Private *private)
+{
+    return private->uses_process_stack ? private->process_stack : TASK_ON_MAIN_STACK;
 }
 
 static size_t captured_size(void)
@@ -43,9 +67,12 @@ static bool is_active(const Private *private, uint32_t exception)
 
 static void end_handlers_above(Private *private, uint32_t exception)
 {
+    bool returns_to_task = private->depth && !exception;
     for (uint16_t depth = depth_of(private, exception); private->depth > depth; private->depth--)
         if (inlay_on_signal_return)
             inlay_on_signal_return(0);
+    if (returns_to_task && waiting_task(private) != private->left_task && inlay_on_task_switch)
+        inlay_on_task_switch(private->left_task, waiting_task(private));
 }
 
 static void forget(Suspended **link)
@@ -95,6 +122,10 @@ static void begin_handler(Private *private, uint16_t exception)
     private->has_owner = false;
     if (private->depth == MOST_NESTED_HANDLERS)
         return;
+    if (!private->depth) {
+        private->process_stack = process_stack_in_handler();
+        private->left_task = waiting_task(private);
+    }
     private->active[private->depth++] = exception;
     if (inlay_on_signal)
         inlay_on_signal(exception, 0);
@@ -107,6 +138,8 @@ void inlay_start_handler(const void *frame)
     if (!running_exception())
         return;
     uint32_t interrupted = ((const uint32_t *)frame)[STATUS_IN_FRAME] & EXCEPTION_MASK;
+    if (!interrupted)
+        this_private()->uses_process_stack = (uintptr_t)frame == process_stack_in_handler();
     if (is_active(private, interrupted))
         end_handlers_above(private, interrupted);
     begin_handler(private, running_exception());
@@ -118,6 +151,10 @@ void inlay_follow_handlers(void)
     Private *private = this_private();
     uint16_t exception = running_exception();
     uintptr_t stack = (uintptr_t)this_thread()->scratch.saved[STACK_POINTER];
+    if (!exception)
+        this_private()->uses_process_stack = is_on_process_stack();
+    else if (depth_of(private, exception) == 1)
+        this_private()->process_stack = process_stack_in_handler();
     if (!private->has_owner || private->owner != exception) {
         if (is_active(private, exception))
             end_handlers_above(private, exception);

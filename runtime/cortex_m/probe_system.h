@@ -20,6 +20,9 @@ typedef struct {
     bool has_owner;              /* no handler has started since the last script... */
     uint16_t owner;              /* ...which was this one's */
     uintptr_t owner_stack;
+    bool uses_process_stack; /* the task does, that was last seen to run */
+    uintptr_t left_task;     /* while handlers run: the one that they interrupted... */
+    uintptr_t process_stack; /* ...and where they were last seen to have that stack */
     uint16_t depth, active[MOST_NESTED_HANDLERS];
 } Private;
 

@@ -26,7 +26,8 @@ typedef struct {
 __attribute__((weak)) void inlay_on_program_start(void), inlay_on_program_end(void), inlay_on_fork(void),
     inlay_on_thread_start(void), inlay_on_thread_end(void), inlay_on_module_start(uint64_t start, uint64_t end),
     inlay_on_module_end(uint64_t start, uint64_t end), inlay_on_signal(int number, uint64_t pc),
-    inlay_on_signal_return(uint64_t pc), inlay_on_alarm(uint64_t executed);
+    inlay_on_signal_return(uint64_t pc), inlay_on_alarm(uint64_t executed),
+    inlay_on_task_switch(uint64_t from, uint64_t to);
 
 /* emit.c */
 void inlay_note_sites(uint64_t offset, uint64_t size);

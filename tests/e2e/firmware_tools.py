@@ -110,7 +110,21 @@ def test_predictions_come_true():
 
 
 def test_tasks():
+    """Each task is a tree of its own, and does the same work as the others."""
     expect_calls_as_told(observe_whole(build("privileged_tasks"), "calls"))
+    rows = {row["stack"]: (int(row["calls"]), int(row["instructions"])) for row in inlay.rows("stack")}
+    handlers = ("tick", "on_pend_sv", "on_svc")
+    own = {stack: row for stack, row in rows.items()
+           if "task" in stack.split(";") and not set(handlers) & set(stack.split(";"))}
+    entries = ("first", "second", "third")
+    expect_equal("calls", {stack: calls for stack, (calls, _) in own.items()},
+                 {f"{entry};{stack}": calls for entry in entries
+                  for stack, calls in {"task": 1, "task;work": 1, "task;work;counted": 2000}.items()})
+    [(_, looping)] = {own[f"{entry};task;work"] for entry in entries}
+    [(_, counting)] = {own[f"{entry};task;work;counted"] for entry in entries}
+    firmware = build("privileged_tasks")
+    expect_equal("instructions", {"work": 3 * looping}, executed_by_function(firmware, witness(firmware)[1], ["work"]))
+    expect(counting > 2000 and any(stack.endswith("counted;tick;counted") for stack in rows), "no task was preempted")
 
 
 def test_records_by_write_function():

@@ -8,6 +8,7 @@
  *     tail calls, cold parts the new frame shares its stack pointer with the one below, and both end together
  *     signals                a marker separates the handler's frames, which can be on any real stack
  *     coroutines             each has a shadow stack of its own, which any thread can resume (frames_parked.h)
+ *     tasks in firmware      likewise, but the runtime tells which one goes on
  *     unobserved code        frames that it ended are dropped at the next arrival
  *
  * A tool defines the type FrameState, includes frames_watch.h, and defines the four hooks below. */
@@ -101,6 +102,13 @@ static Stack *running_stack(void)
     return running;
 }
 
+static void take_up(Stack *stack)
+{
+    run_stack(stack);
+    frames_resumed(bottom_of(stack), stack->top, stack->owner != thread_serial);
+    stack->owner = thread_serial;
+}
+
 static void switch_to(Stack *stack)
 {
     if (running) {
@@ -112,9 +120,7 @@ static void switch_to(Stack *stack)
     } else {
         thread_serial = __atomic_add_fetch(&thread_count, 1, __ATOMIC_RELAXED);
     }
-    run_stack(stack);
-    frames_resumed(bottom_of(stack), stack->top, stack->owner != thread_serial);
-    stack->owner = thread_serial;
+    take_up(stack);
 }
 
 static Frame *push_frame(uint64_t sp, uint32_t function)
@@ -250,10 +256,27 @@ static void jump_within_stack(uint64_t sp, uint32_t function, bool is_at_start)
     open_frame(sp <= holder->sp && holder->sp != BOTTOM_SP ? holder->sp : UNKNOWN_SP, function, is_at_start);
 }
 
+/* With a link register, a caller need not move the stack pointer, and a scheduler's handler often does not. Its
+ * callee's return has then been taken to end it too, but its frame is still there above the top. */
+static bool resume_frameless(uint64_t sp, uint32_t function)
+{
+    uint64_t entry_sp = sp - RETURN_ADDRESS_SIZE;
+    Frame *frame = top_frame + (top_frame->sp != entry_sp);
+    while (frame <= last_frame && frame->sp == entry_sp && frame->function != function)
+        frame++;
+    if (frame > last_frame || frame->sp != entry_sp)
+        return false;
+    while (top_frame < frame)
+        frame_opened(push_frame(entry_sp, top_frame[1].function), false);
+    return true;
+}
+
 /* A frame whose entry was not seen would fit any stack, so it comes after those that are parked. */
 static void resume_frame(uint64_t sp, uint32_t function, bool may_have_switched)
 {
     Frame *frame = find_frame(running_stack(), sp, function, NEAR_FRAMES);
+    if (!frame && !may_have_switched && resume_frameless(sp, function))
+        return;
     if (!frame || frame->sp == UNKNOWN_SP) {
         Stack *stack = unpark(sp, function, top_frame == bottom_of(running));
         if (stack)
@@ -370,6 +393,22 @@ INLAY_ON(signal_return, uint64_t pc)
             return;
         }
     }
+}
+
+/* A stack that is still filed under `from` is that of a task which has been deleted. */
+INLAY_ON(task_switch, uint64_t from, uint64_t to)
+{
+    static InlayMap tasks;
+    if (!running)
+        return;
+    frames_closed(bottom_of(running) + 1, top_frame);
+    uint64_t *left = inlay_map_at(&tasks, from);
+    if (*left)
+        free_stack((Stack *)(uintptr_t)*left);
+    *left = (uintptr_t)running_stack();
+    const uint64_t *known = inlay_map_find(&tasks, to);
+    take_up(known ? (Stack *)(uintptr_t)*known : new_stack(0));
+    inlay_map_remove(&tasks, to);
 }
 
 /* For the end of a thread. If more of its code runs, it starts afresh. */

@@ -50,20 +50,37 @@ void on_svc(void)
     exit(0);
 }
 
-static void task(uint32_t value)
+OPAQUE uint32_t work(uint32_t value)
 {
     for (int i = 0; i < CALLS; i++)
         value = counted(value);
+    return value;
+}
+
+OPAQUE void task(uint32_t value)
+{
+    work(value);
     __asm__ volatile("svc #42");
     for (;;)
         ;
 }
 
+/* The tasks differ only in their outermost calls. */
+#define ENTRY(name)                                                                                                    \
+    OPAQUE void name(void)                                                                                             \
+    {                                                                                                                  \
+        task(27);                                                                                                      \
+    }
+ENTRY(first)
+ENTRY(second)
+ENTRY(third)
+
 int main(void)
 {
+    static Handler *const entries[TASKS] = {first, second, third};
     for (int i = 0; i < TASKS; i++) {
         saved[i] = &stacks[i][STACK_WORDS - SAVED_WORDS];
-        saved[i][SAVED_WORDS - 2] = (uintptr_t)task - 1;
+        saved[i][SAVED_WORDS - 2] = (uintptr_t)entries[i] - 1;
         saved[i][SAVED_WORDS - 1] = 1 << 24;
     }
     memcpy(table, vectors, sizeof table);
