@@ -27,14 +27,14 @@ static inline size_t count_blocks_slowly(InlayFunction function)
 """
 
 
-def own_times(tool, options, company):
+def own_times(tool, options, company, **variables):
     """What the program measures, in nanoseconds. Each library is a new one to the cache."""
     source = places.built_once(f"slow-{tool}", lambda folder: (folder / "slow.c").write_text(
         f'{SLOW_TOOL}#include "{places.ROOT}/tools/{tool}.c"\n')) / "slow.c"
     program = build("first_calls")
     with open(f"{program}.so", "ab") as library:
         library.write(company.encode())
-    result = inlay.Running(("-t", f"{source}{options}")).observe(program, company)
+    result = inlay.Running(("-t", f"{source}{options}")).observe(program, company, env=variables)
     expect_equal("ending", result.ending, "exit 0")
     return {name: int(time) for name, time in map(str.split, result.text.splitlines())}
 
@@ -58,3 +58,9 @@ def test_trace(company, waiters):
     expect_times({name: duration for name, (_, duration) in rows.items()}, own, waiters)
     outer, inner = rows["with_thread"], rows["time_first_calls"]
     expect(outer[0] < inner[0] and sum(inner) < sum(outer), f"the thread at {inner} is not within its creator at {outer}")
+
+
+def test_rank_keeps_the_jobs_clock():
+    own_times("trace", "", "rank", PMI_RANK="1", PMI_SIZE="2")
+    [row] = [row for row in inlay.rows("call", f"{inlay.PROFILE}.rank1") if row["function"] == "call_library"]
+    expect(int(row["duration"]) >= PAUSE * 0.99, f"the clock skipped a wait: {row}")
