@@ -36,7 +36,7 @@
 #include <stdbool.h>
 
 /* Rewritten files of different versions cannot share a process. Raise this when their shared state changes. */
-enum { RUNTIME_VERSION = 2 };
+enum { RUNTIME_VERSION = 3 };
 
 enum {
     MODULE_HAS_LOADER = 1,           /* the dynamic loader sets up a thread pointer before any of its code runs */

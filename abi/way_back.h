@@ -15,16 +15,17 @@ enum {
     WAY_BEFORE = 1, /* it is in the block, before any counter in its body */
     WAY_AFTER = 2,  /* it is past that counter */
     WAY_SIDE = WAY_BEFORE | WAY_AFTER,
-    WAY_LINEAR = 1 << 2,  /* each byte stands for one original byte; else all stand for the first */
-    WAY_ENTRY = 1 << 3,   /* control from outside the region comes in at the span's start */
-    WAY_BASED = 1 << 28,  /* it expects a register to hold the address of its region's counters */
-    WAY_PROBED = 1 << 29, /* the probes before its first instruction have run */
+    WAY_LINEAR = 1 << 2,    /* each byte stands for one original byte; else all stand for the first */
+    WAY_ENTRY = 1 << 3,     /* control from outside the region comes in at the span's start */
+    WAY_IN_PLACE = 1 << 27, /* unless WAY_IN_PROBES: it is a jump to the original instruction, a call */
+    WAY_BASED = 1 << 28,    /* it expects a register to hold the address of its region's counters */
+    WAY_PROBED = 1 << 29,   /* the probes before its first instruction have run */
     /* Control can be put into a span that has none of the bits below. */
-    WAY_PLAIN = WAY_SIDE | WAY_LINEAR | WAY_ENTRY | WAY_BASED | WAY_PROBED,
+    WAY_PLAIN = WAY_SIDE | WAY_LINEAR | WAY_ENTRY | WAY_IN_PLACE | WAY_BASED | WAY_PROBED,
     WAY_MIDWAY = 1 << 4,  /* the span depends on code before it; to go on, start the instruction again */
     WAY_OPAQUE = 1 << 5,  /* no original state matches; to go on, leave everything as it is */
     WAY_PENDING = 1 << 6, /* the span starts with a count, which the original state takes as made */
-    /* The bits from 7 up to WAY_BASED belong to the instruction set. */
+    /* The bits from 7 up to WAY_IN_PLACE, and in probes that one too, belong to the instruction set. */
     /* It holds probes. A thread must finish them before a handler can run, unless it is still at the start and the
      * span is not WAY_MIDWAY. */
     WAY_IN_PROBES = 1 << 30,

@@ -98,8 +98,8 @@ static inline EventKind cut_kind(uint32_t state)
     return (state & WAY_SIDE) == WAY_BEFORE ? EVENT_CUT_BEFORE : EVENT_CUT_AFTER;
 }
 
-/* Where control can go into the copy for an original address. If `wanted` is WAY_ENTRY, that is at its entry if it has
- * one. Otherwise it is inside its block, and past its probes if `wanted` is WAY_PROBED. */
+/* Where control can go into the copy for an original address. If `wanted` is WAY_ENTRY or WAY_IN_PLACE, that is such a
+ * span if it has one. Otherwise it is inside its block, and past its probes if `wanted` is WAY_PROBED. */
 Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, uint32_t wanted);
 
 /* What is wanted in order to start an interrupted instruction again. */

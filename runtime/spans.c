@@ -116,8 +116,8 @@ Spot spot_for_original(const ModuleDescriptor *module, uintptr_t address, uint32
                 !((span.state & WAY_LINEAR) && distance < span.size && starts_instruction(module, address - mode)))
                 continue;
             uintptr_t copy = module_address(module, module->copy) + span.copy + distance + mode;
-            if (wanted == WAY_ENTRY && !distance && (span.state & WAY_ENTRY))
-                return (Spot){copy, address, WAY_ENTRY};
+            if (!distance && (span.state & wanted & (WAY_ENTRY | WAY_IN_PLACE)) && way_can_enter(span.state))
+                return (Spot){copy, address, wanted};
             if (is_settled || !(span.state & WAY_SIDE) || (span.state & ~(uint32_t)WAY_PLAIN))
                 continue;
             is_settled = distance || !((span.state ^ wanted) & WAY_PROBED);

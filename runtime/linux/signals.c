@@ -15,6 +15,14 @@ static void tell_probes(ProbeEvent event, uintptr_t a, uintptr_t b, uintptr_t c)
     restore_signals(mask);
 }
 
+/* A call that is made in place has been counted, so a thread that is about to make one goes back to the copy. */
+static void step_back_from_call(const ModuleDescriptor *module, uintptr_t *pc)
+{
+    Spot spot = is_in_code(module, *pc) ? spot_for_original(module, *pc, WAY_IN_PLACE) : (Spot){0};
+    if (spot.state == WAY_IN_PLACE)
+        *pc = spot.copy;
+}
+
 void enter_handler(SignalFrame *frame, Interruption signal, int number, uintptr_t door, uintptr_t restorer)
 {
     SignalNote *note = signal.note;
@@ -22,6 +30,8 @@ void enter_handler(SignalFrame *frame, Interruption signal, int number, uintptr_
         step_out_of_probes(frame, number, door, find_module);
     note->restorer = restorer;
     const ModuleDescriptor *module = find_module(*signal.pc);
+    if (module)
+        step_back_from_call(module, signal.pc);
     note->module = module && is_in_copy(module, *signal.pc) ? module : NULL;
     if (note->module) {
         show_original(frame, number, module, NULL);

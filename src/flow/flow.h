@@ -123,6 +123,8 @@ uint32_t flow_block_for(const Flow *flow, uint64_t site);
 const Relocation *flow_slot_of(const Flow *flow, const Insn *insn);
 /* If the block does nothing but jump through such a slot, perhaps after switching modes, that relocation; else NULL. */
 const Relocation *flow_stub_slot(const Flow *flow, uint32_t block);
+/* The slot that a block's call goes through, itself or by way of a stub; or NULL. */
+const Relocation *flow_called_slot(const Flow *flow, const Block *call);
 /* Whether the loader fills a slot in before any code runs, and then makes it read-only. */
 bool flow_slot_is_sealed(const Flow *flow, const Relocation *slot);
 /* The name of the symbol that a call or a jump reaches by way of a slot, or "". */

@@ -39,6 +39,11 @@ const Relocation *flow_stub_slot(const Flow *flow, uint32_t block)
     return is_bare && last->flow == FLOW_JUMP_INDIRECT ? flow_slot_of(flow, last) : NULL;
 }
 
+const Relocation *flow_called_slot(const Flow *flow, const Block *call)
+{
+    return call->taken == NO_BLOCK ? flow_slot_of(flow, block_last(flow, call)) : flow_stub_slot(flow, call->taken);
+}
+
 bool flow_slot_is_sealed(const Flow *flow, const Relocation *slot)
 {
     const GElf_Phdr *relro = image_segment(flow->image, PT_GNU_RELRO);

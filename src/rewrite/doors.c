@@ -17,7 +17,8 @@ typedef struct {
     Arena *arena;
     const Flow *flow;
     DoorOptions options;
-    uint8_t *uses; /* a ByteUse for each byte of code */
+    uint8_t *uses;        /* a ByteUse for each byte of code */
+    bool *is_called_stub; /* for each block: calls in place may lead there */
     VEC(uint32_t) cramped;
     Doors out;
     int64_t lowest, highest; /* how far from a near jump to look for room */
@@ -133,7 +134,9 @@ static bool ends_handler(const Flow *flow, uint32_t id)
 static void try_direct_door(Planner *planner, uint32_t id)
 {
     uint64_t address = block_address(planner->flow, id),
-             room = is_proven_entry(planner->flow, id) && can_jump_from(planner, id) ? room_at(planner, address) : 0;
+             room = (is_proven_entry(planner->flow, id) || planner->is_called_stub[id]) && can_jump_from(planner, id)
+                        ? room_at(planner, address)
+                        : 0;
     if (room >= planner->out.far->size) {
         set_use(planner, address, room, BYTE_SPARE);
         add_door(planner, id, address);
@@ -185,18 +188,47 @@ static uint64_t make_island(Planner *planner, uint64_t from)
     return island;
 }
 
+/* Another module returns to an original address, which the processor foresees only if the call was made there. */
+static bool wants_call_in_place(const Planner *planner, const Block *block)
+{
+    const Flow *flow = planner->flow;
+    const Insn *call = block_last(flow, block);
+    if (!planner->options.precise || !flow->target->calls_in_place || !flow_is_call(call->flow) ||
+        block->next == NO_BLOCK || !(flow_marks(flow, call->address) & MARK_TRUSTED))
+        return false;
+    const Relocation *slot = flow_called_slot(flow, block);
+    return slot && !slot->is_defined_here;
+}
+
+static bool can_call_in_place(const Planner *planner, const Block *block)
+{
+    const Insn *call = block_last(planner->flow, block);
+    for (uint64_t at = call->address; at < insn_end(call); at++)
+        if (use_of(planner, at) == BYTE_PATCHED)
+            return false;
+    return planner->out.has_door[block->next] && (block->taken == NO_BLOCK || planner->out.has_door[block->taken]);
+}
+
 Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options)
 {
     Arena scratch = {0};
-    Planner planner = {arena, flow, options, ARENA_NEW(&scratch, uint8_t, flow->end - flow->start),
-                       .out.has_door = ARENA_NEW(arena, bool, flow->blocks.count)};
+    Planner planner = {arena,
+                       flow,
+                       options,
+                       ARENA_NEW(&scratch, uint8_t, flow->end - flow->start),
+                       ARENA_NEW(&scratch, bool, flow->blocks.count),
+                       .out.has_door = ARENA_NEW(arena, bool, flow->blocks.count),
+                       .out.calls_in_place = ARENA_NEW(arena, bool, flow->blocks.count)};
     const Target *target = flow->target;
     planner.out.near = options.is_spread ? &target->far_jump : &target->near_jump;
     planner.out.far = options.is_spread ? &target->veneer : &target->far_jump;
     planner.lowest = planner.out.near->min > -FARTHEST_ISLAND ? planner.out.near->min : -FARTHEST_ISLAND;
     planner.highest = planner.out.near->max < FARTHEST_ISLAND ? planner.out.near->max : FARTHEST_ISLAND;
-    VEC_EACH (block, flow->blocks)
+    VEC_EACH (block, flow->blocks) {
         find_padding(&planner, block);
+        if (wants_call_in_place(&planner, block) && block->taken != NO_BLOCK)
+            planner.is_called_stub[block->taken] = true;
+    }
     for (uint32_t id = 0; id < flow->blocks.count; id++)
         if ((flow->blocks.items[id].traits & BLOCK_ENTRY) && !ends_handler(flow, id) && has_copy(&planner, id))
             try_direct_door(&planner, id);
@@ -207,6 +239,9 @@ Doors plan_doors(Arena *arena, const Flow *flow, DoorOptions options)
         else
             add_gap(&planner, *id);
     }
+    VEC_EACH (block, flow->blocks)
+        planner.out.calls_in_place[block - flow->blocks.items] =
+            wants_call_in_place(&planner, block) && can_call_in_place(&planner, block);
     VEC_EACH (address, flow->foreign_code)
         VEC_PUSH(arena, planner.out.gaps, (MapGap){*address, GAP_CODE});
     VEC_SORT(planner.out.gaps);

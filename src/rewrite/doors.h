@@ -13,9 +13,10 @@ typedef struct {
 typedef struct {
     const JumpForm *near, *far;
     VEC(Door) doors;
-    VEC(MapGap) gaps;   /* by address */
-    bool *has_door;     /* for each block */
-    bool start_is_shut; /* the entry point has a door but no room for a jump, so the file's header must name it */
+    VEC(MapGap) gaps;     /* by address */
+    bool *has_door;       /* for each block */
+    bool *calls_in_place; /* as in a TranslateRequest */
+    bool start_is_shut;   /* the entry point has a door but no room for a jump, so the file's header must name it */
 } Doors;
 
 typedef struct {

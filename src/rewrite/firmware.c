@@ -215,7 +215,7 @@ bool rewrite_firmware(Image *image, const Target *target, const Tool *tool, bool
     Doors doors = plan_firmware_doors(&firmware, &probes, precise);
     Translation translation;
     translate(arena,
-              &(TranslateRequest){&flow, &probes, precise, doors.has_door, hooks,
+              &(TranslateRequest){&flow, &probes, precise, doors.has_door, .hooks = hooks,
                                   .calls_by_doors = has_all_doors(&firmware, &doors),
                                   .is_left_out = firmware.is_left_out},
               &translation);

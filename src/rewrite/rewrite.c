@@ -110,6 +110,7 @@ static void translate_with_doors(Arena *arena, TranslateRequest request, DoorOpt
             flow->target->veneer.size && gap + size > (uint64_t)flow->target->far_jump.max;
         *doors = plan_doors(arena, flow, options);
         request.has_door = doors->has_door;
+        request.calls_in_place = doors->calls_in_place;
         translate(arena, &request, out);
         size = out->size;
         if (request.is_spread || !flow->target->veneer.size || gap + size <= (uint64_t)flow->target->far_jump.max)

@@ -223,6 +223,7 @@ typedef struct Target {
     bool is_firmware;    /* there is no system, and so no loader and no window */
     bool aligns_loops;
     bool seals_calls;        /* its runtime can redirect a SealedCall */
+    bool calls_in_place;     /* a jump from the copy always reaches an original call (TranslateRequest) */
     bool has_inline_twins;   /* put_twin_jump writes the twin too */
     bool mixes_data;         /* compilers put constants among the code, and give most functions no unwinding table */
     bool callees_pop;        /* some functions take arguments off the stack as they return */

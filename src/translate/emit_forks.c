@@ -22,7 +22,7 @@ static ForkWatch watch_after(const Emitter *emitter, uint32_t id)
     const Insn *last = block_last(flow, call);
     if (!flow_is_call(last->flow) || (last->traits & INSN_CALLS_HELPER) || flow->options.is_hosted)
         return WATCH_NOT;
-    const Relocation *slot = call->taken == NO_BLOCK ? flow_slot_of(flow, last) : flow_stub_slot(flow, call->taken);
+    const Relocation *slot = flow_called_slot(flow, call);
     if (is_known_to_fork(slot))
         return WATCH_BY_CHECK;
     bool may_leave = slot ? !slot->is_defined_here

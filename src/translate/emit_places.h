@@ -90,6 +90,12 @@ static inline bool leads_in(const Emitter *emitter, uint32_t block, EdgeKind kin
            emitter->plan->blocks[block].lead_in_owner == owner;
 }
 
+static inline bool calls_in_place(const Emitter *emitter, uint32_t id)
+{
+    const bool *in_place = emitter->plan->request->calls_in_place;
+    return in_place && in_place[emitter->plan->region->first_block + id];
+}
+
 /* The block of the module that a direct call or jump is expected to reach, or NO_BLOCK. */
 static inline uint32_t callee_of(const Emitter *emitter, uint32_t id)
 {

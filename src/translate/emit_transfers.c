@@ -95,7 +95,10 @@ void emit_transfer(Emitter *emitter, uint32_t id, Run run)
     unsigned result = graph_block(emitter, id)->skips_stub
                           ? flow_thunk_register(emitter->flow, emitter->plan->source[id].taken)
                           : NO_REGISTER;
-    if (result != NO_REGISTER) {
+    if (calls_in_place(emitter, id)) {
+        code_mark(&emitter->code, with_state(at, WAY_IN_PLACE));
+        emitter->target->put_jump(&emitter->code, (Place){PLACE_ORIGINAL, insn->address});
+    } else if (result != NO_REGISTER) {
         code_mark(&emitter->code, at);
         emitter->target->put_address(&emitter->code, result, insn_end(insn));
     } else if (graph_block(emitter, id)->skips_stub && callee_of(emitter, id) != NO_BLOCK) {
@@ -143,7 +146,7 @@ void emit_aside(Emitter *emitter, uint32_t id)
         emit_failed_dispatch(emitter, id);
     } else if (graph_block(emitter, id)->skips_stub && callee_of(emitter, id) != NO_BLOCK) {
         emit_unexpected_call(emitter, id);
-    } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise) {
+    } else if (last->flow == FLOW_CALL_INDIRECT && emitter->plan->request->precise && !calls_in_place(emitter, id)) {
         Lookup lookup = lookup_of(emitter, id);
         emitter->target->put_indirect_detour(&emitter->code, &lookup, last_position(emitter, id));
     } else if (last->flow == FLOW_CALL && emitter->plan->source[id].taken == NO_BLOCK) {

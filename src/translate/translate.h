@@ -22,6 +22,8 @@ typedef struct {
     bool precise; /* every call pushes its original return address */
     /* For each block: give it a door, a way in for code that was not translated. May be NULL. */
     const bool *has_door;
+    /* For each block: its call is made by the original instruction, which the copy jumps to. May be NULL. */
+    const bool *calls_in_place;
     /* For each block, the Hook for when it is entered; or NULL. */
     const uint8_t *hooks;
     bool watches_stack;

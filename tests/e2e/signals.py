@@ -16,3 +16,10 @@ def test_handlers_that_return_or_jump(mode):
     counts = inlay.instruction_counts()
     labels = [elf.symbol(program, f"tally_{n}").address for n in range(len(tallies))]
     expect_equal("counts", [counts[str(program), address] for address in labels], tallies)
+
+
+@each(inlay.COUNTING_MODES)
+def test_call_that_faults_is_not_counted(mode):
+    program = build("faulting_call")
+    expect_equal("faults at the call", mode.observe(program).stdout, b"3\n")
+    expect_equal("calls", inlay.instruction_counts()[str(program), elf.symbol(program, "at_call").address], 5)

@@ -47,6 +47,7 @@ const Target target_i386 = {
     .stub_length = 1,
     .aligns_loops = true,
     .callees_pop = true,
+    .calls_in_place = true,
     .can_share_counters = true,
     .window = {NARROW_WINDOW_LIBRARIES, NARROW_WINDOW_SIZE},
     .flags = SET_FLAGS,

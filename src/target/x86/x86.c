@@ -65,6 +65,7 @@ const Target target_x86_64 = {
     .alignment = 1,
     .stub_length = 1,
     .aligns_loops = true,
+    .calls_in_place = true,
     .can_share_counters = true,
     .window = {WINDOW_LIBRARIES, WINDOW_SIZE},
     .flags = SET_FLAGS,
