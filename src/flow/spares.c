@@ -11,8 +11,9 @@
 
 typedef struct {
     Functions known;
-    uint8_t *live;  /* at each block's start, leaving aside what its function returns */
-    uint8_t *saved; /* for each region: read by it before they are written, perhaps only to restore them */
+    uint8_t *live;     /* at each block's start, leaving aside what its function returns */
+    uint8_t *saved;    /* for each region: read by it before they are written, perhaps only to restore them */
+    uint8_t *at_label; /* for each region: live at a label whose address is known */
     bool has_doubts;
 } Spares;
 
@@ -42,9 +43,10 @@ static unsigned live_after_indirect_jump(Spares *spares, const Block *block)
     if (is_threaded_jump(flow, block))
         return spares->known.at_handler;
     if (!table || !table->is_constant)
-        return flow->regions.items[block->region].traits & REGION_HAS_LABELS ? EVERY_SPARE
-               : block->traits & BLOCK_COMPUTED_JUMP                         ? live_unseen(spares)
-                                                                             : 0;
+        return flow->regions.items[block->region].traits & REGION_HAS_LABELS
+                   ? live_unseen(spares) | spares->at_label[block->region]
+               : block->traits & BLOCK_COMPUTED_JUMP ? live_unseen(spares)
+                                                     : 0;
     VEC_EACH (target, table->targets)
         live |= live_after_jump(spares, block, flow_block_at(flow, *target));
     return live;
@@ -77,12 +79,15 @@ static unsigned live_at_end(Spares *spares, uint32_t id)
     }
 }
 
+static unsigned surely_read_by(const Functions *known, uint32_t id)
+{
+    const Summary *summary = &known->summaries[id];
+    return summary->flow == FLOW_SYSTEM ? read_for_use(known->flow, &known->flow->blocks.items[id]) : summary->read;
+}
+
 static unsigned read_by(const Spares *spares, uint32_t id)
 {
-    const Flow *flow = spares->known.flow;
-    const Summary *summary = &spares->known.summaries[id];
-    return spares->has_doubts || summary->flow != FLOW_SYSTEM ? summary->read
-                                                              : read_for_use(flow, &flow->blocks.items[id]);
+    return spares->has_doubts ? spares->known.summaries[id].read : surely_read_by(&spares->known, id);
 }
 
 static void follow_call(Spares *spares, uint32_t id)
@@ -91,7 +96,7 @@ static void follow_call(Spares *spares, uint32_t id)
     const Block *block = &known->flow->blocks.items[id];
     const Summary *after = &known->summaries[block->next];
     if (known->summaries[id].flow == FLOW_CALL_INDIRECT)
-        include_spares(known, &known->at_pointed_return, after->read);
+        include_spares(known, &known->at_pointed_return, surely_read_by(known, block->next));
     if (block->taken == NO_BLOCK)
         return;
     unsigned untouched = ~(unsigned)function_of(known, block->taken)->overwritten;
@@ -111,6 +116,8 @@ static void follow_block(Functions *known, uint32_t id)
                    read_by(spares, id) | (live_at_end(spares, id) & ~(unsigned)summary->written));
     if ((block->traits & BLOCK_HANDLER) && !spares->has_doubts)
         include_spares(known, &known->at_handler, spares->live[id]);
+    if ((block->traits & BLOCK_ENTRY) && (flow_marks(known->flow, block_address(known->flow, id)) & MARK_TAKEN))
+        include_spares(known, &spares->at_label[block->region], spares->live[id]);
     if (summary->is_pointed_to) {
         if (summary->read & known->all)
             include_spares(known, &known->at_pointed_entry, read_for_use(known->flow, block));
@@ -148,9 +155,21 @@ static unsigned kept_at_end(Spares *spares, uint32_t id)
            (is_threaded_jump(flow, block) ? 0 : flow->target->static_chain);
 }
 
-/* A caller that cannot be seen, such as generated code, may rely on a function that never changes a register. That is
- * not so of an ordinary exported one, as the loader may change them on the way to it. */
-static void add_unseen_callers(Arena *scratch, const Functions *known)
+/* The functions that a resolver picks from are reached by way of the loader's slots, as exported ones are. */
+static void add_choices(const Flow *flow, const Region *resolver, bool *is_exported)
+{
+    for (const Block *block = &flow->blocks.items[resolver->first_block], *end = block + resolver->block_count;
+         block < end; block++) {
+        for (const Insn *insn = block_insns(flow, block); insn <= block_last(flow, block); insn++) {
+            uint32_t id =
+                insn->reference_kind == REFERS_TO_ADDRESS ? flow_block_at(flow, insn_reference(insn)) : NO_BLOCK;
+            if (id != NO_BLOCK && flow->regions.items[flow->blocks.items[id].region].first_block == id)
+                is_exported[flow->blocks.items[id].region] = true;
+        }
+    }
+}
+
+static const bool *find_exported(Arena *scratch, const Functions *known)
 {
     const Flow *flow = known->flow;
     bool *is_exported = ARENA_NEW(scratch, bool, flow->regions.count);
@@ -159,6 +178,22 @@ static void add_unseen_callers(Arena *scratch, const Functions *known)
         if (id != NO_BLOCK && known->summaries[id].is_pointed_to && !keeps_registers(symbol->name))
             is_exported[flow->blocks.items[id].region] = true;
     }
+    VEC_EACH (relocation, flow->image->relocations) {
+        bool is_resolved =
+            !relocation->is_packed && flow->target->relocation_kind(relocation->type) == RELOCATION_RESOLVER;
+        uint32_t id = is_resolved ? flow_block_at(flow, relocation->value) : NO_BLOCK;
+        if (id != NO_BLOCK)
+            add_choices(flow, &flow->regions.items[flow->blocks.items[id].region], is_exported);
+    }
+    return is_exported;
+}
+
+/* A caller that cannot be seen, such as generated code, may rely on a function that never changes a register. That is
+ * not so of an ordinary exported one, as the loader may change them on the way to it. */
+static void add_unseen_callers(Arena *scratch, const Functions *known)
+{
+    const Flow *flow = known->flow;
+    const bool *is_exported = find_exported(scratch, known);
     for (size_t id = 0; id < flow->regions.count; id++) {
         const Region *region = &flow->regions.items[id];
         Function *function = &known->functions[id];
@@ -173,7 +208,8 @@ void analyse_spares(Flow *flow, const Summary *summaries)
 {
     Arena scratch = {0};
     Spares spares = {summarise_functions(&scratch, flow, summaries), ARENA_NEW(&scratch, uint8_t, flow->blocks.count),
-                     .saved = ARENA_NEW(&scratch, uint8_t, flow->regions.count)};
+                     .saved = ARENA_NEW(&scratch, uint8_t, flow->regions.count),
+                     ARENA_NEW(&scratch, uint8_t, flow->regions.count)};
     const uint8_t *values = find_spare_values(&scratch, spares.known);
     add_unseen_callers(&scratch, &spares.known);
     repeat_until_settled(&spares.known, follow_block);
