@@ -9,9 +9,24 @@ typedef struct {
     uint64_t copies, bytes;
 } Tally;
 
+typedef bool Aside;
+
+#include "common/handlers.h"
 #include "common/tallies.h"
 
-INLAY_PER_THREAD uint64_t is_in_call;
+INLAY_PER_THREAD bool is_in_call;
+
+static Aside set_aside(void)
+{
+    bool was_in_call = is_in_call;
+    is_in_call = false;
+    return was_in_call;
+}
+
+static void take_up(Aside aside)
+{
+    is_in_call = aside;
+}
 
 static void add_copy(uint64_t site, uint64_t bytes)
 {
@@ -22,7 +37,7 @@ static void add_copy(uint64_t site, uint64_t bytes)
 
 INLAY_VALUE_PROBE(begin_call, uint64_t site, size_t count, uint64_t unit)
 {
-    uint64_t was_in_call = is_in_call; /* as in a signal handler */
+    bool was_in_call = is_in_call;
     add_copy(site, count * unit);
     is_in_call = true;
     return was_in_call;

@@ -48,6 +48,26 @@ INLAY_PER_THREAD Origin last_call, helper;
 INLAY_PER_THREAD Request request;
 INLAY_PER_THREAD uint64_t known_peak;
 
+typedef struct {
+    Origin helper;
+    Request request;
+} Aside;
+
+#include "common/handlers.h"
+
+static Aside set_aside(void)
+{
+    Aside aside = {helper, request};
+    helper.site = request.site = 0;
+    return aside;
+}
+
+static void take_up(Aside aside)
+{
+    helper = aside.helper;
+    request = aside.request;
+}
+
 /* These three need the lock. */
 
 static Tally *change_live(uint64_t block, int sign)
@@ -159,7 +179,7 @@ INLAY_VALUE_PROBE(begin_allocating_into, uint64_t own_site, uint64_t sp, uint64_
 /* A resizing that fails leaves the old block, unless it was to no bytes at all. */
 INLAY_RETURN_PROBE(end_allocating, uint64_t result, uint64_t is_outermost)
 {
-    if (!is_outermost)
+    if (!is_outermost || !request.site) /* handlers that switch coroutines can lose it */
         return result;
     uint64_t address = !request.result_place ? result : (int)result == 0 ? *request.result_place : 0;
     if (address) {

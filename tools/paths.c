@@ -5,7 +5,7 @@
  * path goes uncounted. Most paths never run, so the counts are in a hash table. */
 #include <inlay/paths.h>
 
-enum { FIRST_CAPACITY = 1024, WAITING_PLACES = 1 << 19, SMALLEST_FRAME = 2 * sizeof(void *), MOST_HANDLERS = 16 };
+enum { FIRST_CAPACITY = 1024, WAITING_PLACES = 1 << 19, SMALLEST_FRAME = 2 * sizeof(void *) };
 
 /* No sum of values brings this back among the numbers of paths. */
 #define NO_PATH (UINT64_C(1) << 62)
@@ -26,7 +26,10 @@ typedef struct {
 INLAY_PER_THREAD uint64_t path = NO_PATH;
 INLAY_PER_THREAD uint64_t table; /* a kept Table */
 INLAY_PER_THREAD uint64_t waiting;
-INLAY_PER_THREAD uint64_t interrupted[MOST_HANDLERS], handlers;
+
+typedef uint64_t Aside;
+
+#include "common/handlers.h"
 
 static inline Table *own_table(void)
 {
@@ -64,14 +67,14 @@ INLAY_ON(thread_start, void)
     waiting = (uintptr_t)inlay_allocate(WAITING_PLACES * sizeof(Waiting));
 }
 
-INLAY_ON(signal, __attribute__((unused)) int number, __attribute__((unused)) uint64_t pc)
+static Aside set_aside(void)
 {
-    interrupted[handlers++ % MOST_HANDLERS] = path;
+    return path;
 }
 
-INLAY_ON(signal_return, __attribute__((unused)) uint64_t pc)
+static void take_up(Aside aside)
 {
-    path = interrupted[--handlers % MOST_HANDLERS];
+    path = aside;
 }
 
 INLAY_PROBE(start_path, uint64_t first)

@@ -27,7 +27,8 @@ bool may_write_code(const Control *control)
     bool is_seek = r[RAX] == SYS_lseek;
     uintptr_t offset = is_seek ? r[RSI] : r[R10];
     uintptr_t size = r[RAX] == SYS_pwrite64 ? r[RDX] : PAGE;
-    if ((is_seek || has_offset(r)) && offset < BEYOND_FILES && !meets_area(offset, offset + size))
+    bool is_in_file = (intptr_t)offset < (intptr_t)BEYOND_FILES; /* as is any seek backwards */
+    if ((is_seek || has_offset(r)) && is_in_file && !meets_area(offset, offset + size))
         return false;
     if (!is_in_proc(r[RDI]))
         return false;

@@ -32,3 +32,8 @@ def test_same_view(topic, prefix, prepare):
     expect_equal("native ending", native.ending, "exit 0")
     expect_same_behaviour(inlay.observe_tree(*command, **options), native)
     expect("self_view" in inlay.instructions_by_module(), "the program was not observed")
+
+
+def test_a_seek_backwards_draws_no_other_system_call():
+    result = inlay.MODES["run"].observe(build("seek_back"))
+    expect_equal("ending and output", (result.ending, result.text), ("exit 0", "done\n"))

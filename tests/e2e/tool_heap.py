@@ -34,6 +34,7 @@ SCENES = {
     "failures": {"leaker": (1, 7, 7, 1), "by_malloc": (1, 100, 0, 0), "by_calloc": (1, 200, 0, 0)},
     "threads": {"by_malloc": (80000, 8000000, 100, 1)},
     "pointer": {"by_malloc": (1, 100, 0, 0), "by_calloc": (1, 200, 0, 0)},
+    "handlers": {"into_page": (1, 90, 0, 0), "by_malloc": (1, 100, 0, 0)},
     "fork": {"by_malloc": (1, 100, 0, 0), "leaker": (2, 14, 14, 2)},
 }
 

@@ -3,8 +3,11 @@
 #include <malloc.h>
 #include <new>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,6 +98,35 @@ static void *swap_blocks(void *unused)
     return unused;
 }
 
+static sigjmp_buf escape;
+static void **page;
+
+static void repair_or_escape(int)
+{
+    static volatile bool has_escaped;
+    if (!has_escaped) {
+        has_escaped = true;
+        siglongjmp(escape, 1);
+    }
+    mprotect(page, 1, PROT_READ | PROT_WRITE);
+}
+
+extern "C" OPAQUE void into_page()
+{
+    CHECK(posix_memalign(page, 64, 90) == 0);
+}
+
+/* The allocator faults twice. The first handler leaves it for good, and the second lets it finish. */
+static void use_handlers()
+{
+    page = static_cast<void **>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    signal(SIGSEGV, repair_or_escape);
+    sigsetjmp(escape, 1);
+    into_page();
+    free(*page);
+    free(by_malloc(nullptr, 100));
+}
+
 static void use_threads()
 {
     pthread_t threads[4];
@@ -129,6 +161,8 @@ int main(int argc, char **argv)
         use_threads();
     else if (strcmp(argv[1], "fork") == 0)
         use_child();
+    else if (strcmp(argv[1], "handlers") == 0)
+        use_handlers();
     else if (strcmp(argv[1], "pointer") == 0)
         use_pointer_to_free();
     else

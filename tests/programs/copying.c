@@ -1,5 +1,7 @@
-// what: `copying N` copies and fills N bytes N times in each of four ways
+// what: `copying N` copies and fills N bytes N times in each of four ways, after a copy that a handler has left
 // build: gcc -O2 -g -fno-inline -D_FORTIFY_SOURCE=2 {src} -o {out}
+#include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,9 +29,24 @@ __attribute__((noipa)) static void by_instruction(char *bytes, size_t n)
     __asm__ volatile("rep stosl" : "+D"(bytes), "+c"(words) : "a"(0) : "memory");
 }
 
+static sigjmp_buf escape;
+
+static void on_fault(int number)
+{
+    siglongjmp(escape, number);
+}
+
+__attribute__((noipa)) static void abandon_a_copy(char *nowhere, size_t n)
+{
+    signal(SIGSEGV, on_fault);
+    if (!sigsetjmp(escape, 1))
+        memmove(nowhere, from, n);
+}
+
 int main(int argc, char **argv)
 {
     size_t n = strtoul(argv[argc - 1], NULL, 10);
+    abandon_a_copy(NULL, 8);
     for (size_t i = 0; i < n && n <= sizeof to; i++) {
         by_call(to, n);
         by_tail_call(to, n);
