@@ -13,7 +13,7 @@ typedef enum {
     TERM_PARAMETER, /* its site has the name, and the operand is the value; a second one says that it is TERM_RANKS */
     TERM_RANK,
     TERM_RANKS, /* the operand is the value */
-    TERM_SUM,
+    TERM_SUM,   /* with a third operand, it is right only if it is not negative and fits in that many bits */
     TERM_DIFFERENCE,
     TERM_PRODUCT,
     TERM_QUOTIENT, /* rounded down */
@@ -44,7 +44,8 @@ typedef enum {
     EVENT_ALLOCATION, /* of the second operand's bytes */
     EVENT_RELEASE,    /* of a block from the event that is the second operand */
     EVENT_MESSAGE,    /* of the second operand's bytes, to the third; if the site's value is 1, how many is data */
-    EVENT_UNOBSERVED, /* the site's function could not be instrumented; it has no context */
+    EVENT_UNOBSERVED, /* the site's function is not instrumented, or is as its POINTED_* value says; it has no context
+                       */
     NODE_KINDS
 } NodeKind;
 
@@ -58,6 +59,12 @@ enum {
     BRANCH_IS_CHECK = 8,  /* it looks like a check for failure, which does not depend on the size */
     BRANCH_OF_ADDRESSES = 16,
 };
+
+/* A library function whose address is taken, so that calls of it can go unnoticed. */
+enum { POINTED_SENDER = 1, POINTED_ALLOCATOR, POINTED_RELEASER };
+
+/* As the third operand of a TERM_SUM: no size is too large. */
+enum { AMPLE_BITS = 64 };
 
 /* A pointer's term counts elements, from a multiple of this that stands for where it came from. */
 enum { ADDRESS_SPACING = 1 << 24 };

@@ -55,6 +55,7 @@ static const char *doubt_text(DoubtKind kind)
         [DOUBT_RECURSION] = "this recursion has no closed form",
         [DOUBT_NO_CLOSED_FORM] = "the sum over this loop has no closed form",
         [DOUBT_MISMATCH] = "the formula disagrees with what the run counted, so something here depends on data",
+        [DOUBT_POINTER] = "calls of this library function through a pointer are not counted",
     };
     return texts[kind];
 }
@@ -72,11 +73,12 @@ static const char *condition_text(const Deriver *deriver, Condition condition)
                         formula_text(arena, formula_subtract(arena, left, condition.formula), names, DIGITS));
 }
 
+enum { OFFSETS = 24, SCALES = 3 };
+
 /* Samples of the sizes beyond the run's: each larger alone, and then all together. They have all small remainders, and
  * include powers of two. Ranks grow more slowly, so that there is work for them. The last sample is a large one. */
 static bool larger_sizes(const Deriver *deriver, size_t number, double sizes[MOST_PARAMETERS])
 {
-    enum { OFFSETS = 24, SCALES = 3 };
     size_t count = deriver->growth->grid.count, choice = number / OFFSETS / SCALES, scale = number / OFFSETS % SCALES;
     size_t offset = number % OFFSETS;
     for (size_t p = 0; p < MOST_PARAMETERS; p++) {
@@ -211,6 +213,90 @@ static void note_other_way(Deriver *deriver, const TermNode *branch)
                 "at other sizes this can go a way that it never did in this run, and which the formulas lack");
 }
 
+typedef enum { NEVER, AT_FAR_SIZES, AT_NEAR_SIZES } Occurrence;
+
+/* When the condition holds in some pass of the region. The sum is made anew where its assumptions fail. */
+static Occurrence occurrence_of(const Deriver *deriver, Region region, Value value, const TermNode *user)
+{
+    Arena scratch = {0};
+    Deriver sample = *deriver;
+    Summation summation;
+    Occurrence found = NEVER;
+    sample.arena = &scratch;
+    Amount times = sum_region(&sample, region, value, user, &summation);
+    for (size_t i = 0; !times.doubt.kind && found != AT_NEAR_SIZES && larger_sizes(deriver, i, sample.sizes); i++) {
+        bool is_stale = false;
+        VEC_EACH (assumption, summation.assumptions)
+            is_stale |= !condition_holds(*assumption, sample.sizes);
+        if (is_stale)
+            times = sum_region(&sample, region, value, user, &summation);
+        if (!times.doubt.kind && !times.drops_rounding && formula_value(times.formula, sample.sizes) > 0.5)
+            found = i / OFFSETS % SCALES == SCALES - 1 ? AT_FAR_SIZES : AT_NEAR_SIZES;
+    }
+    arena_free(&scratch);
+    return found;
+}
+
+/* A term that soon leaves its range becomes data. */
+static void check_range(Deriver *deriver, TermNode *term, const TermNode *user)
+{
+    Arena *arena = deriver->arena;
+    Value value = value_at(deriver->meanings, term->operands[0], user, DOUBT_SIZE);
+    Region region = region_of(deriver->meanings, outer_context(user));
+    int64_t bits = term->operands[2].number;
+    Formula excesses[] = {formula_times(arena, value.formula, -1),
+                          formula_plus(arena, value.formula, 1 - exp2((double)bits))};
+    for (size_t i = 0; i < (bits < AMPLE_BITS ? 2U : 1U); i++) {
+        Value outside = {value.doubt, formula_number(arena, 1),
+                         condition_new(arena, excesses[i], ABOVE_ZERO, value.conditions), NULL};
+        Occurrence occurrence = occurrence_of(deriver, region, outside, user);
+        const char *trouble = i ? "too large for its type" : "negative";
+        if (occurrence == AT_NEAR_SIZES) {
+            term->operands[0] = (TermOperand){0};
+            note_at(deriver, user, arena_printf(arena, "an integer can be %s here, and so is taken for data", trouble));
+        } else if (occurrence == AT_FAR_SIZES) {
+            note_at(deriver, user, arena_printf(arena, "the formulas hold only while no integer here is %s", trouble));
+        }
+    }
+}
+
+/* `users` has the latest for which each term was checked. */
+static void check_operands(Deriver *deriver, const TermNode *node, const TermNode *user, const TermNode **users)
+{
+    for (size_t i = 0; i < COUNT_OF(node->operands); i++) {
+        TermNode *term = node->operands[i].node;
+        if (!term || term->kind >= CONTEXT_ROOT || users[term->index] == user)
+            continue;
+        users[term->index] = user;
+        check_operands(deriver, term, user, users);
+        if (term->kind == TERM_SUM && term->operands[2].is_number)
+            check_range(deriver, term, user);
+    }
+}
+
+/* Formulas neither wrap around nor round towards zero, so the meanings are those that remain once the terms which would
+ * have to are known. */
+static void find_meanings(Deriver *deriver, const TermGraph *graph)
+{
+    const TermNode **users = ARENA_NEW(deriver->arena, const TermNode *, graph->nodes.count);
+    deriver->meanings = meanings_new(deriver->arena, graph, &deriver->growth->grid, deriver->ranks);
+    VEC_EACH (node, graph->nodes)
+        if ((*node)->kind >= CONTEXT_ROOT)
+            check_operands(deriver, *node, *node, users);
+    deriver->meanings = meanings_new(deriver->arena, graph, &deriver->growth->grid, deriver->ranks);
+}
+
+static void add_pointed_function(Deriver *deriver, const TermNode *event)
+{
+    Amount unknown = {.doubt = {DOUBT_POINTER, event}};
+    if (event->value == POINTED_SENDER) {
+        add_to_account(deriver, event, METRIC_MPI_MESSAGES, unknown, 0);
+        add_to_account(deriver, event, METRIC_MPI_BYTES, unknown, 0);
+    } else if (event->value == POINTED_ALLOCATOR) {
+        add_to_account(deriver, event, METRIC_ALLOCATED_BYTES, unknown, 0);
+    }
+}
+
 static void add_events(Deriver *deriver, const TermGraph *graph)
 {
     VEC_EACH (each, graph->nodes) {
@@ -225,6 +311,8 @@ static void add_events(Deriver *deriver, const TermGraph *graph)
                       value_at(deriver->meanings, node->operands[1], node, DOUBT_SIZE), (double)node->bytes);
         else if (node->kind == EVENT_MESSAGE)
             add_message(deriver, node);
+        else if (node->kind == EVENT_UNOBSERVED && node->value)
+            add_pointed_function(deriver, node);
         else if (node->kind == EVENT_UNOBSERVED)
             note_at(deriver, node,
                     arena_printf(deriver->arena, "%s is not instrumented, and is in no formula", node->function));
@@ -342,7 +430,7 @@ static GrowthRow row_of(Deriver *deriver, const Account *account)
 static void add_peak(Deriver *deriver, const TermGraph *graph, uint32_t rank)
 {
     Arena *arena = deriver->arena;
-    deriver->meanings = meanings_new(arena, graph, &deriver->growth->grid, deriver->ranks);
+    find_meanings(deriver, graph);
     bool is_last = rank && deriver->ranks < deriver->growth->grid.count && rank + 1 == deriver->sizes[deriver->ranks];
     Formula which = is_last ? formula_plus(arena, formula_variable(arena, (unsigned)deriver->ranks), -1)
                             : formula_number(arena, rank);
@@ -354,6 +442,9 @@ static void add_peak(Deriver *deriver, const TermGraph *graph, uint32_t rank)
     const Holding *moment = find_peak(deriver, holdings, &peak);
     if (!moment)
         return;
+    VEC_EACH (node, graph->nodes)
+        if ((*node)->kind == EVENT_UNOBSERVED && (*node)->value >= POINTED_ALLOCATOR)
+            peak.doubt = (Doubt){DOUBT_POINTER, *node};
     if (!peak.doubt.kind && !agrees(deriver, peak.formula, (double)graph->peak_bytes))
         peak.doubt = (Doubt){DOUBT_NO_CLOSED_FORM, moment->allocation};
     VEC_EACH (holding, holdings)
@@ -395,7 +486,7 @@ void growth_derive(Growth *growth, const TermsOfRun *run)
     Deriver deriver = {.growth = growth, .arena = growth->arena, .ranks = run->ranks};
     growth->is_derived = true;
     grid_values(&growth->grid, 0, deriver.sizes);
-    deriver.meanings = meanings_new(growth->arena, &run->all, &growth->grid, run->ranks);
+    find_meanings(&deriver, &run->all);
     add_events(&deriver, &run->all);
     add_peak(&deriver, &run->highest, run->highest_rank);
     add_rows(&deriver);

@@ -19,6 +19,7 @@ typedef enum {
     DOUBT_RECURSION,
     DOUBT_NO_CLOSED_FORM,
     DOUBT_MISMATCH,
+    DOUBT_POINTER, /* to a function of a library */
 } DoubtKind;
 
 /* Why there is no formula, and the node whose line shows it. */

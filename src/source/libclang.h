@@ -53,7 +53,9 @@
     X(isCursorDefinition) \
     X(isExpression) \
     X(isStatement) \
+    X(isConstQualifiedType) \
     X(isVolatileQualifiedType) \
+    X(Type_getSizeOf) \
     X(parseTranslationUnit2) \
     X(visitChildren)
 // clang-format on

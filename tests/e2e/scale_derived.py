@@ -180,3 +180,57 @@ def test_requests_and_large_counts():
         "one_by_one": ("n*ranks", "8*n^2*ranks"), "partitioned": ("ranks", "12*n*ranks"),
         "large_counts": ("ranks", "2*n^2*ranks"), "distributed_array": ("ranks", "not derived"),
         "growing_list": ("not derived",) * 2, TOTAL: ("not derived",) * 2})
+
+
+def test_structures():
+    program = with_terms(places.TESTS / "programs/structures.c", "-w", compiler="mpicc.mpich")
+    rows = formulas("--launcher", f"{MPIEXEC} 2", "--", program)
+    expect_equal("bytes", {name: row["formula"] for (name, metric), row in rows.items() if metric == "mpi_bytes"}, {
+        "fixed": "28*n*ranks", "constant": "16*n*ranks", "assigned": "8*n*ranks + 4*ranks",
+        "nested": "6*n*ranks + 4*ranks", "filled": "not derived", "more_fields": "not derived", TOTAL: "not derived"})
+
+
+def test_library_functions_through_pointers():
+    Path("program.c").write_text("""#include <inlay/marks.h>
+        #include <mpi.h>
+        #include <stdlib.h>
+        struct { void *(*get)(size_t); int (*wait)(MPI_Comm); } hooks = {malloc, MPI_Barrier};
+        int main(void) {
+            int n = inlay_param("n", 10);
+            MPI_Init(0, 0), MPI_Barrier(MPI_COMM_WORLD), free(malloc(n));
+            hooks.wait(MPI_COMM_WORLD), free(hooks.get(n * n));
+            return MPI_Finalize();
+        }""")
+    succeed(places.INLAY, "cc", "-t", "formula", "--", "mpicc.mpich", "program.c", "-o", "program")
+    rows = formulas("--launcher", f"{MPIEXEC} 2", "--", "./program")
+    for metric in ("mpi_messages", "allocated_bytes", "peak_bytes"):
+        expect_equal(metric, rows[TOTAL, metric]["formula"], "not derived")
+
+
+# Each gives the passes of a loop. At n=21 it agrees with a simple formula, which only the last five keep to.
+BOUNDS = ["(unsigned short)(n * n)", "n * 100000000U / 100000000U", "(unsigned)n - 40 < 100 ? 1 : n",
+          "n - 40 < 100U ? 1 : n", "n + (21 - n) / 2", "5 + (30 - n) % 4", "n + (int)((21 - n) * 0.5)", "copied",
+          "n + (-n >> 1)", "(size_t)n - 30 + 20", "(n - 21) / 2 + 1", "(unsigned)n * 3 / 2", "(n + 30) % 4 + 1"]
+
+
+def test_integers_that_wrap_or_round_up():
+    functions = [f"void f{i}(int n) {{ int m = {bound}; while (m-- > 0) sum += 1; }}" for i, bound in enumerate(BOUNDS)]
+    functions += ["void idle(void) {} void busy(void) { sum += 1; } void (*table[])(void) = {busy, idle};",
+                  "void chosen(int n) { for (int i = 0; i < n; i++) table[i >= 50](); }",
+                  "void checked(int n) { double *p = n > 50 ? 0 : &sum; if (p) sum += 1; } // checked"]
+    calls = "".join(f'sum = 0; f{i}(n); printf("%g ", sum);' for i in range(len(BOUNDS)))
+    program = from_text("\n".join(["#include <stdio.h>\n#include <stdlib.h>\ndouble sum; int copied;", *functions, f"""
+        int main(int argc, char **argv) {{
+            int n = inlay_param("n", atoi(argv[1]));
+            sscanf(argv[1], "%d", &copied); chosen(n); checked(n); {calls}
+        }}"""]))
+    rows = formulas("--", program, 21)
+    derived = [i for i in range(len(BOUNDS)) if rows[f"f{i}", "flops"]["formula"] != "not derived"]
+    expect_equal("those with formulas", [BOUNDS[i] for i in derived], BOUNDS[-5:])
+    for n in (22, 47, 300):
+        counts = succeed(program, n, env={"INLAY_PROFILE": "/dev/null"}).text.split()
+        expect_equal(f"at {n}", [value(rows[f"f{i}", "flops"]["formula"], n=n) for i in derived],
+                     [int(counts[i]) for i in derived])
+    expect_equal("through a table", rows["busy", "flops"]["formula"], "not derived")
+    expect(f"program.c:{line_of(Path('program.c'), '// checked')}: at other sizes" in scale(KEPT).text,
+           "a pointer that is null at other sizes has no note")

@@ -116,6 +116,54 @@ bool call_matters(Rewriter *rewriter, const SyntaxNode *call)
            mpi.places;
 }
 
+static uint32_t pointed_role(Rewriter *rewriter, const char *name)
+{
+    for (const LibraryFunction *known = library; known < library + COUNT_OF(library); known++)
+        if (known->role <= ALLOCATES_INTO && strcmp(name, known->name) == 0 && !find_function(rewriter->syntax, name))
+            return known->size ? POINTED_ALLOCATOR : POINTED_RELEASER;
+    MpiCall mpi = mpi_name(name) ? classify_mpi_call(rewriter, mpi_name(name)) : (MpiCall){0};
+    return mpi.send || mpi.type || mpi.starts ? POINTED_SENDER : 0;
+}
+
+/* This goes by tokens, as the tables that lie outside functions have no syntax tree. */
+void find_pointed_functions(Rewriter *rewriter)
+{
+    static const char *const before[] = {"=", "(", ")", ",", "{", "&", "?", ":", "return", NULL};
+    static const char *const after[] = {";", ")", ",", "}", ":", NULL};
+    const SourceCode *code = rewriter->syntax->code;
+    for (uint32_t id = 2; id + 1 < code->tokens.count; id++) {
+        bool is_attribute = token_is(code, id - 2, "(") && token_is(code, id - 1, "(");
+        if (!token_is_among(code, id + 1, after) || !token_is_among(code, id - 1, before) || is_attribute)
+            continue;
+        const char *name = TEXT("%.*s", (int)token_text(code, id).size, token_text(code, id).data);
+        uint32_t role = pointed_role(rewriter, name), offset = (uint32_t)code->tokens.items[id].start;
+        if (role && !code->files.items[code_line_at(code, offset)->file].is_system) {
+            TermSite site = {EVENT_UNOBSERVED, offset, (uint32_t)rewriter->sites.count, role, name};
+            VEC_PUSH(rewriter->arena, rewriter->sites, site);
+        }
+    }
+}
+
+/* A variable that lasts the whole run is a constant if its first use finds it unassigned. So it is used before a
+ * library gets its address, and a value that the library puts there is then data. */
+static void expose_variable(Rewriter *rewriter, const SyntaxNode *call, const SyntaxNode *argument)
+{
+    while (argument->first && (argument->kind == CXCursor_CStyleCastExpr || argument->kind == CXCursor_ParenExpr))
+        argument = argument->last;
+    if (!is_operator(argument, CXCursor_UnaryOperator, CXUnaryOperator_AddrOf) || !argument->first)
+        return;
+    const SyntaxNode *variable = unwrapped(argument->first);
+    const char *name = source_of(rewriter, variable);
+    uint32_t field;
+    if (is_tracked_in_memory(rewriter, variable, &field) && field == 1)
+        enclose(rewriter, call, TEXT("(__inlay_load(&%s, (long)%s, 1),", name, name), ")");
+}
+
+static bool is_short_lived(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
+{
+    return node->kind == CXCursor_CompoundLiteralExpr && class_of(node) == TYPE_OTHER;
+}
+
 /* What a call's arguments were, as C that can be evaluated after it. */
 typedef struct {
     const char *terms[PASSED_ARGUMENTS + 1], *values[PASSED_ARGUMENTS + 1]; /* the first is for no argument: 1 */
@@ -130,6 +178,7 @@ static Captured capture(Rewriter *rewriter, const SyntaxNode *call, unsigned ter
     for (size_t i = 1; i <= PASSED_ARGUMENTS; i++)
         captured.terms[i] = captured.values[i] = DATA;
     for (const SyntaxNode *argument = call->first->next; argument; argument = argument->next, number++) {
+        expose_variable(rewriter, call, argument);
         unsigned bit = number <= PASSED_ARGUMENTS ? ARGUMENT(number) : 0;
         if (terms & bit)
             captured.terms[number] = saved_term(rewriter, argument, integer_term_of(rewriter, argument));
@@ -137,6 +186,10 @@ static Captured capture(Rewriter *rewriter, const SyntaxNode *call, unsigned ter
             visit_expression(rewriter, argument);
         if (values & bit && argument->is_constant)
             captured.values[number] = TEXT("(long)(%s)", source_of(rewriter, argument));
+        else if (values & bit && is_address(argument) &&
+                 any_node(rewriter, argument, is_short_lived)) /* it would not outlive follow's block */
+            enclose(rewriter, argument,
+                    TEXT("(void *)(%s = (long)(", captured.values[number] = new_temporary(rewriter)), "))");
         else if (values & bit)
             follow(rewriter, argument,
                    TEXT("%s = (long)__inlay_v;", captured.values[number] = new_temporary(rewriter)));
@@ -270,22 +323,91 @@ static void visit_start(Rewriter *rewriter, const SyntaxNode *call)
                 got.values[list]));
 }
 
-/* A structure's size is taken to be fixed. One that comes from arrays of lengths is data. */
+static bool may_change(Rewriter *rewriter, const SyntaxNode *node, const LocalVariable *array)
+{
+    if (node->kind == CXCursor_DeclRefExpr && node->parent->kind == CXCursor_CallExpr &&
+        mpi_name(callee_name(rewriter->arena, node->parent)) &&
+        classify_mpi_call(rewriter, mpi_name(callee_name(rewriter->arena, node->parent))).type)
+        return false;
+    if (node->kind == CXCursor_DeclRefExpr)
+        return local_variable(rewriter, libclang.getCursorReferenced(node->cursor)) == array;
+    EACH_CHILD (child, node)
+        if (may_change(rewriter, child, array))
+            return true;
+    return false;
+}
+
+static bool is_list_of_constants(const SyntaxNode *node)
+{
+    if (!node || node->kind != CXCursor_InitListExpr)
+        return false;
+    EACH_CHILD (child, node)
+        if (!child->is_constant)
+            return false;
+    return true;
+}
+
+static bool starts_constant(Rewriter *rewriter, const SyntaxNode *node, const LocalVariable *array)
+{
+    if (node->kind == CXCursor_VarDecl && local_variable(rewriter, node->cursor) == array)
+        return is_list_of_constants(node->last);
+    EACH_CHILD (child, node)
+        if (starts_constant(rewriter, child, array))
+            return true;
+    return false;
+}
+
+/* Whether the array has the same numbers in every run. */
+static bool is_fixed_array(Rewriter *rewriter, const SyntaxNode *node)
+{
+    if (node->kind == CXCursor_CompoundLiteralExpr)
+        return is_list_of_constants(node->last);
+    if (node->kind != CXCursor_DeclRefExpr)
+        return false;
+    CXCursor declaration = libclang.getCursorReferenced(node->cursor);
+    CXType type = libclang.getCanonicalType(libclang.getCursorType(declaration));
+    const LocalVariable *array = local_variable(rewriter, declaration);
+    if (!array)
+        return type.kind == CXType_ConstantArray && libclang.isConstQualifiedType(type);
+    const SyntaxNode *body = rewriter->function->body;
+    return starts_constant(rewriter, body, array) && !may_change(rewriter, body, array);
+}
+
+/* The size is a sum over the fields, if their number is fixed. */
+static void visit_structure(Rewriter *rewriter, const SyntaxNode *call, const MpiConstructor *type)
+{
+    const SyntaxNode *lengths = argument_of(call, type->length);
+    Captured got = capture(rewriter, call, ARGUMENT(type->count),
+                           ARGUMENT(type->count) | ARGUMENT(type->length) | ARGUMENT(type->old) | ARGUMENT(type->made));
+    const char *length = TEXT("((const %s *)%s)[__inlay_i]",
+                              cut_ending(TEXT("%s", callee_name(rewriter->arena, call)), "_c") ? "MPI_Count" : "int",
+                              got.values[type->length]);
+    const char *field = TEXT("(long)((const MPI_Datatype *)%s)[__inlay_i]", got.values[type->old]);
+    const char *items = lengths && is_fixed_array(rewriter, unwrapped(lengths))
+                            ? TEXT("(2L * %s + 1)", length)
+                            : TEXT("__inlay_load(&%s, %s, 0)", length, length);
+    const char *size = new_temporary(rewriter);
+    follow(rewriter, call,
+           TEXT("if (!__inlay_v) { long __inlay_i; %s = %s & 1; for (__inlay_i = 0; __inlay_i < %s; __inlay_i++) { %s "
+                "%s = %s; } "
+                "__inlay_typed((long)*(MPI_Datatype *)%s, %s); }",
+                size, got.terms[type->count], got.values[type->count], measure_type(rewriter, "1", field), size,
+                new_term(rewriter, call, TERM_SUM, size, times_type(rewriter, call, items, field)),
+                got.values[type->made], size));
+}
+
+/* A size that comes from arrays of lengths is data. */
 static void visit_constructor(Rewriter *rewriter, const SyntaxNode *call, const MpiConstructor *type)
 {
     bool is_simple = type->form == MPI_TYPE_OF_BLOCKS;
     Captured got = capture(rewriter, call, is_simple ? ARGUMENT(type->count) | ARGUMENT(type->length) : 0,
                            ARGUMENT(type->old) | ARGUMENT(type->made));
-    const char *made = TEXT("(long)*(MPI_Datatype *)%s", got.values[type->made]), *old = got.values[type->old];
-    const char *size =
-        is_simple
-            ? times_type(rewriter, call,
-                         new_term(rewriter, call, TERM_PRODUCT, got.terms[type->count], got.terms[type->length]), old)
-        : type->form == MPI_TYPE_OF_FIELDS ? "2L * __inlay_size + 1"
-                                           : DATA;
+    const char *items =
+        is_simple ? new_term(rewriter, call, TERM_PRODUCT, got.terms[type->count], got.terms[type->length]) : DATA;
     follow(rewriter, call,
-           TEXT("if (!__inlay_v) { %s __inlay_typed(%s, %s); }", measure_type(rewriter, "1", is_simple ? old : made),
-                made, size));
+           TEXT("if (!__inlay_v) { %s __inlay_typed((long)*(MPI_Datatype *)%s, %s); }",
+                measure_type(rewriter, "1", got.values[type->old]), got.values[type->made],
+                times_type(rewriter, call, items, got.values[type->old])));
 }
 
 static void visit_mpi_call(Rewriter *rewriter, const SyntaxNode *call, const char *name)
@@ -293,6 +415,8 @@ static void visit_mpi_call(Rewriter *rewriter, const SyntaxNode *call, const cha
     MpiCall mpi = classify_mpi_call(rewriter, name);
     if (mpi.send) {
         visit_send(rewriter, call, mpi.send, mpi.is_persistent);
+    } else if (mpi.type && mpi.type->form == MPI_TYPE_OF_FIELDS) {
+        visit_structure(rewriter, call, mpi.type);
     } else if (mpi.type) {
         visit_constructor(rewriter, call, mpi.type);
     } else if (mpi.receives) {
@@ -313,9 +437,20 @@ static bool is_own_call(Rewriter *rewriter, const SyntaxNode *node)
     return node->kind == CXCursor_CallExpr && may_be_instrumented(rewriter, node, callee_name(rewriter->arena, node));
 }
 
-static bool is_short_lived(__attribute__((unused)) Rewriter *rewriter, const SyntaxNode *node)
+/* Visits what a call names, and gives the context of the call. One through a table is like a switch on the index. */
+static const char *visit_callee(Rewriter *rewriter, const SyntaxNode *callee)
 {
-    return node->kind == CXCursor_CompoundLiteralExpr && class_of(node) == TYPE_OTHER;
+    const SyntaxNode *entry = unwrapped(callee);
+    while (entry->first &&
+           (entry->kind == CXCursor_MemberRefExpr || is_operator(entry, CXCursor_UnaryOperator, CXUnaryOperator_Deref)))
+        entry = unwrapped(entry->first);
+    if (entry->kind == CXCursor_ArraySubscriptExpr && !has_effects(rewriter, entry) && !rewriter->is_lost) {
+        visit_expression(rewriter, entry->first);
+        return new_node(rewriter, callee, CONTEXT_SWITCH, 0, HERE, term_of(rewriter, entry->last), NULL);
+    }
+    watch_pointer(rewriter, entry);
+    term_of(rewriter, callee);
+    return HERE;
 }
 
 /* Arguments are evaluated in any order, and a call in one overwrites the passage. So each such fills it in again. */
@@ -325,7 +460,7 @@ static const char *visit_own_call(Rewriter *rewriter, const SyntaxNode *call, co
     const char *context = new_temporary(rewriter);
     const char *fill = TEXT(PASSAGE ".callee = %uU, " PASSAGE ".call = %s", callee, context);
     unsigned index = 0;
-    visit_expression(rewriter, call->first);
+    const char *outer = name ? HERE : visit_callee(rewriter, call->first);
     for (const SyntaxNode *argument = call->first->next; argument; argument = argument->next, index++) {
         TypeClass class = class_of(argument);
         if (index >= PASSED_ARGUMENTS || (class != TYPE_INTEGER && class != TYPE_SMALL && class != TYPE_REAL)) {
@@ -345,7 +480,7 @@ static const char *visit_own_call(Rewriter *rewriter, const SyntaxNode *call, co
         if (any_node(rewriter, part, is_own_call) && !any_node(rewriter, part, is_short_lived))
             follow(rewriter, part, TEXT("%s;", fill));
     enclose(rewriter, call,
-            TEXT("(%s = %s, %s,", context, new_node(rewriter, call, CONTEXT_CALL, 0, HERE, NULL, NULL), fill), ")");
+            TEXT("(%s = %s, %s,", context, new_node(rewriter, call, CONTEXT_CALL, 0, outer, NULL, NULL), fill), ")");
     if (!wants_term || !name || class_of(call) != TYPE_INTEGER)
         return DATA;
     const char *result = new_temporary(rewriter);

@@ -18,8 +18,13 @@ typedef struct {
     bool is_equality, is_inverted, tests_for_null, is_of_addresses;
 } Question;
 
-static const char *rounded_bound(Rewriter *rewriter, const SyntaxNode *operand, NodeKind kind, const char *term)
+/* A signed operand becomes unsigned if the other is. */
+static const char *compared_term(Rewriter *rewriter, const SyntaxNode *operand, NodeKind kind, const char *term)
 {
+    enum { PROMOTED_BITS = 16 };
+    const SyntaxNode *other = operand->next ? operand->next : operand->parent->first;
+    if (class_of(operand) == TYPE_INTEGER && !wrapping_bits(operand) && wrapping_bits(other) > PROMOTED_BITS)
+        return ranged_term(rewriter, operand, term, AMPLE_BITS);
     return class_of(operand) == TYPE_REAL ? new_term(rewriter, operand, kind, term, NULL) : term;
 }
 
@@ -46,8 +51,8 @@ static Question question_of(Rewriter *rewriter, const SyntaxNode *node)
         bool swaps = operation == CXBinaryOperator_GT || operation == CXBinaryOperator_LE;
         operand_terms(rewriter, node, swaps ? &question.right : &question.left,
                       swaps ? &question.left : &question.right);
-        question.left = rounded_bound(rewriter, swaps ? b : a, TERM_FLOOR, question.left);
-        question.right = rounded_bound(rewriter, swaps ? a : b, TERM_CEILING, question.right);
+        question.left = compared_term(rewriter, swaps ? b : a, TERM_FLOOR, question.left);
+        question.right = compared_term(rewriter, swaps ? a : b, TERM_CEILING, question.right);
     }
     if (is_data(question.left) || is_data(question.right))
         question.left = question.right = DATA;
@@ -74,6 +79,8 @@ bool visit_condition(Rewriter *rewriter, const SyntaxNode *node, uint32_t flags)
         visit_condition(rewriter, node->first->next, flags);
     } else {
         Question question = question_of(rewriter, node);
+        if (question.tests_for_null && flags & BRANCH_IS_CHECK)
+            watch_pointer(rewriter, is_comparison(node) ? node->first : node);
         flags = (flags & ~(question.tests_for_null ? 0U : BRANCH_IS_CHECK)) |
                 (question.is_of_addresses ? BRANCH_OF_ADDRESSES : 0) | (question.is_equality ? BRANCH_EQUALS : 0);
         const char *yes = new_node(rewriter, node, CONTEXT_BRANCH, flags | !question.is_inverted, HERE, question.left,
@@ -142,6 +149,7 @@ const char *visit_choice(Rewriter *rewriter, const SyntaxNode *node, bool wants_
 {
     bool has_arms = node->kind == CXCursor_ConditionalOperator;
     const char *one = number_term(rewriter, 1), *zero = number_term(rewriter, 0);
+    bool chooses_pointer = has_arms && wants_term && is_address(node);
     wants_term &= class_of(node) == TYPE_INTEGER;
     if (wants_term && !any_node(rewriter, node, may_fault))
         return has_arms
@@ -149,7 +157,7 @@ const char *visit_choice(Rewriter *rewriter, const SyntaxNode *node, bool wants_
                    : choose(rewriter, node, one, zero);
     bool is_skipped_sometimes = has_arms ? matters(rewriter, node->first->next) || matters(rewriter, node->last)
                                          : is_short_circuit(node) && matters(rewriter, node->last);
-    if (rewriter->is_lost || (!wants_term && !is_skipped_sometimes)) {
+    if (rewriter->is_lost || (!wants_term && !is_skipped_sometimes && !chooses_pointer)) {
         visit_children(rewriter, node);
         return DATA;
     }

@@ -43,7 +43,16 @@ const char *saved_term(Rewriter *rewriter, const SyntaxNode *node, const char *t
 const char *integer_term_of(Rewriter *rewriter, const SyntaxNode *node)
 {
     const char *term = term_of(rewriter, node);
-    return class_of(node) == TYPE_REAL ? new_term(rewriter, node, TERM_FLOOR, term, NULL) : term;
+    return class_of(node) == TYPE_REAL
+               ? ranged_term(rewriter, node, new_term(rewriter, node, TERM_FLOOR, term, NULL), AMPLE_BITS)
+               : term;
+}
+
+/* C rounds towards zero, and terms round down. */
+static const char *divided(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, const char *a, const char *b)
+{
+    return new_term(rewriter, node, kind, ranged_term(rewriter, node, a, AMPLE_BITS),
+                    ranged_term(rewriter, node, b, AMPLE_BITS));
 }
 
 /* What one operand does could change what the other's term reads. */
@@ -83,10 +92,11 @@ static const char *operate(Rewriter *rewriter, const SyntaxNode *node, int opera
         return new_term(rewriter, node, TERM_PRODUCT, a, b);
     case CXBinaryOperator_Div:
     case CXBinaryOperator_DivAssign:
-        return new_term(rewriter, node, class_of(node) == TYPE_REAL ? TERM_RATIO : TERM_QUOTIENT, a, b);
+        return class_of(node) == TYPE_REAL ? new_term(rewriter, node, TERM_RATIO, a, b)
+                                           : divided(rewriter, node, TERM_QUOTIENT, a, b);
     case CXBinaryOperator_Rem:
     case CXBinaryOperator_RemAssign:
-        return new_term(rewriter, node, TERM_REMAINDER, a, b);
+        return divided(rewriter, node, TERM_REMAINDER, a, b);
     case CXBinaryOperator_Shl:
     case CXBinaryOperator_ShlAssign:
     case CXBinaryOperator_Shr:
@@ -116,6 +126,13 @@ static void need(Rewriter *rewriter, LocalVariable *variable)
 {
     rewriter->needs_more |= !variable->is_needed;
     variable->is_needed = true;
+}
+
+void watch_pointer(Rewriter *rewriter, const SyntaxNode *node)
+{
+    LocalVariable *variable = shadowed_variable(rewriter, unwrapped(node));
+    if (variable)
+        need(rewriter, variable);
 }
 
 static const char *loaded_term(Rewriter *rewriter, const SyntaxNode *node)
@@ -356,6 +373,17 @@ static uint32_t flops_within(const SyntaxNode *node)
     return flops;
 }
 
+/* Within sums and products of one type, it makes no difference when a value wraps around. */
+static bool shows_wrapping(const SyntaxNode *node)
+{
+    const SyntaxNode *user = node->parent;
+    bool passes_on = user->kind == CXCursor_ParenExpr ||
+                     is_operator(user, CXCursor_BinaryOperator, CXBinaryOperator_Add) ||
+                     is_operator(user, CXCursor_BinaryOperator, CXBinaryOperator_Sub) ||
+                     is_operator(user, CXCursor_BinaryOperator, CXBinaryOperator_Mul);
+    return wrapping_bits(node) && !(passes_on && wrapping_bits(user) == wrapping_bits(node));
+}
+
 /* A tree of floating-point operators is counted once, at its top. */
 static const char *visit(Rewriter *rewriter, const SyntaxNode *node, bool wants_term)
 {
@@ -366,6 +394,8 @@ static const char *visit(Rewriter *rewriter, const SyntaxNode *node, bool wants_
     if (node->is_constant || node->is_opaque)
         return wants_term ? constant_term(rewriter, node) : DATA;
     const char *term = visit_node(rewriter, node, wants_term);
+    if (wants_term && shows_wrapping(node))
+        term = ranged_term(rewriter, node, term, wrapping_bits(node));
     const SyntaxNode *user = node->parent;
     while (passes_flops_up(user))
         user = user->parent;

@@ -44,6 +44,15 @@ TypeClass class_of(const SyntaxNode *node)
     return class_of_type(libclang.getCursorType(node->cursor));
 }
 
+unsigned wrapping_bits(const SyntaxNode *node)
+{
+    CXType type = libclang.getCanonicalType(libclang.getCursorType(node->cursor));
+    bool is_signed = type.kind == CXType_Short;
+    if (!is_signed && (type.kind < CXType_UShort || type.kind > CXType_ULongLong))
+        return 0;
+    return 8 * (unsigned)libclang.Type_getSizeOf(type) - is_signed;
+}
+
 bool is_address(const SyntaxNode *node)
 {
     enum CXTypeKind kind = libclang.getCanonicalType(libclang.getCursorType(node->cursor)).kind;

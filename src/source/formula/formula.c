@@ -191,6 +191,7 @@ static void rewrite_unit(Unit *unit)
         VEC_EACH (edit, rewriter.edits.closings)
             VEC_PUSH(arena, unit->edits.closings, *edit);
     }
+    find_pointed_functions(&rewriter);
     put_bytes(&unit->prelude, formula_probes, (size_t)(formula_probes_end - formula_probes));
     put_sites(&unit->prelude, &rewriter);
 }

@@ -65,6 +65,13 @@ const char *new_term(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, 
     return is_data(a) || (b && is_data(b)) ? DATA : new_node(rewriter, node, kind, 0, a, b, NULL);
 }
 
+const char *ranged_term(Rewriter *rewriter, const SyntaxNode *node, const char *term, unsigned bits)
+{
+    if (is_data(term) || (is_literal(term) && *term != '-'))
+        return term;
+    return new_node(rewriter, node, TERM_SUM, 0, term, number_term(rewriter, 0), number_term(rewriter, bits));
+}
+
 const char *count_event(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value)
 {
     return TEXT("%s->count++", call_at_site(rewriter, "at", new_site(rewriter, node, kind, value), HERE, NULL, NULL));

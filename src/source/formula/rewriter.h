@@ -56,6 +56,8 @@ typedef enum { TYPE_OTHER, TYPE_VOID, TYPE_POINTER, TYPE_SMALL, TYPE_INTEGER, TY
 /* TYPE_SMALL is for characters and truth values, which carry no terms. */
 TypeClass class_of_type(CXType type);
 TypeClass class_of(const SyntaxNode *node);
+/* How many bits the values of an unsigned or short integer have, beyond which it wraps around; else 0. */
+unsigned wrapping_bits(const SyntaxNode *node);
 /* A pointer or an array, other than a null pointer or a string. */
 bool is_address(const SyntaxNode *node);
 typedef bool NodeTest(Rewriter *rewriter, const SyntaxNode *node);
@@ -114,6 +116,8 @@ const char *new_site(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, 
 const char *new_node(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value, const char *a,
                      const char *b, const char *c);
 const char *new_term(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, const char *a, const char *b);
+/* The same value, which C gives only while it is not negative and fits in so many bits. */
+const char *ranged_term(Rewriter *rewriter, const SyntaxNode *node, const char *term, unsigned bits);
 const char *count_event(Rewriter *rewriter, const SyntaxNode *node, NodeKind kind, uint32_t value);
 const char *number_term(Rewriter *rewriter, int64_t number);
 /* For a pointer that is known only by how it is spelled. */
@@ -128,6 +132,8 @@ const char *integer_term_of(Rewriter *rewriter, const SyntaxNode *node);
 void operand_terms(Rewriter *rewriter, const SyntaxNode *node, const char **left, const char **right);
 /* The node's term, in a form that can be evaluated later. */
 const char *saved_term(Rewriter *rewriter, const SyntaxNode *node, const char *term);
+/* If the node is a variable that control depends on, the branches that choose its value are then followed. */
+void watch_pointer(Rewriter *rewriter, const SyntaxNode *node);
 void visit_declaration(Rewriter *rewriter, const SyntaxNode *declaration);
 
 /* conditions.c */
@@ -147,6 +153,8 @@ const char *join_branches(Rewriter *rewriter, const SyntaxNode *node, const char
 const char *visit_call(Rewriter *rewriter, const SyntaxNode *call, bool wants_term);
 bool is_quiet_call(Rewriter *rewriter, const SyntaxNode *call);
 bool call_matters(Rewriter *rewriter, const SyntaxNode *call);
+/* Makes a site for each place in the unit that takes the address of a function which sends or allocates. */
+void find_pointed_functions(Rewriter *rewriter);
 
 /* statements.c */
 
