@@ -63,6 +63,19 @@ def test_returns_are_predicted(target):
                                           for function in ("digit_sum", "outer")], [[100, 0]] * 2)
 
 
+@each_target(["dividing", "static_dividing"])
+def test_divisions_lie_within_their_caller(target, name):
+    """On Alpha, `digit_sum` has no frame, so a helper returns with the same stack pointer as it will."""
+    target.observe(target.build(name), tool="trace")
+    rows = sorted(inlay.rows("call"), key=lambda row: (int(row["start"]), int(row["depth"])))
+    names = [row["function"] for row in rows]
+    depths = {(row["function"], int(row["depth"]) - int(rows[names.index("outer")]["depth"]))
+              for row in rows[names.index("outer"):len(names) - names[::-1].index("digit_sum")]}
+    expect_equal("calls", names.count("digit_sum"), 100)
+    expect_equal("what is outside digit_sum", {pair for pair in depths if pair[1] < 2},
+                 {("outer", 0), ("digit_sum", 1)})
+
+
 @each_target(["static_sort", "switch_pic"])
 def test_predictions_come_true(target, name):
     """Only the static program calls nothing unobserved, so only there can the targets of calls be checked."""

@@ -352,6 +352,16 @@ INLAY_PROBE(leap_to_stack, uint64_t sp)
     make_leap(LEAP_TO_STACK, sp, 0);
 }
 
+/* A function that calls only helpers need not move the stack pointer, so a helper would seem to be its tail call. For
+ * the time of the call, its frames are noted a byte higher. */
+INLAY_PROBE(move_caller, uint64_t sp, bool is_back)
+{
+    uint64_t from = sp - RETURN_ADDRESS_SIZE + is_back;
+    for (Frame *frame = top_frame; running && frame->sp <= from; frame--)
+        if (frame->sp == from)
+            frame->sp = is_back ? from - 1 : from + 1;
+}
+
 /* A child starts with no frames, and finds this copy at its first arrival. */
 INLAY_PROBE(bequeath_frames, uint64_t sp)
 {

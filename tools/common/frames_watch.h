@@ -149,6 +149,10 @@ static void watch_ending(const FrameWatch *watch, InlayInstruction last, InlayVa
 {
     InlayClass class = inlay_class(last);
     InlayValue sp = inlay_stack_level();
+    if (inlay_calls_helper(last)) {
+        inlay_call(inlay_before(last), move_caller, sp, inlay_constant(false));
+        inlay_call(inlay_after(last), move_caller, sp, inlay_constant(true));
+    }
     if (class == INLAY_SYSTEM_CALL)
         watch_system_call(watch, last, function);
     else if (!inlay_branch_target(last) && *inlay_import_name(last))
