@@ -112,11 +112,13 @@ def test_tasks():
 
 
 def test_cost():
+    """The steady cost, without the waits for ticks or the one dump."""
     firmware = build("application")
     said = rewrite(firmware)
     expect(int(re.search(r"runtime (\d+)", said)[1]) <= 2048, said)
-    waits = [symbol for symbol in elf.code_symbols(REWRITTEN) if symbol.name in ("main", "counted")]
-    original, counting = (sum(count for address, count in witness(file)[1].items() if not any(f.holds(address | 1) for f in waits))
+    left_out = [symbol for symbol in elf.code_symbols(REWRITTEN) if symbol.name in ("main", "counted", "inlay_on_dump")]
+    original, counting = (sum(count for address, count in witness(file)[1].items()
+                              if not any(f.holds(address | 1) for f in left_out))
                           for file in (firmware, REWRITTEN))
     print(f"{counting} instructions for {original}: {counting / original:.3f}")
     expect(counting <= MOST_INSTRUCTIONS * original, f"count executes {counting / original:.2f} times as many")
