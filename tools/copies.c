@@ -1,7 +1,8 @@
 /* copies.c: the bytes that each place copies or fills.
  *
  * Instruction counts hide this work, as one `rep` instruction can do any amount of it. A call of memcpy or the like
- * counts what it asks for, however the library does it. A string instruction counts unless it serves such a call. */
+ * counts what it asks for, however the library does it. A string instruction or another such call counts unless it
+ * serves one. */
 #include "common/functions.h"
 
 typedef struct {
@@ -38,7 +39,8 @@ static void add_copy(uint64_t site, uint64_t bytes)
 INLAY_VALUE_PROBE(begin_call, uint64_t site, size_t count, uint64_t unit)
 {
     bool was_in_call = is_in_call;
-    add_copy(site, count * unit);
+    if (!was_in_call)
+        add_copy(site, count * unit);
     is_in_call = true;
     return was_in_call;
 }
@@ -61,15 +63,20 @@ typedef struct {
 } Copier;
 
 /* A name also stands for its fortified form, __NAME_chk. */
-static const Copier *find_copier(const char *name)
+static const Copier *find_copier(InlayInstruction transfer)
 {
     static const Copier copiers[] = {
         {"memcpy", 2, 1}, {"memmove", 2, 1},        {"mempcpy", 2, 1}, {"memset", 2, 1},   {"bcopy", 2, 1},
         {"bzero", 1, 1},  {"explicit_bzero", 1, 1}, {"wmemcpy", 2, 4}, {"wmemmove", 2, 4}, {"wmemset", 2, 4},
     };
+    InlayFunction resolver;
+    bool is_ifunc = inlay_calls_ifunc(transfer, &resolver);
+    const char *name = is_ifunc ? inlay_function_name(resolver) : callee_name(transfer);
     name += strspn(name, "_");
     for (size_t i = 0; i < sizeof copiers / sizeof *copiers; i++) {
         size_t length = strlen(copiers[i].name);
+        if (is_ifunc && inlay_function_matches(resolver, copiers[i].name))
+            return &copiers[i];
         if (strncmp(name, copiers[i].name, length) == 0 && (!name[length] || strcmp(name + length, "_chk") == 0))
             return &copiers[i];
     }
@@ -84,9 +91,8 @@ static void instrument_instruction(InlayInstruction at)
         if (operand.writes && operand.varies)
             inlay_call(inlay_before(at), note_string, inlay_site_id(inlay_site(at)), inlay_size_of(operand));
     }
-    const Copier *copier = class == INLAY_CALL || class == INLAY_JUMP ? find_copier(callee_name(at)) : NULL;
-    InlayFunction caller = inlay_block_function(at.block);
-    if (copier && !is_named_stub(caller) && !find_copier(inlay_function_name(caller)))
+    const Copier *copier = class == INLAY_CALL || class == INLAY_JUMP ? find_copier(at) : NULL;
+    if (copier && !is_named_stub(inlay_block_function(at.block)))
         inlay_wrap(inlay_on_taken(at), end_call, begin_call, inlay_site_id(inlay_site(at)),
                    inlay_argument(copier->count), inlay_constant(copier->unit));
 }

@@ -117,6 +117,9 @@ uint64_t inlay_branch_target(InlayInstruction instruction);
 bool inlay_calls_helper(InlayInstruction instruction);
 /* The other module's function that a call or jump leads to by way of the loader's tables, or "". */
 const char *inlay_import_name(InlayInstruction instruction);
+/* Whether a direct call or jump leads by way of a stub to one of this module's ifuncs, as glibc's of memcpy do. If so,
+ * `resolver` gets the function that chooses among its versions, which has the ifunc's symbols. */
+bool inlay_calls_ifunc(InlayInstruction instruction, InlayFunction *resolver);
 
 typedef struct {
     const char *file; /* "" if the module has no line for the instruction */

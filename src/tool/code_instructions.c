@@ -89,6 +89,24 @@ bool inlay_calls_helper(InlayInstruction instruction)
     return insn_of(instruction)->traits & INSN_CALLS_HELPER;
 }
 
+bool inlay_calls_ifunc(InlayInstruction instruction, InlayFunction *resolver)
+{
+    InlayModule *module = instruction.block.module;
+    const Flow *flow = module->flow;
+    InlayBlock block;
+    if (!inlay_branch_target(instruction) || !inlay_block_at(module, inlay_branch_target(instruction), &block))
+        return false;
+    const Insn *jump = block_last(flow, block_of(block));
+    bool is_stub = jump->flow == FLOW_JUMP_INDIRECT && jump->reference_kind == REFERS_TO_DATA &&
+                   block_of(block)->count <= flow->target->stub_length + 1U;
+    const Relocation *slot = is_stub ? image_relocation_at(flow->image, insn_reference(jump)) : NULL;
+    if (!slot || slot->is_packed || flow->target->relocation_kind(slot->type) != RELOCATION_RESOLVER ||
+        !inlay_block_at(module, flow_address(flow, slot->value), &block))
+        return false;
+    *resolver = inlay_block_function(block);
+    return true;
+}
+
 const char *inlay_import_name(InlayInstruction instruction)
 {
     return flow_import_name(instruction.block.module->flow, insn_of(instruction));
