@@ -49,14 +49,17 @@ static uint64_t listed_bytes(MpiAmount amount, uint64_t communicator, uint64_t w
     if (amount.spread == MPI_FOR_OWN_RANK) {
         first = recall(OWN_RANK, communicator, UNKNOWN);
         length = 1;
+    } else if (amount.spread >= MPI_FOR_EACH_NEIGHBOUR) {
+        length = recall(NEIGHBOURS, communicator, UNKNOWN);
     } else if (amount.spread != MPI_FOR_EACH_RANK) {
         length = recall(REMOTE_SIZE, communicator, length);
     }
-    if (first == UNKNOWN || length == UNKNOWN || amount.spread == MPI_FOR_EACH_NEIGHBOUR)
+    if (first == UNKNOWN || length == UNKNOWN)
         return UNKNOWN;
+    bool has_types = amount.spread == MPI_TYPED_FOR_PEER || amount.spread == MPI_TYPED_FOR_NEIGHBOUR;
     for (uint64_t i = first; i < first + length && total != UNKNOWN; i++) {
         uint64_t type = arguments[amount.type];
-        type = amount.spread == MPI_TYPED_FOR_PEER ? read_entry(type, i, handle_width(communicator)) : type;
+        type = has_types ? read_entry(type, i, handle_width(communicator)) : type;
         uint64_t part = times_type(read_entry(arguments[amount.count], i, width), type);
         total = part == UNKNOWN ? part : total + part;
     }
@@ -132,6 +135,37 @@ INLAY_VALUE_PROBE(begin_type, uint64_t form, uint64_t width, uint64_t count, uin
     return made;
 }
 
+/* Each dimension is dealt out in blocks, over a grid of ranks whose last dimension runs fastest. Only MPICH's types
+ * need this, and the constants are its own. */
+INLAY_VALUE_PROBE(begin_share, uint64_t width, uint64_t old, uint64_t made)
+{
+    enum { RANK = 2, DIMENSIONS, LENGTHS, WAYS, BLOCKS, GRID, IS_CYCLIC = 122, IS_WHOLE = 123 };
+    uint64_t rank = as_count(arguments[RANK], sizeof(int)), total = 1;
+    for (uint64_t i = as_count(arguments[DIMENSIONS], sizeof(int)); i--;) {
+        uint64_t length = read_entry(arguments[LENGTHS], i, width), way = read_entry(arguments[WAYS], i, sizeof(int));
+        uint64_t ranks = read_entry(arguments[GRID], i, sizeof(int));
+        uint64_t block = as_count(read_entry(arguments[BLOCKS], i, sizeof(int)), sizeof(int));
+        if (!ranks || !length)
+            break;
+        if (!block || way == IS_WHOLE)
+            block = way == IS_CYCLIC ? 1 : (length + ranks - 1) / ranks;
+        uint64_t left_over = length % (block * ranks), start = rank % ranks * block;
+        uint64_t last = left_over > start ? left_over - start : 0;
+        total *= length / (block * ranks) * block + (last < block ? last : block);
+        rank /= ranks;
+    }
+    lesson_fact = TYPE_SIZE;
+    lesson_value = times_type(total, old);
+    return made;
+}
+
+INLAY_VALUE_PROBE(begin_topology, int count, uint64_t each, uint64_t made)
+{
+    lesson_fact = NEIGHBOURS;
+    lesson_value = count > 0 ? (uint64_t)count * each : 0;
+    return made;
+}
+
 INLAY_RETURN_PROBE(end_making, uint64_t result, uint64_t made)
 {
     learn(lesson_fact, read_int(made), lesson_value);
@@ -143,17 +177,18 @@ INLAY_VALUE_PROBE(pass_on, uint64_t detail)
     return detail;
 }
 
-/* The second argument gets an answer about the first. */
+/* An argument gets an answer about the first. */
 INLAY_RETURN_PROBE(end_asking, uint64_t result, uint64_t fact)
 {
-    if ((int)result == 0 && (int)read_int(arguments[2]) >= 0)
-        learn(fact, arguments[1], read_int(arguments[2]));
+    uint64_t answer = read_int(arguments[fact == NEIGHBOURS ? 3 : 2]);
+    if ((int)result == 0 && (int)answer >= 0)
+        learn(fact, arguments[1], answer);
     return result;
 }
 
 INLAY_RETURN_PROBE(end_copying, uint64_t result, uint64_t copy)
 {
-    for (uint64_t fact = OWN_RANK; fact <= REMOTE_SIZE; fact++)
+    for (uint64_t fact = OWN_RANK; fact <= NEIGHBOURS; fact++)
         if (recall(fact, arguments[1], UNKNOWN) != UNKNOWN)
             learn(fact, read_int(arguments[copy]), recall(fact, arguments[1], UNKNOWN));
     return result;
@@ -200,10 +235,18 @@ static const struct {
     Role role;
     unsigned detail; /* the fact that is asked for, or the argument that gets the copy */
 } handle_calls[] = {
-    {"Comm_rank", ASKS, OWN_RANK},     {"Comm_size", ASKS, GROUP_SIZE}, {"Comm_remote_size", ASKS, REMOTE_SIZE},
-    {"Type_size", ASKS, TYPE_SIZE},    {"Comm_dup", COPIES, 2},         {"Comm_idup", COPIES, 2},
-    {"Comm_dup_with_info", COPIES, 3}, {"Comm_free", FREES, 0},         {"Comm_disconnect", FREES, 0},
-    {"Type_free", FREES, 0},           {"Request_free", FREES, 0},
+    {"Comm_rank", ASKS, OWN_RANK},
+    {"Comm_size", ASKS, GROUP_SIZE},
+    {"Comm_remote_size", ASKS, REMOTE_SIZE},
+    {"Type_size", ASKS, TYPE_SIZE},
+    {"Comm_dup", COPIES, 2},
+    {"Comm_idup", COPIES, 2},
+    {"Comm_dup_with_info", COPIES, 3},
+    {"Comm_free", FREES, 0},
+    {"Comm_disconnect", FREES, 0},
+    {"Type_free", FREES, 0},
+    {"Request_free", FREES, 0},
+    {"Dist_graph_neighbors_count", ASKS, NEIGHBOURS},
 };
 
 static void watch_handles(InlayPoint point, const char *name, bool can_wrap)
@@ -215,7 +258,7 @@ static void watch_handles(InlayPoint point, const char *name, bool can_wrap)
         if (role == FREES) {
             inlay_call(point, note_free, inlay_argument(0));
         } else if (can_wrap) {
-            keep_arguments(point, role == ASKS ? 2 : handle_calls[i].detail);
+            keep_arguments(point, role == ASKS ? 3 : handle_calls[i].detail);
             inlay_wrap(point, role == ASKS ? end_asking : end_copying, pass_on, inlay_constant(handle_calls[i].detail));
         }
     }
@@ -241,7 +284,14 @@ static void watch_c_call(InlayInstruction transfer, char *name)
         inlay_call(point, note_start, inlay_site_id(inlay_site(transfer)), inlay_constant(1), inlay_argument(0));
     } else if (strcmp(name, "Startall") == 0) {
         inlay_call(point, note_start, inlay_site_id(inlay_site(transfer)), inlay_argument(0), inlay_argument(1));
-    } else if (type && type->form != MPI_TYPE_OF_SHARE && can_wrap) {
+    } else if (strcmp(name, "Cart_create") == 0 && can_wrap) {
+        inlay_wrap(point, end_making, begin_topology, inlay_argument(1), inlay_constant(2), inlay_argument(5));
+    } else if (strcmp(name, "Dist_graph_create_adjacent") == 0 && can_wrap) {
+        inlay_wrap(point, end_making, begin_topology, inlay_argument(4), inlay_constant(1), inlay_argument(9));
+    } else if (type && type->form == MPI_TYPE_OF_SHARE && can_wrap) {
+        keep_arguments(point, type->old - 1);
+        inlay_wrap(point, end_making, begin_share, width, argument_or(type->old, 0), argument_or(type->made, 0));
+    } else if (type && can_wrap) {
         inlay_wrap(point, end_making, begin_type, inlay_constant(type->form), width, argument_or(type->count, 1),
                    argument_or(type->length, 1), argument_or(type->old, 0), argument_or(type->made, 0));
     } else {

@@ -39,6 +39,44 @@ void reduce_scatter(void)
     MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 }
 
+void grid_neighbours(void)
+{
+    MPI_Comm ring;
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){1}, 0, &ring);
+    MPI_Neighbor_alltoallv(out, (int[]){4, 4}, places, MPI_INT, in, (int[]){4, 4}, places, MPI_INT, ring);
+    MPI_Comm_free(&ring);
+}
+
+void graph_neighbours(void)
+{
+    MPI_Comm graph;
+    MPI_Datatype type = MPI_SHORT;
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 1, &peer, counts, 1, &peer, counts, MPI_INFO_NULL, 0, &graph);
+    MPI_Neighbor_alltoallw(out, counts, (MPI_Aint[]){0}, &type, in, counts, (MPI_Aint[]){0}, &type, graph);
+    MPI_Comm_free(&graph);
+}
+
+void counted_neighbours(void)
+{
+    MPI_Comm graph;
+    int sources, destinations, is_weighted;
+    MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &rank, (int[]){1}, &peer, counts, MPI_INFO_NULL, 0, &graph);
+    MPI_Dist_graph_neighbors_count(graph, &sources, &destinations, &is_weighted);
+    MPI_Neighbor_alltoallv(out, counts, places, MPI_DOUBLE, in, counts, places, MPI_DOUBLE, graph);
+    MPI_Comm_free(&graph);
+}
+
+/* Rank 4 of a 2 by 3 grid has the last 3 of 7 rows, and columns 2, 3 and 8 of 9. */
+void distributed_array(void)
+{
+    MPI_Datatype part;
+    MPI_Type_create_darray(6, 4, 2, (int[]){7, 9}, (int[]){MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC},
+                           (int[]){MPI_DISTRIBUTE_DFLT_DARG, 2}, (int[]){2, 3}, MPI_ORDER_C, MPI_INT, &part);
+    MPI_Type_commit(&part);
+    MPI_Bcast(out, 1, part, 0, MPI_COMM_WORLD);
+    MPI_Type_free(&part);
+}
+
 /* The receive gets the handle of a send that was freed. */
 void persistent(void)
 {
@@ -113,6 +151,10 @@ int main(int argc, char **argv)
     all_to_all();
     typed_all_to_all();
     reduce_scatter();
+    grid_neighbours();
+    graph_neighbours();
+    counted_neighbours();
+    distributed_array();
     persistent();
 #if MPI_VERSION >= 4
     persistent_collective();

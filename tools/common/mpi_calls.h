@@ -9,13 +9,14 @@
 #include <strings.h>
 
 typedef enum {
-    MPI_AS_COUNTED,         /* `count` items of `type` */
-    MPI_ONE_ITEM,           /* of `type` */
-    MPI_FOR_OWN_RANK,       /* `count` is a list, with an entry for each rank, and the caller's applies */
-    MPI_FOR_EACH_RANK,      /* the sum of that list */
-    MPI_FOR_EACH_PEER,      /* the same, but an intercommunicator's list is for the other group */
-    MPI_TYPED_FOR_PEER,     /* the same, and `type` is a list too */
-    MPI_FOR_EACH_NEIGHBOUR, /* a list whose length only the topology tells */
+    MPI_AS_COUNTED,          /* `count` items of `type` */
+    MPI_ONE_ITEM,            /* of `type` */
+    MPI_FOR_OWN_RANK,        /* `count` is a list, with an entry for each rank, and the caller's applies */
+    MPI_FOR_EACH_RANK,       /* the sum of that list */
+    MPI_FOR_EACH_PEER,       /* the same, but an intercommunicator's list is for the other group */
+    MPI_TYPED_FOR_PEER,      /* the same, and `type` is a list too */
+    MPI_FOR_EACH_NEIGHBOUR,  /* a list whose length the topology tells */
+    MPI_TYPED_FOR_NEIGHBOUR, /* the same, and `type` is a list too */
 } MpiSpread;
 
 typedef struct {
@@ -73,7 +74,7 @@ static const MpiSend mpi_sends[] = {
     {"Neighbor_allgatherv", 2, 3, .last = 8},
     {"Neighbor_alltoall", 2, 3, .last = 7},
     {"Neighbor_alltoallv", .last = 9, .uneven = {MPI_FOR_EACH_NEIGHBOUR, 2, 4}},
-    {"Neighbor_alltoallw", .last = 9, .uneven = {MPI_FOR_EACH_NEIGHBOUR, 2, 4}},
+    {"Neighbor_alltoallw", .last = 9, .uneven = {MPI_TYPED_FOR_NEIGHBOUR, 2, 4}},
 };
 
 /* Takes the ending off the name, if it has it. */
@@ -99,7 +100,7 @@ typedef enum {
     MPI_TYPE_OF_LIST,   /* the sum of `count` lengths */
     MPI_TYPE_OF_BOX,    /* their product */
     MPI_TYPE_OF_FIELDS, /* the sum, with an old type for each */
-    MPI_TYPE_OF_SHARE,  /* one rank's part of an array, whose size only the library works out */
+    MPI_TYPE_OF_SHARE,  /* one rank's part of an array */
 } MpiTypeForm;
 
 typedef struct {

@@ -9,7 +9,7 @@
 
 #define UNKNOWN UINT64_MAX
 
-typedef enum { TYPE_SIZE, REQUEST_BYTES, OWN_RANK, GROUP_SIZE, REMOTE_SIZE, FACT_COUNT } Fact;
+typedef enum { TYPE_SIZE, REQUEST_BYTES, OWN_RANK, GROUP_SIZE, REMOTE_SIZE, NEIGHBOURS, FACT_COUNT } Fact;
 
 static InlayLock lock;
 static InlayMap facts;
