@@ -156,6 +156,28 @@ bool call_matters(Rewriter *rewriter, const SyntaxNode *call);
 /* Makes a site for each place in the unit that takes the address of a function which sends or allocates. */
 void find_pointed_functions(Rewriter *rewriter);
 
+/* Arguments are counted from 1. NULL if the call has too few. */
+const SyntaxNode *argument_of(const SyntaxNode *call, unsigned number);
+
+/* What a call's arguments were, as C that can be evaluated after it. */
+typedef struct {
+    const char *terms[PASSED_ARGUMENTS + 1], *values[PASSED_ARGUMENTS + 1]; /* the first is for no argument: 1 */
+} Captured;
+
+#define ARGUMENT(number) (1U << (number))
+
+/* Visits all the arguments, and keeps the terms and values of those in two sets of ARGUMENT bits. */
+Captured capture(Rewriter *rewriter, const SyntaxNode *call, unsigned terms, unsigned values);
+
+/* mpi.c. These take a function's name, or NULL. */
+
+/* Without its prefix; NULL if it is not MPI's. */
+const char *mpi_name(const char *name);
+/* It sends, or makes a data type. */
+bool bears_on_traffic(Rewriter *rewriter, const char *name);
+bool mpi_call_matters(Rewriter *rewriter, const char *name);
+void visit_mpi_call(Rewriter *rewriter, const SyntaxNode *call, const char *name);
+
 /* statements.c */
 
 void visit_statement(Rewriter *rewriter, const SyntaxNode *node);
