@@ -38,7 +38,7 @@ static void on_fault(int number)
 
 __attribute__((noipa)) static void abandon_a_copy(char *nowhere, size_t n)
 {
-    signal(SIGSEGV, on_fault);
+    (void)signal(SIGSEGV, on_fault);
     if (!sigsetjmp(escape, 1))
         memmove(nowhere, from, n);
 }
