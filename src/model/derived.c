@@ -237,12 +237,24 @@ static Occurrence occurrence_of(const Deriver *deriver, Region region, Value val
     return found;
 }
 
+/* Of a term, by a context or an event. */
+typedef struct {
+    const TermNode *user;
+    const Condition *conditions;
+    unsigned count; /* of earlier ones by that user, under other conditions */
+} Use;
+
+/* Nested choices can use one term in exponentially many ways. */
+enum { MOST_USES = 8 };
+
 /* A term that soon leaves its range becomes data. */
-static void check_range(Deriver *deriver, TermNode *term, const TermNode *user)
+static void check_range(Deriver *deriver, TermNode *term, Use use)
 {
+    const TermNode *user = use.user;
     Arena *arena = deriver->arena;
     Value value = value_at(deriver->meanings, term->operands[0], user, DOUBT_SIZE);
     Region region = region_of(deriver->meanings, outer_context(user));
+    region.conditions = conditions_join(arena, use.conditions, region.conditions);
     int64_t bits = term->operands[2].number;
     Formula excesses[] = {formula_times(arena, value.formula, -1),
                           formula_plus(arena, value.formula, 1 - exp2((double)bits))};
@@ -260,17 +272,37 @@ static void check_range(Deriver *deriver, TermNode *term, const TermNode *user)
     }
 }
 
-/* `users` has the latest for which each term was checked. */
-static void check_operands(Deriver *deriver, const TermNode *node, const TermNode *user, const TermNode **users)
+/* What must hold, beyond what does already, for an operand of a term to be used. */
+static Use use_of_operand(Deriver *deriver, const TermNode *node, size_t place, Use use)
+{
+    Arena *arena = deriver->arena;
+    if (!place || (node->kind != TERM_SELECTION && node->kind != TERM_GUARDED))
+        return use;
+    TermOperand chooser = node->kind == TERM_SELECTION ? node->operands[0] : (TermOperand){.node = (TermNode *)node};
+    Value value = value_at(deriver->meanings, chooser, use.user, DOUBT_SIZE);
+    use.conditions = conditions_join(arena, value.conditions, use.conditions);
+    if (node->kind == TERM_SELECTION && !value.doubt.kind)
+        use.conditions = condition_new(arena, formula_times(arena, value.formula, place == 1 ? 1 : -1),
+                                       place == 1 ? ABOVE_ZERO : AT_LEAST_ZERO, use.conditions);
+    return use;
+}
+
+/* `checked` has the latest use for which each term was. One with no conditions covers all others by its user. */
+static void check_operands(Deriver *deriver, const TermNode *node, Use outer, Use *checked)
 {
     for (size_t i = 0; i < COUNT_OF(node->operands); i++) {
         TermNode *term = node->operands[i].node;
-        if (!term || term->kind >= CONTEXT_ROOT || users[term->index] == user)
+        if (!term || term->kind >= CONTEXT_ROOT)
             continue;
-        users[term->index] = user;
-        check_operands(deriver, term, user, users);
+        Use use = use_of_operand(deriver, node, i, outer), *latest = &checked[term->index];
+        if (latest->user == use.user &&
+            (!latest->conditions || latest->conditions == use.conditions || ++latest->count > MOST_USES))
+            continue;
+        use.count = latest->user == use.user ? latest->count : 0;
+        *latest = use;
+        check_operands(deriver, term, use, checked);
         if (term->kind == TERM_SUM && term->operands[2].is_number)
-            check_range(deriver, term, user);
+            check_range(deriver, term, use);
     }
 }
 
@@ -278,11 +310,11 @@ static void check_operands(Deriver *deriver, const TermNode *node, const TermNod
  * have to are known. */
 static void find_meanings(Deriver *deriver, const TermGraph *graph)
 {
-    const TermNode **users = ARENA_NEW(deriver->arena, const TermNode *, graph->nodes.count);
+    Use *checked = ARENA_NEW(deriver->arena, Use, graph->nodes.count);
     deriver->meanings = meanings_new(deriver->arena, graph, &deriver->growth->grid, deriver->ranks);
     VEC_EACH (node, graph->nodes)
         if ((*node)->kind >= CONTEXT_ROOT)
-            check_operands(deriver, *node, *node, users);
+            check_operands(deriver, *node, (Use){.user = *node}, checked);
     deriver->meanings = meanings_new(deriver->arena, graph, &deriver->growth->grid, deriver->ranks);
 }
 

@@ -90,7 +90,7 @@ def test_shapes_of_loops(compiler):
     expect_same_behaviour(run(program, 21, env={"INLAY_PROFILE": "/dev/null"}), run(build("derivable"), 21))
     rows = formulas("--", program, 32)
     functions = re.findall(r"^\w+ (\w+)\(.*\) // (exact|even|data):? ?(.*)$", DERIVABLE.read_text(), re.MULTILINE)
-    expect_equal("functions", len(functions), 21)
+    expect_equal("functions", len(functions), 23)
     for name, kind, want in functions:
         row = rows[name, "flops"]
         if kind == "data":

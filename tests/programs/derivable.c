@@ -135,6 +135,24 @@ void keeps_to_band(int n) // exact: 4 * n - 6
             sum += 1;
 }
 
+void looks_back(size_t n) // exact: 3 * n - 3
+{
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i > 2 ? i - 2 : 0; j <= i; j++)
+            sum += 1;
+}
+
+void clamps(size_t n) // exact: 3 * n - 3
+{
+    for (size_t i = 0; i < n; i++) {
+        size_t first = 0;
+        if (i > 2)
+            first = i - 2;
+        for (size_t j = first; j <= i; j++)
+            sum += 1;
+    }
+}
+
 typedef struct {
     int rows, columns;
 } Shape;
@@ -270,6 +288,8 @@ int main(int argc, char **argv)
     uses_globals();
     walks(numbers + 1, n);
     keeps_to_band(n);
+    looks_back(n);
+    clamps(n);
     takes_structures(shape_of(n, 2 * n), new_shape(n + 1, n + 2));
     tests_data(n);
     counts_data(n);
