@@ -31,19 +31,23 @@ static unsigned later_marks(const Flow *flow, const Insn *insn)
     return marks;
 }
 
-/* What lies far outside the module may be out of the copy's reach. Only data that was taken for code refers there. */
-static bool refers_far_away(const Image *image, const Insn *insn)
+/* What lies far outside the module may be out of the copy's reach. Only data that was taken for code refers there.
+ * The hosted copy of a program at a fixed address lies so high that it reaches nothing below address 0. */
+static bool refers_far_away(const Flow *flow, const Insn *insn)
 {
     enum { MARGIN = 256 << 20 };
+    const Image *image = flow->image;
+    bool stops_at_zero = flow->options.is_hosted && !image_is_relocatable(image) && image->base < MARGIN;
+    uint64_t lowest = stops_at_zero ? 0 : image->base - MARGIN;
     return insn->reference_kind != REFERS_TO_NOTHING && insn->reference_kind != REFERS_TO_NUMBER &&
-           insn_reference(insn) - (image->base - MARGIN) > image->end - image->base + 2 * (uint64_t)MARGIN;
+           insn_reference(insn) - lowest > image->end + MARGIN - lowest;
 }
 
 bool decode_at(const Flow *flow, Slice bytes, uint64_t site, Insn *insn)
 {
     return is_code(flow, flow_address(flow, site)) && flow->target->decode(bytes, site, insn) &&
            !(later_marks(flow, insn) & MARK_FOREIGN) &&
-           (flow->options.fragment_entry || !refers_far_away(flow->image, insn)) &&
+           (flow->options.fragment_entry || !refers_far_away(flow, insn)) &&
            !(flow->options.is_hosted && (insn->traits & INSN_USES_WINDOW));
 }
 
