@@ -318,7 +318,7 @@ typedef struct Target {
     /* Hosted code and firmware only. */
     void (*put_hook)(Code *code, Hook hook, Position at);
     /* Hosted code only. Leaves the copy unless the original instructions are still as they were. */
-    void (*put_verification)(Code *code, Run run, bool keeps_flags, Position at);
+    void (*put_verification)(Code *code, Slice bytes, bool keeps_flags, Position at);
 
     /* By how many bytes the stack pointer is below the original one in a state. */
     uint32_t (*stack_excess)(uint32_t state);

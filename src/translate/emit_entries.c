@@ -96,6 +96,32 @@ static void emit_alignment(Emitter *emitter, uint32_t id)
     emitter->target->put_padding(&emitter->code, padding);
 }
 
+/* Whether the only way into a block is past a forward branch, which is likely to be a guard that falls through. */
+static bool follows_guard(const Emitter *emitter, uint32_t id)
+{
+    const Plan *plan = emitter->plan;
+    if (id == plan->graph.blocks.count || plan->blocks[id].arrival != ARRIVES_DIRECTLY)
+        return false;
+    const GraphBlock *block = graph_block(emitter, id);
+    const Insn *before = last_insn(emitter, id - 1);
+    return before->flow == FLOW_BRANCH && insn_reference(before) > block->address && !block->is_entry &&
+           !(flow_marks(emitter->flow, block->address) & MARK_TARGET);
+}
+
+/* A store ends a block, so none can come between this and the blocks that follow guards. One check serves them all. */
+static void emit_verification(Emitter *emitter, uint32_t id)
+{
+    if (follows_guard(emitter, id))
+        return;
+    uint32_t last = id;
+    while (follows_guard(emitter, last + 1))
+        last++;
+    const Block *first = &emitter->plan->source[id];
+    Slice bytes = {block_run(emitter->flow, first).bytes,
+                   insn_end(last_insn(emitter, last)) - graph_block(emitter, id)->address};
+    emitter->target->put_verification(&emitter->code, bytes, first->flags_in, block_start(emitter, id));
+}
+
 void emit_head(Emitter *emitter, uint32_t id)
 {
     const BlockPlan *plan = &emitter->plan->blocks[id];
@@ -111,8 +137,7 @@ void emit_head(Emitter *emitter, uint32_t id)
         emit_entry_code(emitter, id);
     bind_label(emitter, label(id, LABEL_BODY));
     if (emitter->flow->options.may_change)
-        emitter->target->put_verification(&emitter->code, block_run(emitter->flow, &emitter->plan->source[id]),
-                                          emitter->plan->source[id].flags_in, block_start(emitter, id));
+        emit_verification(emitter, id);
 }
 
 void emit_jump_to_entry(Emitter *emitter, uint32_t id, uint32_t state)

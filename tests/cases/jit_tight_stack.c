@@ -7,7 +7,7 @@
 
 #include "case.h"
 
-enum { HEAP_SIZE = 4096, STACK_SIZE = 24, PATTERN = 0x5a };
+enum { HEAP_SIZE = 4096, STACK_SIZE = 32, PATTERN = 0x5a };
 
 extern const char model[], model_end[];
 
@@ -19,13 +19,17 @@ ASSEMBLY("model:\n"
          "    lea 1f(%rip), %rsi\n"
          "    call 2f\n"
          "    call *%rdx\n"
-         "    stc\n"
+         "    push %rax\n"
+         "    call 3f\n"
          "    jmp *%rsi\n"
          "1:  adc $0, %eax\n"
          "    mov %r8, %rsp\n"
          "    ret\n"
          "2:  inc %eax\n"
          "    ret\n"
+         "3:  inc %eax\n"
+         "    stc\n"
+         "    ret $8\n"
          "model_end:\n");
 
 int main(void)
@@ -36,7 +40,7 @@ int main(void)
     memcpy(code, model, (size_t)(model_end - model));
     memset(memory, PATTERN, sizeof memory);
     for (int pass = 0; pass < 2; pass++)
-        CHECK(((int (*)(char *))code)(memory + sizeof memory) == 3);
+        CHECK(((int (*)(char *))code)(memory + sizeof memory) == 4);
     for (int i = 0; i < HEAP_SIZE; i++)
         CHECK(memory[i] == PATTERN);
     puts("the heap is intact");

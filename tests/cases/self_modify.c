@@ -9,7 +9,7 @@
 
 #include "case.h"
 
-extern const unsigned char image[], image_echo[], image_count[], image_end[];
+extern const unsigned char image[], image_echo[], image_count[], image_guarded[], image_late[], image_end[];
 
 // Position-independent code, copied to the page.
 __asm__(".pushsection .rodata\n"
@@ -25,6 +25,16 @@ __asm__(".pushsection .rodata\n"
         "    mov 2f(%rip), %eax\n"
         "    ret\n"
         "2:  .long 0\n"
+        "image_guarded:                  # changed past two branches that fall through, and past a store between them\n"
+        "    test %edi, %edi\n"
+        "    js 3f\n"
+        "    mov %edi, 4f+1(%rip)\n"
+        "    jz 3f\n"
+        "4:  mov $0, %eax\n"
+        "    jz 3f\n"
+        "image_late:\n"
+        "    add $0, %al\n"
+        "3:  ret\n"
         "image_end:\n"
         ".popsection\n");
 
@@ -36,12 +46,16 @@ int main(void)
     int (*constant)(void) = (void *)page;
     int (*echo)(int) = (void *)(page + (image_echo - image));
     int (*count)(void) = (void *)(page + (image_count - image));
+    int (*guarded)(int) = (void *)(page + (image_guarded - image));
 
     for (int i = 1; i <= 100; i++) {
         *(volatile unsigned char *)(page + 1) = i;
         CHECK(constant() == i);
         CHECK(echo(i * 1001) == i * 1001);
         CHECK(count() == i);
+        CHECK(guarded(i) == 2 * i - 1);
+        *(volatile unsigned char *)(page + (image_late - image) + 1) = i;
+        CHECK(guarded(i) == 2 * i);
     }
     puts("100 rounds of patches seen");
     return 0;

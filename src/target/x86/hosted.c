@@ -22,16 +22,16 @@ static void put_cache_access(Code *code, bool is_wide, uint8_t opcode, unsigned 
     put_uint(&code->bytes, WINDOW_CACHE + offset, 4); /* %gs:cache(,%r11,4) */
 }
 
-static void put_return_hit(Loan loan, bool leaves_address)
+static void put_return_hit(Loan loan, bool leaves_address, unsigned popped)
 {
     Code *code = loan.code;
     uint32_t state = loan.free_spares & FREE_R10 ? X86_WAY_RETURN_IN_R10 : X86_WAY_RETURN_IN_SLOT;
-    if (leaves_address || code->layout->is_far)
+    if (leaves_address || popped || code->layout->is_far)
         state = 0;
     if (state == X86_WAY_RETURN_IN_SLOT)
         x86_put_wide_stack(code, OP_STORE, R10, X86_SLOT_TARGET + 8);
     put_cache_access(code, true, OP_LOAD, R11, 8);
-    x86_put_return_to(&loan, R11, state);
+    x86_put_return_to(&loan, R11, state, popped);
 }
 
 static void put_jump_hit(Loan loan, unsigned entry)
@@ -57,8 +57,8 @@ static void put_jump_hit(Loan loan, unsigned entry)
         x86_put_branch_through_stack(code, false, slot);
 }
 
-/* Goes to the copy of the address in r10. Both r10 and r11 are on loan. */
-static void put_lookup(Loan loan, unsigned entry, const Lookup *lookup)
+/* Goes to the copy of the address in r10, if the cache has it. Both r10 and r11 are on loan. */
+static void put_cache_search(Loan loan, unsigned entry, const Lookup *lookup, unsigned popped)
 {
     Code *code = loan.code;
     size_t unwound = 0;
@@ -75,7 +75,7 @@ static void put_lookup(Loan loan, unsigned entry, const Lookup *lookup)
     Loan hit = loan;
     x86_restore_flags(&hit);
     if (entry == ENTRY_RETURN)
-        put_return_hit(hit, lookup->leaves_address);
+        put_return_hit(hit, lookup->leaves_address, popped);
     else
         put_jump_hit(hit, entry);
 
@@ -84,7 +84,12 @@ static void put_lookup(Loan loan, unsigned entry, const Lookup *lookup)
         x86_land_short_branch(code, unwound);
     x86_set_loan_state(&loan, loan.state);
     x86_restore_flags(&loan);
-    put_entry_jump(code, entry);
+}
+
+static void put_lookup(Loan loan, unsigned entry, const Lookup *lookup)
+{
+    put_cache_search(loan, entry, lookup, 0);
+    put_entry_jump(loan.code, entry);
 }
 
 static Loan borrow_both(Loan loan, unsigned first, unsigned free_spares)
@@ -110,6 +115,8 @@ static void put_return(Code *code, unsigned popped, const Lookup *lookup, Positi
         put_lookup(loan, ENTRY_RETURN, lookup);
         return;
     }
+    if (popped + 8 <= UINT16_MAX)
+        put_cache_search(loan, ENTRY_RETURN, lookup, popped);
     x86_put_wide_stack(code, OP_LEA, RSP, 8 + (int)popped);
     code_mark(code, (Position){at.address, WAY_OPAQUE});
     put_entry_jump(code, ENTRY_IN_WINDOW);
@@ -220,9 +227,8 @@ static void put_comparison(Code *code, const uint8_t *bytes, size_t offset, size
 }
 
 /* The way out comes first, so that every comparison can branch back to it. */
-void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at)
+void x86_put_verification(Code *code, Slice bytes, bool keeps_flags, Position at)
 {
-    size_t size = insn_end(&run.insns[run.count - 1]) - run.insns[0].address;
     Loan loan = x86_start_loan(code, at, true);
     code_mark(code, at);
     x86_borrow(&loan, R11);
@@ -238,11 +244,11 @@ void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at)
 
     x86_land_short_branch(code, comparisons);
     x86_set_loan_state(&loan, loan.state);
-    for (size_t offset = 0, unit; offset < size; offset += unit) {
+    for (size_t offset = 0, unit; offset < bytes.size; offset += unit) {
         for (unit = 4;
-             (at.address + offset) % unit || offset + unit > size;) /* the program may have alignment checks on */
+             (at.address + offset) % unit || offset + unit > bytes.size;) /* the program may have alignment checks on */
             unit /= 2;
-        put_comparison(code, run.bytes, offset, unit);
+        put_comparison(code, bytes.data, offset, unit);
         bool is_near = code->bytes.size + 2 - stale <= -INT8_MIN;
         if (!is_near)
             put_u8(&code->bytes, 0x0f);

@@ -94,7 +94,7 @@ unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes)
 
 /* On Zen 3, `ret $8` makes a short call take four times as long. So the copy's address replaces the original one,
  * unless that must stay. */
-void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state)
+void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state, unsigned popped)
 {
     Code *code = loan->code;
     if (replaced_state)
@@ -105,10 +105,10 @@ void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state)
     if (code->layout->is_hosted)
         x86_give_back(loan, R10);
     x86_give_back(loan, reg);
-    if (replaced_state)
-        PUT(code, 0xc3);
-    else
-        PUT(code, 0xc2, 8, 0); /* ret $8 */
+    popped += replaced_state ? 0 : 8;
+    put_u8(&code->bytes, popped ? 0xc2 : 0xc3); /* ret */
+    if (popped)
+        put_uint(&code->bytes, popped, 2);
 }
 
 static void put_return(Loan loan, unsigned reg, unsigned popped, const Lookup *lookup)
@@ -131,7 +131,7 @@ static void put_return(Loan loan, unsigned reg, unsigned popped, const Lookup *l
     Loan outside = loan;
     put_table_load(code, reg);
     x86_restore_flags(&loan);
-    x86_put_return_to(&loan, reg, lookup->leaves_address ? 0 : X86_WAY_RETURN_IN_SLOT);
+    x86_put_return_to(&loan, reg, lookup->leaves_address ? 0 : X86_WAY_RETURN_IN_SLOT, 0);
 
     /* An address outside the module is returned to as it stands, which the predictor expects. */
     x86_land_short_branch(code, branch);

@@ -169,7 +169,7 @@ void x86_put_slot_test(Code *code, uint64_t slot, uint64_t expected, Place other
 void x86_put_slot_shortcut(Code *code, uint64_t slot, uint64_t expected, Place target, Position at);
 void x86_put_indirect(Code *code, const Insn *insn, const uint8_t *bytes, const Lookup *lookup, Position at);
 /* The register holds the copy of the return address. The state says where the original is; 0 leaves it in place. */
-void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state);
+void x86_put_return_to(Loan *loan, unsigned reg, uint32_t replaced_state, unsigned popped);
 void x86_put_indirect_detour(Code *code, const Lookup *lookup, Position at);
 void x86_put_branch_through_stack(Code *code, bool is_call, int offset);
 unsigned x86_popped_arguments(const Insn *insn, const uint8_t *bytes);
@@ -202,6 +202,6 @@ void x86_put_hosted_detour(Code *code, const Lookup *lookup, Position at);
 void x86_put_hosted_escape(Code *code, uint64_t address, Position at);
 void x86_put_hosted_system(Code *code, Run run, Position at);
 void x86_put_hook(Code *code, Hook hook, Position at);
-void x86_put_verification(Code *code, Run run, bool keeps_flags, Position at);
+void x86_put_verification(Code *code, Slice bytes, bool keeps_flags, Position at);
 
 #endif
