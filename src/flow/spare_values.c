@@ -98,9 +98,14 @@ static uint8_t wanted(const Values *values, const Block *block, Fate fate)
     return fate.read | (fate.passed & values->known.functions[block->region].returned);
 }
 
+static bool is_stub(const Functions *known, uint32_t id)
+{
+    return id != NO_BLOCK && known->summaries[id].is_slot_branch && flow_stub_slot(known->flow, id);
+}
+
 static Fate after_jump(Values *values, const Block *from, uint32_t to)
 {
-    if (to == NO_BLOCK || flow_stub_slot(values->known.flow, to))
+    if (to == NO_BLOCK || is_stub(&values->known, to))
         return (Fate){0};
     add_returned(&values->known, to, values->known.functions[from->region].returned);
     return values->fates[to];
@@ -123,7 +128,7 @@ static Fate after_indirect_jump(Values *values, const Block *block)
 static Fate after_call(Values *values, const Block *block)
 {
     Functions *known = &values->known;
-    if (flow_stub_slot(known->flow, block->taken))
+    if (is_stub(known, block->taken))
         return (Fate){0};
     Fate later = call_comes_back(known, block) ? values->fates[block->next] : (Fate){0};
     Fate callee = block->taken == NO_BLOCK ? (Fate){known->at_pointed_entry, known->all} : values->fates[block->taken];
