@@ -3,10 +3,6 @@
 
 #include "abi/profile.h"
 
-#include <xxhash.h>
-
-#define MIB (UINT64_C(1) << 20)
-
 static void translate_hosted(Arena *arena, const RunOptions *options, Flow *flow, Probes *probes, Translation *out,
                              uint64_t *matched)
 {
@@ -35,22 +31,8 @@ static bool finish_bundle(Buffer *out, const Translation *translation, const Pla
     return translation_link(translation, placement, out->data + descriptor->copy);
 }
 
-/* A copy goes well below its module, where the kernel has put nothing yet, and copies spread out by their hashes.
- * A program at a fixed low address has its heap above it, so its copy goes as high as it can reach. */
-static uint64_t choose_place(const Image *image, uint64_t copy_size)
-{
-    const uint64_t reach = 1536 * MIB, gap = 256 * MIB, granule = 2 * MIB;
-    uint64_t tables = 3 * copy_size < gap ? 3 * copy_size : gap;
-    uint64_t room = align_up(copy_size + tables + 16 * MIB, granule), used = image->end - image->base + gap + room;
-    if (!image_is_relocatable(image))
-        return 2032 * MIB - room;
-    uint64_t spread =
-        used < reach ? XXH3_64bits(image->file.data, image->file.size < MIB ? image->file.size : MIB) % (reach - used)
-                     : 0;
-    return (image->base - gap - room - spread) / granule * granule;
-}
-
-Slice make_module_bundle(Arena *arena, const Image *image, const Target *target, const RunOptions *options)
+Slice make_module_bundle(Arena *arena, const Image *image, const Target *target, const RunOptions *options,
+                         const Neighbours *neighbours)
 {
     UnwindTable unwind = read_unwind_table(arena, image);
     Flow flow;
@@ -65,10 +47,10 @@ Slice make_module_bundle(Arena *arena, const Image *image, const Target *target,
     Placement placement = {0};
     ModuleDescriptor descriptor = {.flags = (image_is_program(image) ? MODULE_IS_PROGRAM : 0U) |
                                             (flow.has_restartable_sequences ? MODULE_HAS_SEQUENCES : 0U)};
-    facts.place = choose_place(image, translation.size);
+    facts.place = choose_place(image, translation.size, neighbours);
     start_bundle(&out, &translation, &(MapFacts){.tool = options->tool->identity}, facts.place, &placement,
                  &descriptor);
-    descriptor.preferred_offset = preferred_counter_offset(&translation, &descriptor);
+    descriptor.preferred_offset = choose_counter_offset(&translation, &descriptor, neighbours);
     place_counters(&translation, descriptor.preferred_offset + sizeof(ChunkHeader), &placement);
     put_padding(&out, sizeof(uint64_t));
     descriptor.pointers = (int64_t)align_up(out.size + sizeof facts, target->page_size);

@@ -2,8 +2,8 @@
 #ifndef INLAY_RUN_BUNDLE_H
 #define INLAY_RUN_BUNDLE_H
 
+#include "run/placing.h"
 #include "run/run.h"
-#include "translate/describe.h"
 
 /* A module's bundle ends with this. */
 typedef struct {
@@ -12,7 +12,8 @@ typedef struct {
 } BundleFacts;
 
 /* The bundle for a module whose tables have been read; empty if no copy could reach all of it. */
-Slice make_module_bundle(Arena *arena, const Image *image, const Target *target, const RunOptions *options);
+Slice make_module_bundle(Arena *arena, const Image *image, const Target *target, const RunOptions *options,
+                         const Neighbours *neighbours);
 
 /* Generated code, translated but not yet linked. It must not move, and must be freed. */
 typedef struct {

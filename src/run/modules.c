@@ -1,4 +1,5 @@
 /* modules.c: say what is at an address in a process, and if it is a file's code, provide that file's translation. */
+#include "base/sorted.h"
 #include "image/lines.h"
 #include "run/server.h"
 
@@ -10,64 +11,12 @@
 
 enum { SLOW_TO_TRANSLATE = 4 << 20 };
 
-/* A line of /proc/PID/maps. */
+/* Where a process has run into a file's code. The vDSO has no mapping. */
 typedef struct {
-    uint64_t start, end, offset, inode;
-    char permissions[4];
-    char *path; /* to be freed */
-} Mapping;
-
-/* The kernel writes a line break as \012, but a backslash as it is. So a file that has this very name keeps it. */
-static void restore_line_breaks(char *path)
-{
-    static const char escape[] = "\\012";
-    char *at = strstr(path, escape);
-    if (!at || access(path, F_OK) == 0)
-        return;
-    for (; at; at = strstr(at, escape)) {
-        *at++ = '\n';
-        memmove(at, at + strlen(escape) - 1, strlen(at + strlen(escape) - 1) + 1);
-    }
-}
-
-static bool parse_mapping(char *line, uint64_t address, Mapping *out)
-{
-    static const char deleted[] = " (deleted)";
-    char *at;
-    out->start = strtoull(line, &at, 16);
-    out->end = strtoull(at + 1, &at, 16);
-    if (address < out->start || address >= out->end || strlen(at) < sizeof " rwxp")
-        return false;
-    memcpy(out->permissions, at + 1, sizeof out->permissions);
-    out->offset = strtoull(at + sizeof " rwxp", &at, 16);
-    at += 1 + strcspn(at + 1, " ");
-    out->inode = strtoull(at, &at, 10);
-    at += strspn(at, " ");
-    size_t length = strcspn(at, "\n");
-    if (length >= sizeof deleted && has_prefix(at + length - strlen(deleted), deleted))
-        length -= strlen(deleted);
-    out->path = strndup(at, length);
-    if (out->path)
-        restore_line_breaks(out->path);
-    return out->path != NULL;
-}
-
-/* False if the process's mappings cannot be read. For an address that is not mapped, the path is NULL. */
-static bool find_mapping(pid_t tid, uint64_t address, Mapping *out)
-{
-    char path[64], *line = NULL;
-    (void)snprintf(path, sizeof path, "/proc/%d/maps", tid);
-    FILE *maps = fopen(path, "re");
-    if (!maps)
-        return false;
-    size_t capacity = 0, lines = 0;
-    while (getline(&line, &capacity, maps) > 0 && ++lines && !parse_mapping(line, address, out) &&
-           out->start <= address)
-        ;
-    free(line);
-    (void)fclose(maps);
-    return lines != 0;
-}
+    pid_t tid;
+    const Mapping *mapping;
+    uint64_t address;
+} Sighting;
 
 /* All that a translation depends on: the file, its name and debug file, and the options. */
 static CacheKey key_for(const Server *server, const char *path, Slice file)
@@ -88,34 +37,6 @@ static CacheKey key_for(const Server *server, const char *path, Slice file)
     return key;
 }
 
-static bool translate_module(Server *server, Arena *arena, Image *image, CacheKey key, CacheEntry *entry)
-{
-    Error ignored; /* a file that makes no sense is run as generated code */
-    bool shows_progress = server->terminal >= 0 && image->end - image->base >= SLOW_TO_TRANSLATE;
-    if (shows_progress)
-        dprintf(server->terminal, "inlay: translating %.40s (%zu MiB), which is done only once...",
-                basename(image->path), image->file.size >> 20);
-    Slice bundle = image_read_tables(image, &ignored)
-                       ? make_module_bundle(arena, image, server->target, server->options)
-                       : (Slice){0};
-    /* What a tool that has failed leaves must not be found again, but the program still has to run. */
-    Cache none = {.folder = -1};
-    bool is_stored = bundle.size && cache_store(check_tool(server) ? &server->cache : &none, key, bundle, entry);
-    if (shows_progress)
-        dprintf(server->terminal, "\r\033[K");
-    return is_stored;
-}
-
-static bool find_or_translate(Server *server, Arena *arena, Image *image, CacheKey key, CacheEntry *entry)
-{
-    if (cache_find(&server->cache, key, entry))
-        return true;
-    int turn = cache_await_turn(&server->cache, key);
-    bool has_entry = cache_find(&server->cache, key, entry) || translate_module(server, arena, image, key, entry);
-    cache_end_turn(&server->cache, key, turn);
-    return has_entry;
-}
-
 static const ModuleDescriptor *descriptor_of(const ModuleFile *module)
 {
     return (const ModuleDescriptor *)module->bundle.contents.data;
@@ -126,7 +47,68 @@ static const BundleFacts *facts_of(const ModuleFile *module)
     return (const BundleFacts *)(module->bundle.contents.data + module->bundle.contents.size) - 1;
 }
 
-static void load_bundle(Server *server, ModuleFile *module, Slice file)
+/* How far the module is from its own addresses. False unless its code is at `address`. */
+static bool find_bias(const ModuleFile *module, const Mapping *mapping, uint64_t address, uint64_t *bias)
+{
+    uint64_t offset = address - mapping->start + mapping->offset;
+    VEC_EACH (segment, module->segments) {
+        *bias = address - (segment->p_vaddr + offset - segment->p_offset);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && offset - segment->p_offset < segment->p_filesz &&
+            !(*bias && (module->flags & AREA_FIXED)))
+            return true;
+    }
+    return false;
+}
+
+static Neighbours find_neighbours(const Server *server, Arena *arena, const ModuleFile *module,
+                                  const Sighting *sighting)
+{
+    Neighbours neighbours = {0};
+    if (sighting->mapping && find_bias(module, sighting->mapping, sighting->address, &neighbours.bias))
+        neighbours.mappings = list_mappings(arena, sighting->tid);
+    VEC_EACH (other, server->modules)
+        if (other->flags & AREA_MODULE)
+            VEC_PUSH(arena, neighbours.counters,
+                     (Span){descriptor_of(other)->preferred_offset,
+                            sizeof(ChunkHeader) + descriptor_of(other)->counter_count * sizeof(uint64_t)});
+    VEC_SORT(neighbours.counters);
+    return neighbours;
+}
+
+static bool translate_module(Server *server, Arena *arena, Image *image, CacheKey key, ModuleFile *module,
+                             const Sighting *sighting)
+{
+    Neighbours neighbours = find_neighbours(server, arena, module, sighting);
+    Error ignored; /* a file that makes no sense is run as generated code */
+    bool shows_progress = server->terminal >= 0 && image->end - image->base >= SLOW_TO_TRANSLATE;
+    if (shows_progress)
+        dprintf(server->terminal, "inlay: translating %.40s (%zu MiB), which is done only once...",
+                basename(image->path), image->file.size >> 20);
+    Slice bundle = image_read_tables(image, &ignored)
+                       ? make_module_bundle(arena, image, server->target, server->options, &neighbours)
+                       : (Slice){0};
+    /* What a tool that has failed leaves must not be found again, but the program still has to run. */
+    Cache none = {.folder = -1};
+    bool is_stored =
+        bundle.size && cache_store(check_tool(server) ? &server->cache : &none, key, bundle, &module->bundle);
+    if (shows_progress)
+        dprintf(server->terminal, "\r\033[K");
+    return is_stored;
+}
+
+static bool find_or_translate(Server *server, Arena *arena, Image *image, CacheKey key, ModuleFile *module,
+                              const Sighting *sighting)
+{
+    if (cache_find(&server->cache, key, &module->bundle))
+        return true;
+    int turn = cache_await_turn(&server->cache, key);
+    bool has_entry = cache_find(&server->cache, key, &module->bundle) ||
+                     translate_module(server, arena, image, key, module, sighting);
+    cache_end_turn(&server->cache, key, turn);
+    return has_entry;
+}
+
+static void load_bundle(Server *server, ModuleFile *module, Slice file, const Sighting *sighting)
 {
     Arena scratch = {0};
     Image image;
@@ -136,15 +118,15 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file)
                      check_translatable(&image, &ignored) &&
                      find_target(image.header.e_machine, image.word_size) == server->target;
     CacheKey key = is_usable ? key_for(server, module->path, file) : (CacheKey){0};
+    for (size_t i = 0; is_usable && i < image.segments.count; i++)
+        VEC_PUSH(&server->arena, module->segments, image.segments.items[i]);
     if (is_usable && image_is_rewritten(&image)) {
         module->flags = AREA_FOREIGN;
-    } else if (is_usable && find_or_translate(server, &scratch, &image, key, &module->bundle)) {
+    } else if (is_usable && find_or_translate(server, &scratch, &image, key, module, sighting)) {
         const ModuleDescriptor *descriptor = descriptor_of(module);
         module->flags = AREA_MODULE | (image_is_relocatable(&image) ? 0 : AREA_FIXED);
         module->base = image.base;
         module->end = image.end;
-        VEC_EACH (segment, image.segments)
-            VEC_PUSH(&server->arena, module->segments, *segment);
         uint64_t offset = server->writer->header->end;
         module->number = writer_add_module(
             server->writer, (Slice){module->bundle.contents.data + descriptor->map, descriptor->map_size});
@@ -165,14 +147,14 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-static const ModuleFile *module_for(Server *server, const char *path, const MappedFile *file)
+static const ModuleFile *module_for(Server *server, const char *path, const MappedFile *file, const Sighting *sighting)
 {
     VEC_EACH (module, server->modules)
         if (is_same_file(&module->status, &file->status))
             return module;
     VEC_PUSH(&server->arena, server->modules,
              (ModuleFile){file->status, .path = arena_printf(&server->arena, "%s", path)});
-    load_bundle(server, &VEC_LAST(server->modules), file->bytes);
+    load_bundle(server, &VEC_LAST(server->modules), file->bytes, sighting);
     return &VEC_LAST(server->modules);
 }
 
@@ -184,47 +166,17 @@ static const ModuleFile *vdso_module(Server *server)
         return NULL;
     MappedFile file = {
         .bytes = {(const uint8_t *)header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize}};
-    return module_for(server, VDSO, &file);
+    return module_for(server, VDSO, &file, &(Sighting){0});
 }
 
-/* The path may by now name another file, or mean something only under the process's own root. */
-static bool map_file_of(pid_t tid, const Mapping *mapping, MappedFile *file)
-{
-    Arena scratch = {0};
-    const char *paths[] = {mapping->path, arena_printf(&scratch, "/proc/%d/root%s", tid, mapping->path),
-                           arena_printf(&scratch, "/proc/%d/exe", tid)};
-    bool is_found = false;
-    for (size_t i = 0; i < COUNT_OF(paths) && !is_found; i++) {
-        Error ignored;
-        is_found = file_map(paths[i], file, &ignored) && file->status.st_ino == mapping->inode;
-        if (!is_found)
-            file_unmap(file);
-    }
-    arena_free(&scratch);
-    return is_found;
-}
-
-static const ModuleFile *file_module(Server *server, pid_t tid, const Mapping *mapping)
+static const ModuleFile *file_module(Server *server, const Sighting *sighting)
 {
     MappedFile file;
-    if (!map_file_of(tid, mapping, &file))
+    if (!map_file_of(sighting->tid, sighting->mapping, &file))
         return NULL;
-    const ModuleFile *module = module_for(server, mapping->path, &file);
+    const ModuleFile *module = module_for(server, sighting->mapping->path, &file, sighting);
     file_unmap(&file);
     return module;
-}
-
-/* How far the module is from its own addresses. False unless its code is at `address`. */
-static bool find_bias(const ModuleFile *module, const Mapping *mapping, uint64_t address, uint64_t *bias)
-{
-    uint64_t offset = address - mapping->start + mapping->offset;
-    VEC_EACH (segment, module->segments) {
-        *bias = address - (segment->p_vaddr + offset - segment->p_offset);
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && offset - segment->p_offset < segment->p_filesz &&
-            !(*bias && (module->flags & AREA_FIXED)))
-            return true;
-    }
-    return false;
 }
 
 static void describe_module(const ModuleFile *module, const Mapping *mapping, Mailbox *box)
@@ -232,7 +184,7 @@ static void describe_module(const ModuleFile *module, const Mapping *mapping, Ma
     const uint64_t reach = UINT64_C(1792) << 20;
     uint64_t bias = 0;
     box->flags |= module->flags & AREA_FOREIGN;
-    if (!find_bias(module, mapping, box->address, &bias))
+    if (!(module->flags & AREA_MODULE) || !find_bias(module, mapping, box->address, &bias))
         return;
     box->flags |= module->flags;
     box->module = module->number;
@@ -256,6 +208,7 @@ static void tell_of_loading(Server *server, uint32_t process, const ModuleFile *
 bool answer_code(Server *server, Mailbox *box)
 {
     bool may_be_module = box->flags & AREA_MODULE;
+    server->fragments.latest_file.process = NO_ID; /* another file may have taken its place */
     Mapping mapping = {0};
     if (!box->tid || !find_mapping(box->tid, box->address, &mapping))
         return false;
@@ -270,7 +223,7 @@ bool answer_code(Server *server, Mailbox *box)
     const ModuleFile *module = NULL;
     if (may_be_module && box->flags == AREA_EXECUTABLE)
         module = strcmp(mapping.path, VDSO) == 0 ? vdso_module(server)
-                 : mapping.inode                 ? file_module(server, box->tid, &mapping)
+                 : mapping.inode                 ? file_module(server, &(Sighting){box->tid, &mapping, box->address})
                                                  : NULL;
     if (module)
         describe_module(module, &mapping, box);
@@ -293,21 +246,27 @@ static bool is_as_in_file(const FragmentCode *code, const Mapping *mapping, Slic
     return true;
 }
 
+static bool open_latest_file(LatestFile *latest, const Mailbox *box, uint64_t address)
+{
+    free(latest->mapping.path);
+    file_unmap(&latest->file);
+    *latest = (LatestFile){.process = box->process};
+    return box->tid && find_mapping(box->tid, address, &latest->mapping) && latest->mapping.path &&
+           map_file_of(box->tid, &latest->mapping, &latest->file);
+}
+
 FragmentOrigin find_origin(Server *server, const Mailbox *box, const FragmentCode *code)
 {
-    pid_t tid = box->tid;
-    uint64_t entry = code->flow.options.fragment_entry;
-    FragmentOrigin origin = {0};
-    Mapping mapping = {0};
-    MappedFile file;
-    if (tid && find_mapping(tid, entry, &mapping) && mapping.path && map_file_of(tid, &mapping, &file)) {
-        const ModuleFile *module = module_for(server, mapping.path, &file);
-        if (find_bias(module, &mapping, entry, &origin.bias) && is_as_in_file(code, &mapping, file.bytes)) {
-            origin.module_plus_one = module->number + 1;
-            tell_of_loading(server, box->process, module, origin.bias);
-        }
-        file_unmap(&file);
-    }
-    free(mapping.path);
-    return origin;
+    LatestFile *latest = &server->fragments.latest_file;
+    const Mapping *mapping = &latest->mapping;
+    uint64_t entry = code->flow.options.fragment_entry, bias;
+    bool is_there = latest->process == box->process && entry >= mapping->start && entry < mapping->end &&
+                    is_as_in_file(code, mapping, latest->file.bytes);
+    if (!is_there && !(open_latest_file(latest, box, entry) && is_as_in_file(code, mapping, latest->file.bytes)))
+        return (FragmentOrigin){0};
+    const ModuleFile *module = module_for(server, mapping->path, &latest->file, &(Sighting){box->tid, mapping, entry});
+    if (!(module->flags & AREA_MODULE) || !find_bias(module, mapping, entry, &bias))
+        return (FragmentOrigin){0};
+    tell_of_loading(server, box->process, module, bias);
+    return (FragmentOrigin){.module_plus_one = module->number + 1, .bias = bias};
 }

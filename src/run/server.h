@@ -7,6 +7,7 @@
 #include "abi/store.h"
 #include "base/cache.h"
 #include "run/bundle.h"
+#include "run/mappings.h"
 #include "run/notices.h"
 
 #include <sys/types.h>
@@ -73,11 +74,19 @@ typedef struct {
     uint32_t pool, first_counter, first_event, first_site;
 } KnownFragment;
 
+/* The file that the latest fragment lay in. Reading a process's mappings for each would take most of the time. */
+typedef struct {
+    uint32_t process;
+    Mapping mapping;
+    MappedFile file;
+} LatestFile;
+
 typedef struct {
     uint32_t pool, next_counter, next_event, next_site;
     bool has_pool;
     KnownFragment *known;
     size_t count, capacity;
+    LatestFile latest_file;
 } Fragments;
 
 typedef struct {

@@ -36,7 +36,7 @@ static void translate_file(Arena *arena, Slice bytes)
     Image image;
     if (image_open(arena, "input", bytes, &image, &err) && image.header.e_machine == EM_X86_64 &&
         target == host_target() && check_translatable(&image, &err) && image_read_tables(&image, &err))
-        make_module_bundle(arena, &image, target, &(RunOptions){.tool = &tool});
+        make_module_bundle(arena, &image, target, &(RunOptions){.tool = &tool}, &(Neighbours){0});
     image_close(&image);
 }
 
