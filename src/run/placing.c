@@ -56,6 +56,7 @@ uint64_t choose_counter_offset(const Translation *translation, const ModuleDescr
     uint64_t size = counter_chunk_size(translation), end = target->window.size;
     uint64_t start = size < large ? end - for_small : target->window.libraries + for_pools;
     Span zone = {start, size < end - start ? end - start - size : 0};
-    uint64_t skipped = size < large ? descriptor->identity % zone.size / target->page_size * target->page_size : 0;
+    uint64_t skipped =
+        size < large ? descriptor->identity % (zone.size + 1) / target->page_size * target->page_size : 0;
     return find_gap(neighbours->counters, zone, start + skipped, size, target->page_size);
 }
