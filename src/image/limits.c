@@ -27,6 +27,16 @@ bool check_translatable(const Image *image, Error *err)
     return true;
 }
 
+void image_drop_far_zeros(Image *image)
+{
+    uint64_t end = image->base + LARGEST_IMAGE / 2;
+    VEC_EACH (segment, image->segments)
+        if (segment->p_type == PT_LOAD && segment->p_filesz && segment->p_vaddr + segment->p_filesz > end)
+            return;
+    if (image->end - image->base >= LARGEST_IMAGE)
+        image->end = end;
+}
+
 bool fail_too_large(const Image *image, Error *err)
 {
     return fail(err,

@@ -10,6 +10,8 @@
 bool image_is_rewritten(const Image *image);
 /* Quick, and needs only the headers. */
 bool check_translatable(const Image *image, Error *err);
+/* Ends an image early if only its zeroed data makes it too large. That suits a copy that need not lie after it. */
+void image_drop_far_zeros(Image *image);
 bool fail_too_large(const Image *image, Error *err);
 
 #endif

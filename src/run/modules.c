@@ -114,8 +114,10 @@ static void load_bundle(Server *server, ModuleFile *module, Slice file, const Si
     Image image;
     Error ignored;
     Activity activity = watch_activity(&scratch, server);
-    bool is_usable = image_open(&scratch, module->path, file, &image, &ignored) &&
-                     check_translatable(&image, &ignored) &&
+    bool is_open = image_open(&scratch, module->path, file, &image, &ignored);
+    if (is_open)
+        image_drop_far_zeros(&image);
+    bool is_usable = is_open && check_translatable(&image, &ignored) &&
                      find_target(image.header.e_machine, image.word_size) == server->target;
     CacheKey key = is_usable ? key_for(server, module->path, file) : (CacheKey){0};
     for (size_t i = 0; is_usable && i < image.segments.count; i++)

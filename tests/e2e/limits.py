@@ -2,9 +2,9 @@
 import struct
 from pathlib import Path
 
-from harness import places
+from harness import inlay, places
 from harness.checks import expect_equal, expect_one_message
-from harness.commands import run
+from harness.commands import run, succeed
 from harness.runner import each
 
 GOOD = Path("/bin/true")
@@ -47,3 +47,13 @@ def test_probes(declaration, about):
        "ring": (["-t", "trace,last=1e12"], "trace")})
 def test_options(options, about):
     expect_quick_refusal("run", *options, "true", about=about, status=125)
+
+
+@each({"movable": "-pie", "fixed": "-no-pie"})
+def test_run_keeps_names_beside_huge_arrays(placing):
+    Path("huge.c").write_text("static char array[3L << 30];\n"
+                              "__attribute__((noipa)) int step(long at) { return ++array[at]; }\n"
+                              "int main(void) { return step(0) + step(sizeof array - 1) + step(0) != 4; }\n")
+    succeed("gcc", "-O2", "-mcmodel=medium", placing, "huge.c", "-o", "huge")
+    expect_equal("ending", inlay.observe_tree("./huge").ending, "exit 0")
+    expect_equal("calls", inlay.calls("step"), 3)
