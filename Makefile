@@ -1,5 +1,5 @@
 # `make` builds build/inlay. The README lists the other targets.
-VERSION := 0.2.0
+VERSION := 0.3.0
 PREFIX ?= /usr/local
 BUILD ?= build
 
