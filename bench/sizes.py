@@ -11,8 +11,9 @@ LONGEST_PEER_RUN = 20  # seconds
 FUNCTIONS = (1, 500, 5000)
 GCC = ["/usr/bin/gcc", "-g"]
 FIRMWARE = HERE.parent / "examples" / "firmware"
-PEER_OF_TOOL = {"none": "Nulgrind", "count": "Cachegrind, counting", "bbv": "exp-bbv", "branch": "Cachegrind, branches",
-                "cache": "Cachegrind", "calls": "Callgrind", "heap": "Massif", "stack": "Massif, stacks"}
+PEER_OF_TOOL = {"none": "Nulgrind", "count": "Cachegrind, counting", "bbv": "exp-bbv", "cache": "Cachegrind",
+                "branch,predictor=gshare": "Cachegrind, branches", "calls": "Callgrind", "heap": "Massif",
+                "stack": "Massif, stacks"}
 # The views and formats that need another profile than that of `count`, or are busier with one.
 TOOL_OF_READING = {"caller": "calls", "stack": "calls", "module-caller": "calls", "call": "trace", "path": "paths",
                    "html": "calls", "callgrind": "calls", "pprof": "calls", "folded": "calls", "dot": "calls",
@@ -87,7 +88,7 @@ def tool_cases() -> Iterator[list[Case]]:
         "calls": lambda rounds: ["./busy_calls", str(rounds)]}
     rounds = (0, 1, 10)
     yield [Case("Lua alone", jobs["lua"], sizes=rounds)]
-    for tool in re.findall(r"^(\w+):", execute(INLAY, "tools"), re.MULTILINE):
+    for tool in sorted({*re.findall(r"^(\w+):", execute(INLAY, "tools"), re.MULTILINE), *PEER_OF_TOOL}):
         case = Case(f"`{tool}`", under(tool, jobs["lua"]), sizes=rounds)
         if peer := PEER_OF_TOOL.get(tool):
             case.peer_title, case.peer = peer, before(under_valgrind(peer), jobs["lua"])

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static char from[1 << 16], to[1 << 16];
 
@@ -46,7 +47,7 @@ __attribute__((noipa)) static void abandon_a_copy(char *nowhere, size_t n)
 int main(int argc, char **argv)
 {
     size_t n = strtoul(argv[argc - 1], NULL, 10);
-    abandon_a_copy(NULL, 8);
+    abandon_a_copy(mmap(NULL, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 8);
     for (size_t i = 0; i < n && n <= sizeof to; i++) {
         by_call(to, n);
         by_tail_call(to, n);
